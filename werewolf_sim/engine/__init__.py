@@ -1,0 +1,1 @@
+"""The rules alone: no input or output, no wording, no clock."""

@@ -1,0 +1,67 @@
+"""Waves of deaths, and what follows them: shots, the badge and last words."""
+
+from werewolf_sim.engine.actions import Action, on_each
+from werewolf_sim.engine.events import EVERYONE, MODERATOR, BadgePassed, Dawn, Died, Revealed
+from werewolf_sim.engine.speech import say
+from werewolf_sim.engine.table import Script, Table, Wave, Won
+
+_LAST_WORDS = (Action("last_words"),)
+_WORDLESS = ("explode", "taken")
+
+
+def settle(table: Table, wave: Wave) -> Script[None]:
+    """Settle a wave and all that it sets off. A night not yet announced joins it."""
+    speakers = yield from _fall(table, wave)
+    yield from pass_badge_if_lost(table)
+    for seat in speakers:
+        words = yield from table.ask(seat, "last_words", _LAST_WORDS)
+        say(table, seat, words, "last_words", EVERYONE)
+
+
+def with_heartbreak(table: Table, wave: Wave) -> Wave:
+    if table.lovers and not wave.keys().isdisjoint(table.lovers):
+        return wave | {seat: "heartbreak" for seat in table.lovers if seat not in wave}
+    return wave
+
+
+def pass_badge_if_lost(table: Table) -> Script[None]:
+    sheriff = table.sheriff
+    if sheriff is not None and sheriff not in table.voters():
+        heir = (yield from table.ask(sheriff, "badge", on_each("badge", table.voters()))).target
+        table.sheriff = heir
+        table.tell(BadgePassed(table.round, EVERYONE, sheriff, heir))
+
+
+def _fall(table: Table, wave: Wave) -> Script[list[int]]:
+    """Kill a wave and let its dead use their powers. Returns who gets last words."""
+    by_night = _call_dawn(table)
+    by_day = with_heartbreak(table, {s: cause for s, cause in wave.items() if s not in by_night})
+    for seat, cause in by_day.items():
+        table.tell(Died(table.round, EVERYONE, seat, cause))
+    dead = by_night | by_day
+    table.bury(dead)
+    if table.settings.reveal_on_death:
+        for seat in dead:
+            table.tell(Revealed(table.round, EVERYONE, seat, table.roles[seat - 1]))
+    if dead and (result := table.result_after(dead)):
+        raise Won(result)
+
+    speakers = list(by_night) if table.round == 1 else []
+    speakers += [seat for seat, cause in by_day.items() if cause not in _WORDLESS]
+    for seat in sorted(dead):
+        if revenge := (yield from table.powers[seat].on_death(table, dead[seat])):
+            speakers += yield from _fall(table, revenge)
+    return speakers
+
+
+def _call_dawn(table: Table) -> Wave:
+    if table.unannounced is None:
+        return {}
+    # Seat order, since any other would hint at the causes.
+    night = dict(sorted(table.unannounced.items()))
+    table.unannounced = None
+    table.phase = "day"
+    table.tell(Dawn(table.round, EVERYONE, tuple(night)))
+    for seat, cause in night.items():
+        table.tell(Died(table.round, MODERATOR, seat, cause))
+    return night

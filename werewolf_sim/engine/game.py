@@ -1,0 +1,205 @@
+"""The game as its callers see it: observe, act, and see who won."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, in_card_order, make_board
+from werewolf_sim.engine.events import Event
+from werewolf_sim.engine.moderator import Moderator
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.powers import POWERS
+from werewolf_sim.engine.questions import accept
+from werewolf_sim.engine.roles import parse_role
+from werewolf_sim.engine.script import play_game
+from werewolf_sim.engine.spelling import whole_number
+from werewolf_sim.engine.table import Table
+from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.errors import IllegalActionError, InputError, brief
+
+MAX_SEED = 2**63 - 1
+
+
+class Game:
+    """One game: a function of its board, rules, seed and the actions taken.
+
+    `board` is a name, role counts or a list of roles. `deal` fixes each seat's role. `pending`
+    holds the seats being asked now, who may answer in any order. This object is the moderator's
+    and knows every secret: hand an agent only what `observe` returns.
+    """
+
+    pending: tuple[int, ...]
+    over: bool
+    winner: str | None
+
+    def __init__(
+        self,
+        board: BoardLike | None = None,
+        seed: int = 0,
+        rules: Mapping[str, object] | None = None,
+        deal: Sequence[str] | None = None,
+    ) -> None:
+        made = make_board((deal or DEFAULT_BOARD) if board is None else board, rules)
+        moderator = Moderator(whole_number("The seed", seed, -MAX_SEED, MAX_SEED))
+        roles = moderator.deal(made.cards) if deal is None else _checked_deal(deal, made)
+        self._begin(made, roles, moderator)
+
+    @property
+    def board(self) -> Board:
+        return self._table.board
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Each seat's role, in seat order."""
+        return self._table.roles
+
+    @property
+    def round(self) -> int:
+        return self._table.round
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """Everything that has happened, secrets included."""
+        return tuple(self._table.events)
+
+    def observe(self, seat: int) -> Observation:
+        """What `seat` knows now."""
+        table = self._table
+        view = table.views.get(seat)
+        if view is None:
+            raise InputError(f"Seats run from 1 to {len(table.roles)}, not {brief(seat)}.")
+        question = self._question if seat in self.pending else None
+        return Observation(
+            seat,
+            table.roles[seat - 1],
+            table.board,
+            table.round,
+            table.phase,
+            table.alive,
+            table.sheriff,
+            tuple(view),
+            question,
+            () if question is None else question.legal_actions,
+        )
+
+    def act(self, seat: int, action: Action) -> None:
+        """Answer for a pending seat. An illegal action raises and changes nothing."""
+        pending = self.pending
+        if seat not in pending:
+            why = "the game is over" if self.over else f"seats {list(pending)} are"
+            raise IllegalActionError(f"Seat {brief(seat)} is not being asked: {why}.")
+        for listed in self._question.legal_actions:
+            if listed is action:
+                break
+        else:
+            action = accept(self._question, action, self._table.board)
+        self._answers[seat] = action
+        if len(pending) == 1:
+            self._advance()
+        elif pending[0] == seat:
+            self.pending = pending[1:]
+        else:
+            self.pending = tuple([other for other in pending if other != seat])
+
+    def copy(self) -> Self:
+        """An independent game in the same position."""
+        twin = object.__new__(type(self))
+        twin.__setstate__(self.__getstate__())
+        return twin
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        # A running script cannot be copied, so a game is saved as its moves and replayed.
+        moderator = self._table.moderator
+        moves = [(made.seat, made.action) for made in self._decisions] + [*self._answers.items()]
+        return (
+            self.board,
+            self.roles,
+            moderator.seed,
+            moderator.planned | moderator.overruled,
+            moves,
+        )
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        board, roles, seed, rulings, moves = state
+        self._begin(board, roles, Moderator(seed, rulings))
+        for seat, action in moves:
+            self.act(seat, action)
+
+    def __repr__(self) -> str:
+        state = f"won by {self.winner}" if self.over else f"asking {list(self.pending)}"
+        return f"<Game {self.board.name}, round {self.round}, {state}>"
+
+    def _begin(self, board: Board, roles: tuple[str, ...], moderator: Moderator) -> None:
+        powers = {seat: POWERS[role](seat) for seat, role in enumerate(roles, 1)}
+        self._table = Table(board, roles, powers, moderator)
+        self._script = play_game(self._table)
+        self._decisions: list[Decision] = []
+        self._answers: dict[int, Action] = {}
+        self._asked, self._question = next(self._script)
+        self.pending, self.over, self.winner = self._asked, False, None
+
+    def _advance(self) -> None:
+        table, asked, answers = self._table, self._question, self._answers
+        if len(answers) > 1:
+            answers = {seat: answers[seat] for seat in self._asked}
+        for seat in self._asked:
+            self._decisions.append(
+                Decision(
+                    table.round,
+                    seat,
+                    asked.kind,
+                    asked.phase,
+                    asked.ballot,
+                    asked.turn,
+                    len(table.events),
+                    answers[seat],
+                )
+            )
+        self._answers = {}
+        try:
+            self._asked, self._question = self._script.send(answers)
+        except StopIteration as end:
+            self._asked, self.over, self.winner = (), True, end.value
+        self.pending = self._asked
+
+
+def _checked_deal(deal: Sequence[str], board: Board) -> tuple[str, ...]:
+    roles = tuple(map(parse_role, deal))
+    if in_card_order(roles) != board.cards:
+        raise InputError(f"The deal must hold the cards of the board: {board.counts}.")
+    return roles
+
+
+def moderated(board: Board, roles: tuple[str, ...], moderator: Moderator) -> Game:
+    """A new game under a moderator of the caller's."""
+    game = object.__new__(Game)
+    game._begin(board, roles, moderator)
+    return game
+
+
+def transcript_of(game: Game) -> Transcript:
+    table = game._table
+    return Transcript(
+        table.board,
+        table.moderator.seed,
+        table.roles,
+        dict(table.moderator.overruled),
+        list(table.events),
+        list(game._decisions),
+    )
+
+
+def replay(transcript: Transcript, decisions: Iterable[Decision] = ()) -> Game:
+    """The game of `transcript`, after some of its `decisions`."""
+    moderator = Moderator(transcript.seed, transcript.rulings)
+    game = moderated(transcript.board, transcript.roles, moderator)
+    for decision in decisions:
+        game.act(decision.seat, decision.action)
+    return game
+
+
+def branch(transcript: Transcript, decisions: Iterable[Decision]) -> Game:
+    """Like `replay`, but what the record says of later draws no longer binds the moderator."""
+    game = replay(transcript, decisions)
+    game._table.moderator.planned.clear()
+    return game

@@ -1,0 +1,74 @@
+"""All that one seat may know."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.roles import WOLVES
+
+E = TypeVar("E", bound=ev.Event)
+
+
+class Observation(Struct, frozen=True, gc=False):
+    """The events that a seat has seen, what follows from them, and its present question.
+
+    `question` is None, and `legal_actions` is empty, while the seat is not being asked.
+    """
+
+    seat: int
+    role: str
+    board: Board
+    round: int
+    phase: str
+    alive: tuple[int, ...]
+    sheriff: int | None
+    events: tuple[ev.Event, ...]
+    question: Question | None
+    legal_actions: tuple[Action, ...]
+
+    @property
+    def is_wolf(self) -> bool:
+        return self.role in WOLVES
+
+    @property
+    def pack(self) -> tuple[int, ...]:
+        """For a wolf, the seats of all the wolves, dead ones too. Empty for the others."""
+        return self._seen(ev.PackMet)[0].seats if self.is_wolf else ()
+
+    @property
+    def lover(self) -> int | None:
+        """The seat that this one is in love with."""
+        pairs = self._seen(ev.LoversMet)
+        return next((seat for pair in pairs for seat in pair.seats if seat != self.seat), None)
+
+    @property
+    def checks(self) -> dict[int, str]:
+        """The seer's own results: "wolf" or "good" by seat."""
+        return {check.target: check.verdict for check in self._seen(ev.Checked)}
+
+    @property
+    def potions(self) -> tuple[str, ...]:
+        """The witch's unused "antidote" and "poison"."""
+        potions = (("antidote", ev.Saved), ("poison", ev.Poisoned)) if self.role == "witch" else ()
+        return tuple(potion for potion, use in potions if not self._seen(use))
+
+    @property
+    def speeches(self) -> list[ev.Speech]:
+        """The speeches that this seat has heard, silent turns aside."""
+        return [speech for speech in self._seen(ev.Speech) if not speech.silent]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values."""
+        fields = msgspec.structs.asdict(self) | {"events": [e.to_dict() for e in self.events]}
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(fields))
+        if self.question:
+            del plain["question"]["legal_actions"]
+        return plain
+
+    def _seen(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]

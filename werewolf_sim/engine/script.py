@@ -1,0 +1,25 @@
+"""The moderator's script for a whole game."""
+
+from werewolf_sim.engine.day import play_day
+from werewolf_sim.engine.events import EVERYONE, Dealt, GameOver, PackMet
+from werewolf_sim.engine.night import play_night
+from werewolf_sim.engine.table import Script, Table, Won
+from werewolf_sim.engine.winning import Result
+
+
+def play_game(table: Table) -> Script[str]:
+    """Returns the winner."""
+    for seat, role in enumerate(table.roles, 1):
+        table.tell(Dealt(0, (seat,), seat, role))
+    table.tell(PackMet(0, table.wolves, table.wolves, table.roles_of(table.wolves)))
+
+    result = Result("draw", "max_rounds")
+    try:
+        while table.round < table.settings.max_rounds:
+            table.round += 1
+            night = yield from play_night(table)
+            yield from play_day(table, night)
+    except Won as won:
+        result = won.result
+    table.tell(GameOver(table.round, EVERYONE, result.winner, result.reason, table.roles))
+    return result.winner

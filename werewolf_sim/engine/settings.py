@@ -1,0 +1,66 @@
+"""The points on which groups of players disagree."""
+
+from collections.abc import Mapping
+from typing import Literal, get_args, get_type_hints
+
+from msgspec import Struct, structs
+
+from werewolf_sim.engine.spelling import chance, one_of, truth, whole_number
+from werewolf_sim.errors import InputError
+
+MAX_ROUNDS = 100
+MAX_TEXT = 100_000
+
+
+class Settings(Struct, frozen=True, kw_only=True, gc=False):
+    """Every setting of the rules, with its default. `docs/rules.md` explains each."""
+
+    sheriff: bool = True
+    win: Literal["side", "all"] = "side"
+    wolf_majority: Literal["off", "parity", "outnumber"] = "off"
+    max_rounds: int = 20
+    wolf_talk: int = 1
+    wolf_kill: Literal["plurality", "unanimous"] = "plurality"
+    peek_risk: float = 0.25
+    witch_told: Literal["always", "with_antidote"] = "always"
+    witch_self_save: Literal["first_night", "never", "always"] = "first_night"
+    guard_and_antidote: Literal["dies", "lives"] = "dies"
+    reveal_on_death: bool = False
+    discussion_rounds: int = 1
+    speech_limit: int = 2000
+    statements: bool = True
+    tied_players_vote: bool = False
+    max_ballots: int = 3
+    explode: Literal["own_turn", "any_time", "never"] = "own_turn"
+
+
+_TYPES = get_type_hints(Settings)
+_RANGES = {
+    "max_rounds": (1, MAX_ROUNDS),
+    "wolf_talk": (0, 10),
+    "discussion_rounds": (0, 10),
+    "speech_limit": (1, MAX_TEXT),
+    "max_ballots": (1, 3),
+}
+
+
+def amended(settings: Settings, rules: Mapping[str, object]) -> Settings:
+    """`settings` with some of them changed, each change checked."""
+    changes: dict[str, object] = {}
+    for key, value in rules.items():
+        name = one_of("setting", key, _TYPES)
+        if name in changes:
+            raise InputError(f"The setting {name!r} is given twice. Keep one.")
+        changes[name] = _parse(name, value)
+    return structs.replace(settings, **changes)
+
+
+def _parse(name: str, value: object) -> object:
+    kind = _TYPES[name]
+    if kind is bool:
+        return truth(name, value)
+    if kind is int:
+        return whole_number(name, value, *_RANGES[name])
+    if kind is float:
+        return chance(name, value)
+    return one_of(f"value of {name}", value, get_args(kind))

@@ -1,0 +1,34 @@
+"""The errors that a user is meant to read. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class WerewolfError(Exception):
+    """A failure whose message names its cause and what to do about it."""
+
+
+class InputError(WerewolfError, ValueError):
+    """A file, argument or name that cannot be used."""
+
+
+class IllegalActionError(WerewolfError, ValueError):
+    """An action that the rules do not allow now. The game is as it was."""
+
+
+class RunError(WerewolfError):
+    """A run that stopped early. What it had finished is stored."""
+
+
+def brief(value: object, limit: int = 60) -> str:
+    """Quote a value for a message, however long or strange it is."""
+    text = repr(value)
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest right one."""
+    names = list(known)
+    nearest = get_close_matches(str(name)[:100].lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(names)}.")
