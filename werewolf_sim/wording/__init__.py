@@ -1,0 +1,1 @@
+"""Events in words, and text made safe for where it is going."""

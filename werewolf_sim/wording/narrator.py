@@ -1,0 +1,144 @@
+"""Each event as one line of text. Prompts and transcripts both use these lines."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from msgspec import structs
+
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.actions import Verdict
+from werewolf_sim.engine.ballot import count_votes
+from werewolf_sim.engine.questions import Question
+from werewolf_sim.wording import safe
+from werewolf_sim.wording.phrasebook import Phrasebook, load_phrases
+
+
+class Narrator:
+    def __init__(self, phrases: Phrasebook) -> None:
+        self.phrases = phrases
+        self.words = phrases["words"]
+
+    def role(self, name: str) -> str:
+        return self.phrases["roles"][name]
+
+    def player(self, seat: int | None) -> str:
+        return self.words["nobody"] if seat is None else self.words["player"].format(seat)
+
+    def players(self, seats: Sequence[int]) -> str:
+        if len(seats) < 2:
+            return self.player(seats[0] if seats else None)
+        return self.words["players"].format(self._list(seats))
+
+    def line(self, event: ev.Event) -> str:
+        if isinstance(event, ev.Speech):
+            return self._speech(event)
+        if isinstance(event, ev.Died):
+            return self.phrases["deaths"][event.cause].format(seat=self.player(event.seat))
+        line = self.phrases["events"][self._phrase_key(event)].format(**self._blanks(event))
+        if isinstance(event, ev.Ballot) and len(event.leaders) > 1:
+            tie = self.phrases["ballots"]["tie"].format(seats=self.players(event.leaders))
+            return line + self.words["space"] + tie
+        return line
+
+    def question(self, question: Question) -> str:
+        phrases = self.phrases["questions"]
+        if question.kind == "speak" and question.ballot > 1:
+            return phrases["speak_tie"]
+        return phrases.get(f"{question.kind}_{question.phase}", phrases[question.kind])
+
+    def verdicts(self, verdicts: Iterable[Verdict]) -> str:
+        phrase = self.phrases["speeches"]["verdict"]
+        return self._list(
+            phrase.format(seat=self.player(v.seat), verdict=self.role(v.verdict)) for v in verdicts
+        )
+
+    def statements(self, speech: ev.Speech) -> list[str]:
+        phrases = self.phrases["speeches"]
+        parts = []
+        if speech.claim:
+            parts.append(phrases["claim"].format(role=self.role(speech.claim)))
+        for key, verdicts in (("checks", speech.checks), ("reads", speech.reads)):
+            if verdicts:
+                parts.append(phrases[key].format(verdicts=self.verdicts(verdicts)))
+        if speech.call:
+            parts.append(phrases["call"].format(seat=self.player(speech.call)))
+        return parts
+
+    def _speech(self, speech: ev.Speech) -> str:
+        phrases, seat = self.phrases["speeches"], self.player(speech.seat)
+        if speech.silent:
+            return phrases["silent"].format(seat=seat)
+        parts = [phrases[speech.phase].format(seat=seat, text=safe.for_prompt(speech.text))]
+        if speech.cut:
+            parts.append(phrases["cut"])
+        if statements := self.words["semicolon"].join(self.statements(speech)):
+            parts.append(phrases["statements"].format(statements=statements))
+        return self.words["space"].join(parts)
+
+    def _phrase_key(self, event: ev.Event) -> str:
+        match event:
+            case ev.Peeked(caught=True):
+                return "peek_caught"
+            case ev.TalkBegan() if event.ballot > 1 or event.turn > 1:
+                return "talk_tie" if event.ballot > 1 else "talk_again"
+            case ev.Ballot(phase="election"):
+                return "ballot_election"
+        # An event whose last field is empty may have a phrase of its own, such as a peaceful night.
+        variant = f"{event.kind}_none"
+        empty = not structs.astuple(event)[-1]
+        return variant if empty and variant in self.phrases["events"] else event.kind
+
+    def _blanks(self, event: ev.Event) -> dict[str, Any]:
+        """Put each field into words by its name, so that a new event needs only a phrase."""
+        fields = structs.asdict(event)
+        blanks = dict(fields)
+        for name, value in fields.items():
+            if name in ("seat", "target", "saw"):
+                blanks[name] = self.player(value)
+            elif name in ("seats", "targets"):
+                blanks[name] = self.players(value)
+            elif name in ("role", "verdict"):
+                blanks[name] = self.role(value)
+            elif name in ("winner", "reason"):
+                blanks[name] = self.phrases[name + "s"][value]
+            elif name == "choices":
+                blanks[name] = self._list(f"{s}→{t or self.words['nobody']}" for s, t in value)
+            elif name == "roles" and "seats" in fields:
+                blanks[name] = self._list(
+                    self.words["with_role"].format(who=self.player(seat), role=self.role(role))
+                    for seat, role in zip(fields["seats"], value, strict=True)
+                )
+        if isinstance(event, ev.Ballot):
+            blanks["tally"] = self._tally(event)
+        return blanks
+
+    def _tally(self, ballot: ev.Ballot) -> str:
+        phrases, counts = self.phrases["ballots"], count_votes(ballot.votes, ballot.sheriff)
+        if not counts:
+            return phrases["no_votes"]
+        return self.words["semicolon"].join(
+            phrases["votes_for" if target else "abstained"].format(
+                target=self.player(target),
+                count=f"{counts.get(target or 0, 0):g}",
+                voters=self._list(voters),
+            )
+            for target, voters in voters_by_target(ballot)
+        )
+
+    def _list(self, items: Iterable[object]) -> str:
+        return self.words["comma"].join(map(str, items))
+
+
+def voters_by_target(ballot: ev.Ballot) -> list[tuple[int | None, list[int]]]:
+    """Who voted for whom: the most votes first, the abstentions last."""
+    counts = count_votes(ballot.votes, ballot.sheriff)
+    groups: dict[int | None, list[int]] = {}
+    for seat, target in ballot.votes:
+        groups.setdefault(target, []).append(seat)
+    return sorted(groups.items(), key=lambda group: (-counts.get(group[0] or 0, 0), group[0]))
+
+
+@cache
+def narrator(language: str) -> Narrator:
+    return Narrator(load_phrases(language))
