@@ -1,0 +1,56 @@
+"""The database's layout and format version. `docs/formats.md` describes it for users."""
+
+import sqlite3
+from pathlib import Path
+
+from werewolf_sim.errors import InputError
+from werewolf_sim.version import VERSION
+
+FILE_NAME = "run.sqlite"
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"WOLF", "big")
+
+SCHEMA = f"""
+PRAGMA page_size = 16384;
+BEGIN;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE games (
+    game INTEGER PRIMARY KEY, deal INTEGER NOT NULL, unit INTEGER NOT NULL, label TEXT,
+    winner TEXT, rounds INTEGER NOT NULL, fallbacks INTEGER NOT NULL,
+    seats TEXT NOT NULL, tallies TEXT NOT NULL
+);
+CREATE INDEX games_by_unit ON games (unit);
+CREATE TABLE transcripts (game INTEGER PRIMARY KEY, transcript BLOB NOT NULL);
+CREATE TABLE talk (game INTEGER PRIMARY KEY, text BLOB NOT NULL);
+CREATE TABLE calls (
+    call INTEGER PRIMARY KEY, game INTEGER NOT NULL, seat INTEGER NOT NULL, agent TEXT NOT NULL,
+    move INTEGER NOT NULL, key TEXT NOT NULL, model TEXT, outcome TEXT NOT NULL,
+    prompt_tokens INTEGER, cached_tokens INTEGER, completion_tokens INTEGER, cost REAL,
+    charge REAL NOT NULL, seconds REAL NOT NULL, attempts INTEGER NOT NULL,
+    json_mode TEXT NOT NULL, rounds_left_out INTEGER NOT NULL
+);
+CREATE INDEX calls_by_game ON calls (game);
+CREATE TABLE exchanges (call INTEGER PRIMARY KEY, request BLOB NOT NULL, reply BLOB NOT NULL);
+CREATE TABLE unanswered (
+    id INTEGER PRIMARY KEY, game INTEGER NOT NULL, seat INTEGER NOT NULL, agent TEXT NOT NULL
+);
+COMMIT;
+"""
+
+
+def check_format(connection: sqlite3.Connection, folder: Path) -> None:
+    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise InputError(f"{folder / FILE_NAME} is not a werewolf-sim run.")
+    found = connection.execute("PRAGMA user_version").fetchone()[0]
+    if found > FORMAT:
+        raise InputError(
+            f"{folder} is in format {found}, and werewolf-sim {VERSION} reads up to format "
+            f"{FORMAT}. Upgrade werewolf-sim to open it."
+        )
+
+
+def is_blank(connection: sqlite3.Connection) -> bool:
+    """True for a database whose maker was stopped before it had any tables."""
+    return connection.execute("SELECT 1 FROM sqlite_master").fetchone() is None

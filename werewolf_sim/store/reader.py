@@ -1,0 +1,127 @@
+"""Reading a run, also while it is being written."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import zstandard
+
+from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.errors import InputError
+from werewolf_sim.store import codec, database
+from werewolf_sim.store.rows import CallRow, Exchange, GameRow, Meta
+from werewolf_sim.store.tallies import TALLIES_VERSION, tally
+
+
+class Reader:
+    """A run as it stood when it was opened."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        path = Path(folder)
+        self.folder = path.parent if path.name == database.FILE_NAME else path
+        file = self.folder / database.FILE_NAME
+        if not file.is_file():
+            raise InputError(
+                f"There is no run in {self.folder}. "
+                "Name a run's folder, such as results/baselines, or make one with `werewolf run`."
+            )
+        with self._reading():
+            self._db = sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True, timeout=30)
+        try:
+            self.meta = self._read_meta()
+        except BaseException:
+            self._db.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        with self._reading():
+            cursor = self._db.execute(sql, values)
+            while rows := cursor.fetchmany(64):
+                yield from rows
+
+    def count(self, table: str) -> int:
+        return int(next(self.query(f"SELECT count(*) FROM {table}"))[0])
+
+    def games(self, by_unit: bool = False) -> Iterator[GameRow]:
+        order = "unit, game" if by_unit else "game"
+        for row in map(GameRow._make, self.query(f"SELECT * FROM games ORDER BY {order}")):
+            if self.meta.tallies == TALLIES_VERSION:
+                yield row
+            else:
+                recounted = msgspec.json.encode(tally(self.transcript(row.game)))
+                yield row._replace(tallies=recounted.decode())
+
+    def game(self, number: int) -> GameRow:
+        return GameRow._make(self._of_game("games", number))
+
+    def transcript(self, number: int) -> Transcript:
+        blob = self._of_game("transcripts", number)[1]
+        with self._reading():
+            return codec.unpack_transcript(blob)
+
+    def transcripts(self) -> Iterator[tuple[GameRow, Transcript]]:
+        for row in self.games():
+            yield row, self.transcript(row.game)
+
+    def games_saying(self, words: str, after: int = 0) -> Iterator[int]:
+        """The games with a speech that holds `words`, in any letter case."""
+        needle = words.casefold().encode(errors="replace")
+        with self._reading():
+            for game, blob in self.query(
+                "SELECT * FROM talk WHERE game > ? ORDER BY game", [after]
+            ):
+                if needle in codec.decompress(blob):
+                    yield game
+
+    def calls(self) -> Iterator[CallRow]:
+        return map(CallRow._make, self.query("SELECT * FROM calls ORDER BY game, call"))
+
+    def exchanges(self, game: int, chain: codec.RequestChain | None = None) -> Iterator[Exchange]:
+        chain = chain or codec.RequestChain()
+        sql = "SELECT * FROM calls JOIN exchanges USING (call) WHERE game = ? ORDER BY call"
+        with self._reading():
+            for *fields, request, reply in self.query(sql, [game]):
+                row = CallRow._make(fields)
+                yield Exchange(
+                    row,
+                    msgspec.json.decode(chain.unpack(row.seat, request)),
+                    msgspec.json.decode(codec.decompress(reply)),
+                )
+
+    def _read_meta(self) -> Meta:
+        with self._reading():
+            self._db.execute("PRAGMA trusted_schema = OFF")
+            self._db.execute("BEGIN")
+            if not database.is_blank(self._db):
+                database.check_format(self._db, self.folder)
+                if found := self._db.execute("SELECT value FROM meta WHERE key = 'run'").fetchone():
+                    return msgspec.json.decode(found[0], type=Meta)
+        raise InputError(f"The run in {self.folder} has not begun. Run its command again.")
+
+    def _of_game(self, table: str, number: int) -> Any:
+        if 0 < number < 2**63:
+            for row in self.query(f"SELECT * FROM {table} WHERE game = ?", [number]):
+                return row
+        if 0 < number <= self.meta.planned:
+            raise InputError(f"Game {number} of {self.folder} is unfinished. Resume the run.")
+        raise InputError(f"{self.folder} has games 1 to {self.meta.planned}, and no game {number}.")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, zstandard.ZstdError, msgspec.DecodeError) as error:
+            raise InputError(
+                f"Cannot read the run in {self.folder}: {error}. "
+                "If it was copied, copy the whole folder again."
+            ) from None

@@ -1,0 +1,134 @@
+"""The one writer of a run."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+import msgspec
+
+from werewolf_sim.errors import InputError, RunError
+from werewolf_sim.store import codec, database
+from werewolf_sim.store.rows import CallRow, Meta, PackedGame
+
+
+class Writer:
+    """Holds the run's lock, which the system frees however the process ends."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = filelock.FileLock(folder / "run.lock", timeout=0, thread_local=False)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"Another process is writing to {folder}. Wait for it, or choose another --out."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {folder}: {error.strerror}. Choose another --out."
+            ) from None
+        try:
+            self._open()
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Leave one self-contained file, which also opens in a read-only folder.
+        with suppress(sqlite3.Error):
+            self._db.execute("PRAGMA busy_timeout = 0")
+            self._db.execute("PRAGMA journal_mode = DELETE")
+        self._db.close()
+        self._lock.release()
+
+    def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        with self._failures():
+            yield from self._db.execute(sql, values)
+
+    def read_meta(self) -> Meta | None:
+        for (value,) in list(self.query("SELECT value FROM meta WHERE key = 'run'")):
+            return msgspec.json.decode(value, type=Meta)
+        return None
+
+    def write_meta(self, meta: Meta) -> None:
+        with self._failures(), self._db:
+            value = msgspec.json.encode(meta).decode()
+            self._db.execute("INSERT OR REPLACE INTO meta VALUES ('run', ?)", [value])
+
+    def add_note(self, note: str) -> None:
+        """Record something that a reader of the results should know."""
+        meta = self.read_meta()
+        if meta is not None and note not in meta.notes:
+            meta.notes.append(note)
+            self.write_meta(meta)
+
+    def add_games(self, games: Iterable[PackedGame]) -> None:
+        """Store whole games, in one transaction."""
+        with self._failures(), self._db:
+            for row, transcript, talk in games:
+                self._db.execute("INSERT INTO games VALUES (?,?,?,?,?,?,?,?,?)", row)
+                self._db.execute("INSERT INTO transcripts VALUES (?,?)", (row.game, transcript))
+                self._db.execute("INSERT INTO talk VALUES (?,?)", (row.game, talk))
+
+    def note_request(self, game: int, seat: int, agent: str) -> int:
+        """Note a request before it is sent, so that a kill leaves a trace of it."""
+        with self._failures(), self._db:
+            sql = "INSERT INTO unanswered (game, seat, agent) VALUES (?,?,?)"
+            return self._db.execute(sql, (game, seat, agent)).lastrowid or 0
+
+    def drop_request(self, request_id: int) -> None:
+        """Forget a request that is known to have cost nothing."""
+        with self._failures(), self._db:
+            self._db.execute("DELETE FROM unanswered WHERE id = ?", [request_id])
+
+    def add_call(self, request_id: int, row: CallRow, request: bytes, reply: bytes) -> int:
+        with self._failures(), self._db:
+            marks = ",".join("?" * len(row))
+            call = self._db.execute(f"INSERT INTO calls VALUES ({marks})", row).lastrowid or 0
+            self._db.execute(
+                "INSERT INTO exchanges VALUES (?,?,?)", (call, request, codec.compress(reply))
+            )
+            self._db.execute("DELETE FROM unanswered WHERE id = ?", [request_id])
+            return call
+
+    def set_outcome(self, call: int, outcome: str) -> None:
+        with self._failures(), self._db:
+            self._db.execute("UPDATE calls SET outcome = ? WHERE call = ?", (outcome, call))
+
+    def _open(self) -> None:
+        with self._failures():
+            self._db = sqlite3.connect(
+                self.folder / database.FILE_NAME, timeout=30, check_same_thread=False
+            )
+            try:
+                self._db.execute("PRAGMA trusted_schema = OFF")
+                if database.is_blank(self._db):
+                    self._db.executescript(database.SCHEMA)
+                database.check_format(self._db, self.folder)
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.execute("PRAGMA synchronous = NORMAL")
+            except BaseException:
+                self._db.close()
+                raise
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise RunError(
+                f"Cannot write to {self.folder}: {error}. What was stored is safe. "
+                "Free some disk space or mend the permissions, then run the same command again."
+            ) from None
+        except sqlite3.DatabaseError as error:
+            raise InputError(
+                f"{self.folder / database.FILE_NAME} is damaged or is not a run: {error}. "
+                "Choose another --out."
+            ) from None
