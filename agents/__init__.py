@@ -1,0 +1,1 @@
+"""The built-in agents, and the base classes for your own."""

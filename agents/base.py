@@ -1,0 +1,42 @@
+"""The base class of every agent."""
+
+import random
+from collections.abc import Awaitable
+from functools import cached_property
+from typing import Any, Self
+
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.observation import Observation
+
+
+class Agent:
+    """A player. One instance plays one seat of one game.
+
+    `act` may be plain or `async`. An agent may keep state between moves, but a fresh one must be
+    able to play any position from its observation alone. Draw every random choice from `self.rng`,
+    and speak `self.language` ("en" or "zh").
+    """
+
+    language: str = "en"
+
+    @cached_property
+    def rng(self) -> random.Random:
+        """In a run it is seeded for this game and seat. An agent made by hand gets any seed."""
+        return random.Random()
+
+    @classmethod
+    def seeded(cls, seed: int, language: str = "en", /, **params: Any) -> Self:
+        """An agent whose choices repeat. `params` go to `__init__`."""
+        return create(cls, {"rng": random.Random(seed), "language": language}, params)  # type: ignore[no-any-return]
+
+    def act(self, observation: Observation) -> Action | Awaitable[Action]:
+        """Answer `observation.question` with one of `observation.legal_actions`."""
+        raise NotImplementedError(f"{type(self).__name__} needs an act(observation) method")
+
+
+def create(cls: type[Any], attributes: dict[str, Any], params: dict[str, Any]) -> Any:
+    """Set `attributes` before `__init__` runs, so that it can use them and need not call super."""
+    agent = object.__new__(cls)
+    vars(agent).update(attributes)
+    agent.__init__(**params)
+    return agent

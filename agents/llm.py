@@ -1,0 +1,141 @@
+"""The `llm` agent, which is also the base class for your own model agents."""
+
+from functools import cached_property
+from typing import Any
+
+from werewolf_sim.agents.base import Agent
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.errors import RunError
+from werewolf_sim.llm import schema, tokens
+from werewolf_sim.llm.client import DID_NOT_FIT, TOO_LONG, Client, Reply
+from werewolf_sim.llm.dialect import Request
+from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.llm.replies import UnusableError, read_action
+from werewolf_sim.llm.tokens import Messages
+
+RE_ASKS = 2
+THOUGHTS_RECALLED, THOUGHT_LENGTH = 3, 200
+_ECHO_LENGTH = 600
+_ROOM_FOR_A_REPLY = 512
+
+
+class LLMAgent(Agent):
+    """Asks its model for each move. Every call is stored, retried and budgeted by the run.
+
+    A subclass overrides `act`, and may call `decide`, `ask` and `chat` as often as it likes.
+    """
+
+    _client: Client
+    _prompter: Prompter
+    _rounds_left_out = 0
+    _thoughts: tuple[str, ...] = ()
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Shown to this seat alone, in every prompt. They are the subclass's to keep."""
+        return []
+
+    async def act(self, observation: Observation) -> Action:
+        return await self.decide(observation)
+
+    def messages(self, observation: Observation, question: str | None = None) -> Messages:
+        """The prompt for the present move, or for a private `question` of your own."""
+        notes = [*self.notes, *self._thoughts]
+        return self._prompter.messages(observation, notes, self._rounds_left_out, question)
+
+    async def chat(self, messages: Messages, schema: dict[str, Any] | None = None) -> Reply:
+        """One call with messages of your own, and optionally a JSON schema for the reply."""
+        own = [dict(message) for message in messages]
+        return await self._client.chat(Request(own, schema, self._prompter.options.max_tokens))
+
+    async def ask(self, observation: Observation, question: str) -> str:
+        """The model's plain answer to a private question, with all that its seat knows."""
+        reply = await self._fitted(observation, question, [], self._prompter.options.max_tokens)
+        return reply.text if reply.outcome in ("ok", "cut_off") else ""
+
+    async def decide(self, observation: Observation) -> Action:
+        """The model's move. After three unusable replies it is a pass, marked as a fallback."""
+        cap, follow_up = self._prompter.options.max_tokens, Messages()
+        for attempt in range(RE_ASKS + 1):
+            reply = await self._fitted(observation, None, follow_up, cap)
+            try:
+                action = self._read(reply, observation, insist=attempt < RE_ASKS)
+            except UnusableError as error:
+                problem = error
+            else:
+                self._client.judge(reply, "ok")
+                self._recall(action, reply)
+                return action
+            self._client.judge(reply, problem.outcome)
+            follow_up += self._re_ask(reply, problem, observation)
+            if cap and reply.outcome == "cut_off" and not reply.text:
+                cap *= 2  # its thinking took the whole cap, and would again
+        return Action("pass", fallback=problem.outcome)
+
+    def _read(self, reply: Reply, observation: Observation, insist: bool) -> Action:
+        if reply.outcome not in ("ok", "cut_off"):
+            raise UnusableError(reply.outcome)
+        try:
+            action = read_action(reply.text, reply.thinking, observation)
+        except UnusableError:
+            if reply.outcome == "cut_off":
+                raise UnusableError("cut_off") from None
+            raise
+        voting = observation.question and observation.question.kind == "vote"
+        if insist and voting and self._prompter.options.beliefs and not action.beliefs:
+            raise UnusableError("malformed", phrase="beliefs")
+        return action
+
+    def _re_ask(self, reply: Reply, problem: UnusableError, observation: Observation) -> Messages:
+        phrase = self._prompter.narrator.phrases["retries"][problem.phrase]
+        question = self._prompter.question(observation, phrase.format(detail=problem.detail))
+        echo = "" if reply.outcome == "filtered" else _shortened(reply.text, _ECHO_LENGTH)
+        return [
+            {"role": "assistant", "content": echo or "…"},
+            {"role": "user", "content": question},
+        ]
+
+    def _recall(self, action: Action, reply: Reply) -> None:
+        if thought := action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking:
+            brief = _shortened(" ".join(thought.split()), THOUGHT_LENGTH)
+            self._thoughts = (*self._thoughts, brief)[-THOUGHTS_RECALLED:]
+
+    async def _fitted(
+        self, observation: Observation, question: str | None, follow_up: Messages, cap: int | None
+    ) -> Reply:
+        """Call the model, leaving out the oldest rounds' speeches until the prompt fits."""
+        context = self._prompter.options.context_tokens
+        reply_schema = self._schema(observation) if question is None else None
+        while True:
+            messages = self.messages(observation, question) + follow_up
+            can_shorten = self._rounds_left_out < observation.round - 1
+            needed = tokens.estimate_prompt(messages) + (cap or _ROOM_FOR_A_REPLY) if context else 0
+            if not (context and can_shorten and needed > context):
+                request = Request(messages, reply_schema, cap)
+                reply = await self._client.chat(request, self._rounds_left_out)
+                if reply.outcome not in DID_NOT_FIT:
+                    return reply
+                if not can_shorten:
+                    self._client.judge(reply, TOO_LONG)
+                    raise RunError(
+                        f"A prompt of about {tokens.estimate_prompt(messages):,.0f} tokens does not "
+                        f"fit the context of {self._prompter.options.model!r}, even without earlier "
+                        "days' speeches. Raise the server's context length and run the same "
+                        "command again, or start a run with a lower speech_limit or max_tokens."
+                    )
+            self._rounds_left_out += 1
+
+    def _schema(self, observation: Observation) -> dict[str, Any]:
+        options, board = self._prompter.options, observation.board
+        reasoning = options.style != "direct"
+        if observation.question and options.schema_per_question:
+            return schema.question_schema(
+                board, observation.question, reasoning, options.beliefs, options.speech_words
+            )
+        return schema.fixed_schema(board, reasoning, options.beliefs)
+
+
+def _shortened(text: str, length: int) -> str:
+    """Keeps the end as well as the start: that is where the conclusion is."""
+    return text if len(text) <= length else f"{text[: length // 3]} … {text[-length * 2 // 3 :]}"

@@ -1,0 +1,165 @@
+"""A seat's calls: answered from the store if they were made before, stored if they are new."""
+
+import json
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Protocol
+
+import msgspec
+
+from werewolf_sim.llm import tokens
+from werewolf_sim.llm.completion import Completion, read_completion
+from werewolf_sim.llm.dialect import Request
+from werewolf_sim.llm.endpoint import Answer, Endpoint
+from werewolf_sim.llm.ledger import Ledger
+from werewolf_sim.store.codec import RequestChain
+from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import CallRow, Exchange
+
+DID_NOT_FIT = ("overflow", "truncated")
+# The outcome of a prompt that could not be shortened. It is asked again once the context is larger.
+TOO_LONG = "too_long"
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A model's reply. `thinking` is what it wrote before `text`, and must stay private.
+
+    `outcome` is "ok", "empty", "cut_off", "refused" or "filtered"; or "overflow" or "truncated"
+    if the prompt did not fit.
+    """
+
+    text: str
+    thinking: str
+    outcome: str
+    _call: int = field(default=0, repr=False)
+    _fresh: bool = field(default=False, repr=False)
+
+
+class Client(Protocol):
+    """What a model agent needs of the run that it plays in."""
+
+    async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply: ...
+
+    def judge(self, reply: Reply, outcome: str) -> None:
+        """Record what the reply turned out to be."""
+
+
+class GameCalls:
+    """The stored calls of one game."""
+
+    def __init__(self, game: int, ledger: Ledger) -> None:
+        self.game = game
+        self.ledger = ledger
+        self._chain = RequestChain()
+        self._stored: dict[tuple[int, int, str], deque[Reply]] = {}
+        if game in ledger.charged_by_game:
+            with Reader(ledger.writer.folder) as run:
+                self._remember(run.exchanges(game, self._chain))
+
+    def recall(self, seat: int, move: int, key: str) -> Reply | None:
+        replies = self._stored.get((seat, move, key))
+        return replies.popleft() if replies else None
+
+    def store(self, row: CallRow, answer: Answer) -> int:
+        request = msgspec.json.encode(answer.sent)
+        call = self.ledger.writer.add_call(
+            answer.request_id,
+            row,
+            self._chain.pack(row.seat, request),
+            msgspec.json.encode(answer.received),
+        )
+        self._chain.advance(row.seat, request)
+        self.ledger.count(row)
+        return call
+
+    def _remember(self, exchanges: Iterable[Exchange]) -> None:
+        for row, _, body in exchanges:
+            if row.outcome != TOO_LONG:
+                said = read_completion(body) or Completion(row.outcome)
+                outcome = row.outcome if row.outcome in DID_NOT_FIT else said.outcome
+                reply = Reply(said.text, said.thinking, outcome, row.call or 0)
+                self._stored.setdefault((row.seat, row.move, row.key), deque()).append(reply)
+
+
+class SeatClient:
+    def __init__(self, endpoint: Endpoint, calls: GameCalls, seat: int) -> None:
+        self.move = 0
+        self.fault: Exception | None = None  # kept here too, in case the agent swallows it
+        self._endpoint = endpoint
+        self._calls = calls
+        self._seat = seat
+
+    async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply:
+        key = _key(request)
+        if stored := self._calls.recall(self._seat, self.move, key):
+            return stored
+        try:
+            call = self._call(request, self.move, key, rounds_left_out)
+            return await self._calls.ledger.protect(call)
+        except Exception as error:
+            self.fault = error
+            raise
+
+    def judge(self, reply: Reply, outcome: str) -> None:
+        if outcome != reply.outcome:
+            self._calls.ledger.writer.set_outcome(reply._call, outcome)
+        if reply._fresh and outcome != TOO_LONG:
+            self._endpoint.note_usable(outcome == "ok")
+
+    async def _call(self, request: Request, move: int, key: str, rounds_left_out: int) -> Reply:
+        endpoint, game = self._endpoint, self._calls.game
+        async with endpoint.gate.slot(game):
+            answer = await endpoint.complete(request, game, self._seat)
+            said, estimated = answer.completion, tokens.estimate_prompt(request.messages)
+            cost, charge = self._price(said, estimated)
+            row = CallRow(
+                call=None,
+                game=game,
+                seat=self._seat,
+                agent=endpoint.agent,
+                move=move,
+                key=key,
+                model=said.model,
+                outcome=self._outcome(said, estimated),
+                prompt_tokens=said.prompt_tokens,
+                cached_tokens=said.cached_tokens,
+                completion_tokens=said.completion_tokens,
+                cost=cost,
+                charge=charge,
+                seconds=round(answer.seconds, 3),
+                attempts=answer.attempts,
+                json_mode=answer.json_mode if request.schema else "none",
+                rounds_left_out=rounds_left_out,
+            )
+            return Reply(
+                said.text, said.thinking, row.outcome, self._calls.store(row, answer), True
+            )
+
+    def _outcome(self, said: Completion, estimated: float) -> str:
+        fit = self._endpoint.truncation.judge(estimated, said.prompt_tokens)
+        if fit != "whole":
+            verb = "truncated prompts" if fit == "truncated" else "may be truncating prompts"
+            self._calls.ledger.note(
+                f"The server of {self._endpoint.agent!r} {verb} in silence: it counted too few "
+                "tokens. Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH)."
+            )
+        return "truncated" if fit == "truncated" else said.outcome
+
+    def _price(self, said: Completion, estimated: float) -> tuple[float | None, float]:
+        """The cost if it is known, and what to charge the budget."""
+        price = self._endpoint.options.price
+        if said.cost is not None or price is None:
+            return said.cost, said.cost or 0
+        if said.prompt_tokens is None or said.completion_tokens is None:
+            return None, price.of(estimated, 0, tokens.estimate(said.text + said.thinking))
+        cost = price.of(said.prompt_tokens, said.cached_tokens or 0, said.completion_tokens)
+        return cost, cost
+
+
+def _key(request: Request) -> str:
+    # The schema is left out: its form follows the server's address, which may change on resume.
+    identity: list[Any] = [request.messages, request.schema is not None, request.max_tokens]
+    return sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24]

@@ -1,0 +1,118 @@
+"""A run's account with its models: what was spent, what is in flight, and whether to go on."""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from werewolf_sim.errors import WerewolfError
+from werewolf_sim.store.rows import CallRow
+from werewolf_sim.store.writer import Writer
+
+T = TypeVar("T")
+
+
+class UnfinishedError(WerewolfError):
+    """No reply could be had now. The game is left for the next run: a fault is never a move."""
+
+
+@dataclass
+class Totals:
+    """Sums over the whole run. A sum is None until some reply has reported its part."""
+
+    calls: int = 0
+    tokens: int | None = None
+    cached_tokens: int | None = None
+    cost: float | None = None
+    unpriced: int = 0
+    charged: float = 0
+
+    def add(self, row: CallRow) -> None:
+        self.calls += 1
+        self.charged += row.charge
+        if row.prompt_tokens is not None:
+            self.tokens = (self.tokens or 0) + row.prompt_tokens + (row.completion_tokens or 0)
+        if row.cached_tokens is not None:
+            self.cached_tokens = (self.cached_tokens or 0) + row.cached_tokens
+        if row.cost is None:
+            self.unpriced += 1
+        else:
+            self.cost = (self.cost or 0) + row.cost
+
+
+class Ledger:
+    def __init__(self, writer: Writer, budget: float | None) -> None:
+        self.writer = writer
+        self.budget = budget
+        self.totals = Totals()
+        self.charged_by_game: dict[int, float] = {}
+        self.in_flight = 0
+        self.waits: dict[object, tuple[float, str]] = {}  # when each wait ends, and why
+        self.notes: list[str] = []
+        self.stopped = asyncio.Event()
+        self.failure: BaseException | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
+        for row in writer.query("SELECT * FROM calls"):
+            self.count(CallRow._make(row))
+
+    @property
+    def exhausted(self) -> bool:
+        return self.budget is not None and self.totals.charged >= self.budget
+
+    def count(self, row: CallRow) -> None:
+        self.totals.add(row)
+        self.charged_by_game[row.game] = self.charged_by_game.get(row.game, 0) + row.charge
+
+    def note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+            self.writer.add_note(note)
+
+    def stop(self, failure: BaseException) -> None:
+        """End the run. The first failure is the one that the user is told."""
+        self.failure = self.failure or failure
+        self.stopped.set()
+
+    def check(self) -> None:
+        """Raise unless another request may be sent."""
+        if self.stopped.is_set():
+            raise UnfinishedError("the run was stopped")
+        if self.exhausted:
+            raise UnfinishedError("the budget is spent")
+
+    async def wait(self, seconds: float, why: str | None = None) -> None:
+        """Sleep, in view of the user, until the time is up or the run stops."""
+        token = object()
+        if why:
+            self.waits[token] = (time.monotonic() + seconds, why)
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.stopped.wait(), seconds)
+        finally:
+            self.waits.pop(token, None)
+
+    async def protect(self, call: Coroutine[Any, Any, T]) -> T:
+        """Let a call land and be stored, even if its game is cancelled meanwhile."""
+        task = asyncio.create_task(call)
+        self._tasks.add(task)
+        task.add_done_callback(self._landed)
+        await asyncio.wait([task])
+        return task.result()
+
+    async def drain(self, seconds: float | None) -> None:
+        """Wait for the calls in flight, then give up on the rest."""
+        try:
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=seconds)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _landed(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if error and not isinstance(error, UnfinishedError):
+            self.stop(error)

@@ -1,0 +1,159 @@
+"""Prompts, from templates and one seat's observation.
+
+Servers cache the start of a prompt, so the parts go from the most shared to the least: rules,
+public record, table, secrets, question.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.roles import GODS
+from werewolf_sim.errors import InputError, unknown
+from werewolf_sim.llm import briefing
+from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.llm.tokens import Messages
+from werewolf_sim.wording import safe
+from werewolf_sim.wording.files import MAX_TOML_BYTES, read_text
+from werewolf_sim.wording.narrator import Narrator
+from werewolf_sim.wording.phrasebook import built_in_folder, load_phrases
+
+
+class Prompter:
+    def __init__(self, language: str, options: ModelOptions) -> None:
+        self.options = options
+        folder = _own_folder(options.templates, language)
+        self.narrator = Narrator(load_phrases(language, folder))
+        self._sources = _read_templates(built_in_folder(language))
+        if folder:
+            self._sources |= _own_templates(folder, self._sources)
+        environment = SandboxedEnvironment if folder else jinja2.Environment
+        self._templates = environment(
+            loader=jinja2.DictLoader(self._sources),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            auto_reload=False,
+        )
+        self._line = lru_cache(maxsize=32768)(self.narrator.line)
+        self._system = lru_cache(maxsize=16)(self._render_system)
+
+    def fingerprint(self) -> str:
+        words = [sorted(self._sources.items()), self.narrator.phrases]
+        return sha256(repr(words).encode()).hexdigest()[:16]
+
+    def messages(
+        self,
+        observation: Observation,
+        notes: Sequence[str] = (),
+        rounds_left_out: int = 0,
+        aside: str | None = None,
+    ) -> Messages:
+        """The prompt for the seat's present question, or for an `aside` that is not a move."""
+        events = [
+            event
+            for event in observation.events
+            if event.round > rounds_left_out or type(event) is not ev.Speech
+        ]
+        values = self._values(observation.board) | briefing.table_summary(observation)
+        values |= briefing.own_position(observation)
+        values["notes"] = [safe.for_prompt(note) for note in notes]
+        values["facts"] = [
+            {"round": event.round, "line": self._line(event)}
+            for event in events
+            if event.audience is not None and not isinstance(event, ev.Dealt)
+        ]
+        parts = [
+            self._render("record.j2", {"record": self._record(events, rounds_left_out)}),
+            self._render("table.j2", values),
+            self._render("secrets.j2", values),
+            self.question(observation)
+            if aside is None
+            else self._render("aside.j2", values | {"question": aside}),
+        ]
+        return [
+            {"role": "system", "content": self._system(observation.board)},
+            {"role": "user", "content": "\n\n".join(parts)},
+        ]
+
+    def question(self, observation: Observation, problem: str | None = None) -> str:
+        if observation.question is None:
+            raise InputError(f"Seat {observation.seat} is not being asked, so it has no prompt.")
+        values = self._values(observation.board) | {
+            "seat": observation.seat,
+            "kind": observation.question.kind,
+            "question": self.narrator.question(observation.question),
+            "legal": briefing.legal_lines(observation, self.narrator),
+            "problem": problem,
+        }
+        return self._render("question.j2", values)
+
+    def _record(self, events: Sequence[ev.Event], rounds_left_out: int) -> str:
+        lines = []
+        for event in events:
+            if event.audience is None:
+                heading = isinstance(event, ev.NightFell | ev.DayBroke)
+                lines.append("## " + self._line(event) if heading else self._line(event))
+                if heading and event.round <= rounds_left_out and isinstance(event, ev.DayBroke):
+                    lines.append(self.narrator.phrases["speeches"]["left_out"])
+        return "\n".join(lines)
+
+    def _render_system(self, board: Board) -> str:
+        values = self._values(board)
+        return "\n\n".join(self._render(name, values) for name in ("rules.j2", "reply.j2"))
+
+    def _values(self, board: Board) -> dict[str, Any]:
+        return {
+            "board": board,
+            "rules": board.settings,
+            "cards": board.counts,
+            "has_gods": not GODS.isdisjoint(board.cards),
+            "role": self.narrator.role,
+            "verdicts": self.narrator.verdicts,
+            "style": self.options.style,
+            "persona": self.options.persona,
+            "beliefs": self.options.beliefs,
+            "speech_words": min(self.options.speech_words, board.settings.speech_limit // 6 + 1),
+        }
+
+    def _render(self, name: str, values: dict[str, Any]) -> str:
+        try:
+            return self._templates.get_template(name).render(values).strip()
+        except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
+            line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            raise InputError(
+                f"The template {name} in {self.options.templates}{line} is faulty: {error}."
+            ) from None
+
+
+def _own_folder(templates: str | None, language: str) -> Path | None:
+    if templates is None:
+        return None
+    folder = Path(templates)
+    if not folder.is_dir():
+        raise InputError(f"There is no template folder {folder}.")
+    return folder / language if (folder / language).is_dir() else folder
+
+
+def _read_templates(folder: Path) -> dict[str, str]:
+    return {path.name: read_text(path, MAX_TOML_BYTES) for path in sorted(folder.glob("*.j2"))}
+
+
+def _own_templates(folder: Path, built_in: dict[str, str]) -> dict[str, str]:
+    """A misnamed file would be ignored, and two agents that were meant to differ would not."""
+    own = _read_templates(folder)
+    for name in own:
+        if name not in built_in and not any(name in source for source in own.values()):
+            raise unknown(f"template in {folder}:", name, built_in)
+    if not own and not (folder / "phrases.toml").is_file():
+        raise InputError(f"{folder} holds no template. It may replace: {', '.join(built_in)}.")
+    return own
