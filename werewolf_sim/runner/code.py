@@ -1,0 +1,174 @@
+"""Finding an agent's class, and the files that make it what it is."""
+
+import ast
+import importlib
+import inspect
+import sys
+import traceback
+import types
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from werewolf_sim.errors import InputError, unknown
+from werewolf_sim.wording.safe import for_terminal
+
+BUILT_IN = {
+    "random": "werewolf_sim.agents.random_agent:RandomAgent",
+    "heuristic": "werewolf_sim.agents.heuristic:HeuristicAgent",
+    "bayes": "werewolf_sim.agents.bayes:BayesAgent",
+    "llm": "werewolf_sim.agents.llm:LLMAgent",
+    "human": "werewolf_sim.agents.human:HumanAgent",
+}
+BOTS = ("random", "heuristic", "bayes")
+
+# Where a cluster's worker has unpacked the files of a folder on the coordinator.
+RELOCATED: dict[str, Path] = {}
+
+
+@dataclass(frozen=True)
+class Code:
+    """An agent's code as it was when the run began, in a form that a worker can be sent."""
+
+    reference: Any  # "module:Class", "file.py:Class" or a class
+    digest: str
+    root: Path | None = None  # the folder of the user's own modules
+    source: bytes | None = None
+    files: tuple[Path, ...] = field(default=(), compare=False)
+
+    def load(self) -> type[Any]:
+        if isinstance(self.reference, type):
+            return self.reference
+        where, _, class_name = self.reference.rpartition(":")
+        root = RELOCATED.get(self.digest, self.root)
+        if root and str(root) not in sys.path:
+            sys.path.append(str(root))
+        try:
+            if self.source is None or root is None:
+                module = importlib.import_module(where)
+            else:
+                module = _run_file(root / Path(where).name, self.source, self.digest)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"Cannot import {where}: {explain(error)}") from error
+        classes = {name: item for name, item in vars(module).items() if isinstance(item, type)}
+        if class_name not in classes:
+            agents = [name for name, item in classes.items() if hasattr(item, "act")]
+            raise unknown(f"class in {where}:", class_name, agents or classes)
+        return classes[class_name]
+
+
+def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
+    data = [Path(file) for file in data_files]
+    if isinstance(agent, type):
+        return Code(agent, _digest(data, _class_source(agent)))
+    if agent in BUILT_IN:
+        return Code(BUILT_IN[agent], _digest(_built_in_files(BUILT_IN[agent].partition(":")[0])))
+    where, colon, _ = agent.rpartition(":")
+    if not colon or not where or agent.lower().endswith(".py"):
+        if "." in agent:
+            raise InputError(f"Name the class too, as in {agent}:MyAgent.")
+        raise unknown("agent", agent, [*BUILT_IN, "file.py:Class", "package.module:Class"])
+
+    if where.lower().endswith(".py"):
+        path = Path(where)
+        source = _read(path)
+        files = (*_with_imports([path], path.parent), *data)
+        return Code(agent, _digest(files), path.parent, source, files)
+    root = Path.cwd()
+    local = _with_imports(_modules_named(where.partition(".")[0], root), root)
+    if local and not where.startswith("werewolf_sim."):
+        return Code(agent, _digest((*local, *data)), root, None, (*local, *data))
+    return Code(agent, _digest(data, _class_source(Code(agent, "").load(), whole_module=True)))
+
+
+def explain(error: BaseException) -> str:
+    """An exception in a user's code, on one line, with the place where it arose."""
+    said = f"{type(error).__name__}: {for_terminal(str(error)[:500])}".removesuffix(": ")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        library = any(part in frame.filename for part in ("werewolf_sim", "site-packages", "<"))
+        if not library and not frame.filename.startswith(sys.base_prefix):
+            return f"{said} ({frame.filename}, line {frame.lineno})"
+    return said
+
+
+def _run_file(path: Path, source: bytes, digest: str) -> types.ModuleType:
+    name = f"werewolf_agent_{digest}_{path.stem}"
+    if name not in sys.modules:
+        module = sys.modules[name] = types.ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. "
+            "A path in an experiment is relative to the experiment's file."
+        ) from None
+
+
+def _digest(files: Iterable[Path], source: str = "") -> str:
+    digest = sha256(source.encode())
+    for content in sorted(_read(path).replace(b"\r\n", b"\n") for path in files):
+        digest.update(sha256(content).digest())
+    return digest.hexdigest()[:16]
+
+
+def _class_source(cls: type[Any], whole_module: bool = False) -> str:
+    with suppress(OSError, TypeError):
+        return inspect.getsource(sys.modules[cls.__module__] if whole_module else cls)
+    # A class typed into a notebook has no file, but its methods have their compiled code.
+    methods = [item.__code__ for item in vars(cls).values() if inspect.isfunction(item)]
+    constants = [
+        [c for c in code.co_consts if isinstance(c, int | float | str)] for code in methods
+    ]
+    return repr([(code.co_code, code.co_names) for code in methods] + constants)
+
+
+def _imported_names(path: Path) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(_read(path))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                yield node.module
+
+
+def _modules_named(name: str, root: Path) -> list[Path]:
+    if name == "werewolf_sim":
+        return []
+    if (root / f"{name}.py").is_file():
+        return [root / f"{name}.py"]
+    return sorted((root / name).rglob("*.py")) if name.isidentifier() else []
+
+
+def _with_imports(paths: list[Path], root: Path) -> list[Path]:
+    """`paths`, and the modules in `root` that they import, directly or not."""
+    found = list(paths)
+    for path in found:
+        for name in _imported_names(path):
+            found += [m for m in _modules_named(name.partition(".")[0], root) if m not in found]
+    return found
+
+
+def _built_in_files(module: str) -> list[Path]:
+    from werewolf_sim import agents
+
+    folder, prefix = Path(agents.__file__).parent, f"{agents.__name__}."
+    found = [folder / f"{module.removeprefix(prefix)}.py"]
+    for path in found:
+        own = [
+            name.removeprefix(prefix) for name in _imported_names(path) if name.startswith(prefix)
+        ]
+        found += [m for m in dict.fromkeys(folder / f"{name}.py" for name in own) if m not in found]
+    return found + [data for path in found if (data := path.with_suffix(".json")).is_file()]

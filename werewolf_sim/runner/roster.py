@@ -1,0 +1,122 @@
+"""The agents of a run, loaded and checked before any game starts."""
+
+import inspect
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from werewolf_sim.agents.base import Agent, create
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.errors import InputError
+from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
+from werewolf_sim.runner.code import BOTS, Code, find_code
+from werewolf_sim.runner.experiment import AgentSpec, type_name
+
+if TYPE_CHECKING:
+    from werewolf_sim.llm.prompter import Prompter
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    spec: AgentSpec
+    code: Code
+    language: str
+
+    @cached_property
+    def cls(self) -> type[Any]:
+        return self.code.load()
+
+    @cached_property
+    def prompter(self) -> "Prompter":
+        from werewolf_sim.llm.prompter import Prompter
+
+        return Prompter(self.language, self.spec)
+
+    @property
+    def is_bot(self) -> bool:
+        return self.spec.type in BOTS
+
+    @property
+    def is_model(self) -> bool:
+        return self.spec.model is not None
+
+    @property
+    def is_async(self) -> bool:
+        return self.is_model or inspect.iscoroutinefunction(self.cls.act)
+
+    def new(self, seed: int, **attributes: Any) -> Any:
+        attributes |= {"rng": random.Random(seed), "language": self.language}
+        params = self.spec.params and self.spec.model_copy(deep=True).params
+        return create(self.cls, attributes, params)
+
+    def fingerprint(self) -> dict[str, Any]:
+        """All that decides how this agent plays. Paths and server addresses do not."""
+        kind = type_name(self.spec.type)
+        identity = {"type": kind.rpartition("/")[2], "code": self.code.digest}
+        left_out = {"type", "files", "templates", *OPERATIONAL}
+        identity |= self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+        if self.is_model:
+            identity["prompts"] = self.prompter.fingerprint()
+        return identity
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+Roster = dict[str, Entrant]
+
+
+def load_roster(specs: Mapping[str, AgentSpec], language: str, board: Board) -> Roster:
+    roster = {}
+    for name, spec in specs.items():
+        try:
+            roster[name] = Entrant(name, spec, find_code(spec.type, spec.files), language)
+            _check(roster[name], board)
+        except InputError as error:
+            raise InputError(f"Agent {name!r}: {error}") from error.__cause__
+    return roster
+
+
+def _check(entrant: Entrant, board: Board) -> None:
+    from werewolf_sim.agents.llm import LLMAgent
+
+    cls, spec = entrant.cls, entrant.spec
+    if getattr(cls, "act", Agent.act) is Agent.act:
+        raise InputError(f"{cls.__name__} needs a method act(self, observation).")
+    if spec.params or cls.__init__ is not object.__init__:
+        try:
+            inspect.signature(cls).bind(**spec.params)
+        except TypeError as error:
+            raise InputError(
+                f"params do not fit {cls.__name__}{inspect.signature(cls)}: {error}."
+            ) from None
+
+    if issubclass(cls, LLMAgent):
+        if spec.model is None:
+            raise InputError('a model agent needs a model: model = "NAME", or --model NAME.')
+        _try_prompts(entrant, board)
+        return
+    allowed = {"concurrency"} if entrant.is_async else set()
+    if stray := sorted(spec.model_fields_set & (ModelOptions.model_fields.keys() - allowed)):
+        raise InputError(
+            f'{stray[0]} is for model agents: type = "llm", or a subclass of LLMAgent. '
+            "Arguments for a class of your own go in params."
+        )
+
+
+def _try_prompts(entrant: Entrant, board: Board) -> None:
+    """Render a whole game's prompts, so that a faulty template fails before anything is paid."""
+    from werewolf_sim.agents.heuristic import HeuristicAgent
+    from werewolf_sim.engine.game import Game
+
+    game = Game(board)
+    agents = {seat: HeuristicAgent.seeded(seat) for seat in range(1, board.size + 1)}
+    while not game.over:
+        observation = game.observe(game.pending[0])
+        entrant.prompter.messages(observation)
+        if not entrant.spec.templates:
+            return
+        game.act(observation.seat, agents[observation.seat].act(observation))

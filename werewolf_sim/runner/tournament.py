@@ -1,0 +1,179 @@
+"""Playing a plan into a run's folder, from where it stood."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from werewolf_sim.engine.game import Game
+from werewolf_sim.errors import RunError, WerewolfError
+from werewolf_sim.llm.ledger import Ledger, UnfinishedError
+from werewolf_sim.runner.estimate import estimate
+from werewolf_sim.runner.match import pack
+from werewolf_sim.runner.pacing import Pacer
+from werewolf_sim.runner.plan import Plan, begin_or_resume
+from werewolf_sim.runner.session import Session, check_models, run_to_end, window
+from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
+from werewolf_sim.store.rows import PackedGame
+from werewolf_sim.store.writer import Writer
+
+Watcher = Callable[[int, int, Ledger], None]  # games finished, games planned, and the account
+
+
+@dataclass(frozen=True)
+class How:
+    """The ways of playing a plan that do not change its games."""
+
+    workers: int | None = None
+    scheduler: str | None = None
+    allow_changes: bool = False
+    watch: Watcher | None = None
+    on_move: Callable[[Game], None] | None = None  # narrates, so the games are played here
+    only: int | None = None
+
+
+def play_plan(plan: Plan, folder: Path, how: How) -> str | None:
+    """Play what is missing. Returns why games were left unfinished, if any were."""
+    check_models(plan.roster, plan.budget)
+    with Writer(folder) as writer:
+        begin_or_resume(writer, plan.meta(), how.allow_changes)
+        why = None
+        try:
+            why = run_to_end(_Tournament(plan, writer, how).play())
+        except (WerewolfError, KeyboardInterrupt) as error:
+            why = str(error).partition("\n")[0] or "it was interrupted"
+            raise
+        finally:
+            with suppress(RunError):
+                if why and (meta := writer.read_meta()):
+                    meta.stopped = why
+                    writer.write_meta(meta)
+        return why
+
+
+class _Tournament:
+    """Games are queued in lanes, by the agents in them that may be slow: no lane waits for another."""
+
+    def __init__(self, plan: Plan, writer: Writer, how: How) -> None:
+        self.plan, self.writer, self.how = plan, writer, how
+        self.stored = bytearray(plan.games + 1)
+        for (game,) in writer.query("SELECT game FROM games WHERE game <= ?", [plan.games]):
+            self.stored[game] = 1
+        self.finished = sum(self.stored)
+        self.reasons: Counter[str] = Counter()
+        self.lane_of_slot = [
+            frozenset(name for name in slot if not plan.roster[name].is_bot)
+            for slot in plan.schedule.slots
+        ]
+        self.closed: set[frozenset[str]] = set()
+
+    async def play(self) -> str | None:
+        self.session = Session(self.plan.roster, self.writer, self.plan.budget)
+        self.pacer = Pacer(self.session.ledger, self._guess_game_cost(), self._model_games_of)
+        lanes = [lane for lane in dict.fromkeys(self.lane_of_slot) if any(self._queue(lane))]
+        plain = [lane for lane in lanes if not self._on_loop(lane)]
+        with ExitStack() as stack:
+            pool = self._open_pool(stack) if plain else None
+            await self.session.supervise(self._play_lanes(lanes, plain, pool), self._tick)
+        return "; ".join(reason for reason, _ in self.reasons.most_common(3)) or None
+
+    async def _play_lanes(
+        self, lanes: list[frozenset[str]], plain: list[frozenset[str]], pool: Pool | None
+    ) -> None:
+        async with window(len(lanes) + 2) as start:
+            if pool:
+                queues = [self._queue(lane) for lane in plain]
+                roster = {n: e for n, e in self.plan.roster.items() if not e.is_async}
+                await start(play_in_pool(pool, self.plan.schedule, roster, queues, self._keep))
+            for lane in lanes:
+                if lane not in plain:
+                    await start(self._play_lane(lane))
+
+    async def _play_lane(self, lane: frozenset[str]) -> None:
+        # A game mostly has one call in flight, so it takes as many games as calls to fill the line.
+        size = sum(self.plan.roster[name].spec.concurrency for name in lane) or 1
+        async with window(size) as start:
+            for number in self._queue(lane):
+                if self.plan.budget is not None and self._calls_models(lane):
+                    await self.pacer.admit((number - 1) // len(self.lane_of_slot) + 1)
+                if reason := self._cannot_go_on(lane):
+                    self.reasons[reason] += 1
+                    break
+                await start(self._play_game(number))
+        self.closed.add(lane)
+        self.pacer.write_off(lambda number: self._lane_of(number) == lane)
+
+    async def _play_game(self, number: int) -> None:
+        fixture = self.plan.schedule.fixture(number)
+        game = self.plan.schedule.start(fixture)
+        try:
+            await self.session.play(game, fixture, self.how.on_move)
+            if not self.stored[number]:
+                self._keep([pack(game, fixture)])
+        except UnfinishedError as error:
+            self.reasons[str(error)] += 1
+        except Exception as error:
+            self.session.ledger.stop(error)
+        self.pacer.ended(number, game.over)
+
+    def _cannot_go_on(self, lane: frozenset[str]) -> str | None:
+        if self._calls_models(lane) and self.session.ledger.exhausted:
+            return "the budget is spent"
+        endpoints = self.session.endpoints
+        return next((down for n in lane if n in endpoints and (down := endpoints[n].down)), None)
+
+    def _queue(self, lane: frozenset[str]) -> Iterator[int]:
+        if self.how.only:
+            return iter([self.how.only] if self._lane_of(self.how.only) == lane else [])
+        per_deal = len(self.lane_of_slot)
+        slots = [slot for slot, other in enumerate(self.lane_of_slot) if other == lane]
+        numbers = (
+            first + slot for first in range(1, self.plan.games + 1, per_deal) for slot in slots
+        )
+        return (n for n in numbers if n <= self.plan.games and not self.stored[n])
+
+    def _model_games_of(self, deal: int) -> list[int]:
+        per_deal = len(self.lane_of_slot)
+        return [
+            number
+            for number in range(
+                (deal - 1) * per_deal + 1, min(deal * per_deal, self.plan.games) + 1
+            )
+            if not self.stored[number]
+            and self.how.only in (None, number)
+            and self._calls_models(lane := self._lane_of(number))
+            and lane not in self.closed
+        ]
+
+    def _guess_game_cost(self) -> float:
+        games = self._model_games_of(1) or list(range(1, len(self.lane_of_slot) + 1))
+        if self.plan.budget is None:
+            return 0
+        return sum(e.cost_uncached or 0 for e in estimate(self.plan, games).values()) / len(games)
+
+    def _lane_of(self, number: int) -> frozenset[str]:
+        return self.lane_of_slot[(number - 1) % len(self.lane_of_slot)]
+
+    def _on_loop(self, lane: frozenset[str]) -> bool:
+        return bool(self.how.on_move) or any(self.plan.roster[name].is_async for name in lane)
+
+    def _calls_models(self, lane: frozenset[str]) -> bool:
+        return any(self.plan.roster[name].is_model for name in lane)
+
+    def _open_pool(self, stack: ExitStack) -> Pool:
+        if not self.how.scheduler:
+            return stack.enter_context(local_pool(self.how.workers))
+        from werewolf_sim.runner.cluster import cluster_pool
+
+        return stack.enter_context(cluster_pool(self.how.scheduler, self.plan.roster))
+
+    def _keep(self, games: list[PackedGame]) -> None:
+        self.writer.add_games(games)
+        self.finished += len(games)
+        for game in games:
+            self.stored[game.row.game] = 1
+
+    def _tick(self) -> None:
+        if self.how.watch:
+            self.how.watch(self.finished, self.plan.games, self.session.ledger)
