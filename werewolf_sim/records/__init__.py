@@ -1,0 +1,1 @@
+"""Games as their moderator would note them: reading, refereeing and writing records."""

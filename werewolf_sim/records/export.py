@@ -1,0 +1,56 @@
+"""Writing a game as a record that replays exactly."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from werewolf_sim.engine.actions import PASS, VERBS
+from werewolf_sim.engine.boards import BOARDS, make_board
+from werewolf_sim.engine.events import Peeked
+from werewolf_sim.engine.transcript import Decision, Transcript
+
+
+def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[str, Any]:
+    peeks = {event.round: event for event in transcript.events if isinstance(event, Peeked)}
+    decisions = [
+        _entry(decision, peeks)
+        for decision in transcript.decisions
+        # A missing decision is a pass, but silent turns fix the order of talk, and the last
+        # decision says how far the game went.
+        if decision.action != PASS
+        or decision.question == "speak"
+        or decision is transcript.decisions[-1]
+    ]
+    board = transcript.board
+    record: dict[str, Any] = {"id": id, "board": board.name} if board.name in BOARDS else {"id": id}
+    defaults = [make_board(board.cards), make_board(record.get("board", board.cards))]
+    rules = {
+        name: value
+        for name, value in msgspec.structs.asdict(board.settings).items()
+        if any(value != getattr(default.settings, name) for default in defaults)
+    }
+    return record | {
+        "roles": list(transcript.roles),
+        "rules": rules,
+        "seed": transcript.seed,
+        "agents": list(agents),
+        "winner": transcript.winner,
+        "decisions": decisions,
+    }
+
+
+def _entry(decision: Decision, peeks: dict[int, Peeked]) -> dict[str, Any]:
+    action = decision.action
+    entry = {"round": decision.round, "seat": decision.seat}
+    entry |= msgspec.json.decode(msgspec.json.encode(action))
+    extra: dict[str, Any] = {}
+    if VERBS[action.action].question != decision.question:
+        extra["question"] = decision.question
+    if decision.question in ("speak", "interrupt", "vote"):
+        place = {"phase": decision.phase, "ballot": decision.ballot, "turn": decision.turn}
+        extra |= {key: value for key, value in place.items() if value not in ("day", 1)}
+    if action.action == "peek":
+        peek = peeks[decision.round]
+        extra |= {"saw": peek.saw} if peek.saw else {"caught": peek.caught}
+    return entry | extra

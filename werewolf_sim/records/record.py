@@ -1,0 +1,200 @@
+"""The record format, read as people type it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from werewolf_sim.engine.actions import VERBS, Action
+from werewolf_sim.engine.boards import Board, make_board
+from werewolf_sim.engine.game import MAX_SEED, Game
+from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT
+from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
+from werewolf_sim.errors import InputError, brief, unknown
+
+MAX_DECISIONS = 100_000
+MAX_NAME = 200
+QUESTIONS = ("interrupt", *dict.fromkeys(v.question for v in VERBS.values() if v.question))
+_RECORD_KEYS = ("id", "roles", "rules", "decisions", "seed", "board", "agents", "winner")
+_PLACE_KEYS = ("round", "seat", "phase", "ballot", "turn", "question", "caught", "saw")
+_DECISION_KEYS = (*_PLACE_KEYS, *Action.__struct_fields__)
+_PHASES = ("day", "election", "night")
+_STAGED = ("speak", "interrupt", "vote")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One decision of a record. `stage` is its phase, ballot and turn, where it has them."""
+
+    number: int
+    round: int
+    seat: int | None
+    question: str
+    stage: tuple[str, int, int] | None
+    action: Action
+    verb: str  # as written, also where a null target makes it a pass
+    draws: dict[str, int]
+
+    def __str__(self) -> str:
+        who = f"seat {self.seat}" if self.seat else "the pack"
+        target = f" {self.action.target}" if isinstance(self.action.target, int) else ""
+        return f"Decision {self.number} (round {self.round}, {who}: {self.verb}{target})"
+
+
+@dataclass(frozen=True)
+class Record:
+    board: Board
+    roles: tuple[str, ...]
+    seed: int
+    entries: list[Entry]
+    last_round: int
+    agents: tuple[str, ...]
+    stated_winner: str | None
+
+
+def record_id(data: object, default: str) -> str | int:
+    given = (
+        next((v for k, v in data.items() if fold(k) == "id"), None)
+        if isinstance(data, dict)
+        else None
+    )
+    if isinstance(given, int):
+        return given
+    return default if given is None else _printable(given)
+
+
+def parse_record(data: object) -> Record:
+    fields = _fields(data, _RECORD_KEYS, "record")
+    roles, decisions = fields.get("roles"), fields.get("decisions")
+    if not isinstance(roles, list) or not isinstance(decisions, list):
+        raise InputError('A record needs "roles", a list by seat, and "decisions", a list.')
+    if len(decisions) > MAX_DECISIONS:
+        raise InputError(f"A record holds at most {MAX_DECISIONS:,} decisions.")
+    rules = fields.get("rules") or {}
+    if not isinstance(rules, dict):
+        raise InputError(f'"rules" must be an object such as {{"win": "all"}}, not {brief(rules)}.')
+    board = make_board(fields.get("board") or roles, rules)
+
+    entries, last_round = [], 0
+    for number, decision in enumerate(decisions, 1):
+        try:
+            entry = _entry(number, _fields(decision, _DECISION_KEYS, "decision"), board)
+        except InputError as error:
+            raise InputError(f"Decision {number}: {error}") from None
+        last_round = max(last_round, entry.round)
+        entries.append(entry)
+
+    agents = fields.get("agents") or ["human"] * board.size
+    if not isinstance(agents, list) or len(agents) != board.size:
+        raise InputError(f'"agents" must name who held each of the {board.size} seats.')
+    winner = fields.get("winner")
+    return Record(
+        board,
+        Game(board, deal=roles).roles,
+        whole_number("seed", fields.get("seed") or 0, -MAX_SEED, MAX_SEED),
+        entries,
+        last_round,
+        tuple(map(_printable, agents)),
+        one_of("winner", winner, ("good", "wolves", "lovers", "draw")) if winner else None,
+    )
+
+
+def _printable(name: object) -> str:
+    return "".join(char if char.isprintable() else "?" for char in str(name)[:MAX_NAME])
+
+
+def _fields(data: object, known: Collection[str], what: str) -> dict[str, Any]:
+    """Keys of the writer's own, such as "note", are passed over. A near miss is a typing error."""
+    if not isinstance(data, Mapping):
+        raise InputError(f"A {what} must be a JSON object, not {brief(data)}.")
+    fields = {}
+    for key, value in data.items():
+        name = key if key in known else fold(key)
+        if name in fields:
+            raise InputError(f"The key {name!r} is given twice. Keep one.")
+        if name in known:
+            fields[name] = value
+        elif get_close_matches(name[:50], known, cutoff=0.74):
+            raise unknown(f"key in a {what}:", key, known)
+    return fields
+
+
+def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
+    for key in ("round", "action"):
+        if fields.get(key) is None:
+            raise InputError(f'It needs its "{key}".')
+    verb = one_of("action", fields["action"], VERBS)
+    takes = VERBS[verb].takes
+    passes = verb == "pass" or (takes in ("target", "targets") and fields.get(takes, 0) is None)
+    if not passes and takes not in (None, "text") and takes not in fields and verb != "explode":
+        raise InputError(f'{verb} needs its "{takes}". Write null for a pass.')
+
+    question = VERBS[verb].question
+    if fields.get("question") is not None and verb in ("pass", "explode"):
+        question = one_of("question", fields["question"], QUESTIONS)
+    seat = None
+    try:
+        if fields.get("seat") is not None:
+            seat = seat_number("seat", fields["seat"], board.size)
+        elif verb != "kill":
+            raise InputError(f'{verb} needs the "seat" that does it.')
+    except InputError:
+        if not passes:
+            raise
+        question = ""
+    return Entry(
+        number,
+        whole_number("round", fields["round"], 1, MAX_ROUNDS),
+        seat,
+        question,
+        _stage(fields) if question in _STAGED else None,
+        _action("pass" if passes else verb, fields, board),
+        verb,
+        _draws(fields, board) if verb == "peek" else {},
+    )
+
+
+def _stage(fields: dict[str, Any]) -> tuple[str, int, int]:
+    def given(key: str, default: object) -> object:
+        return default if fields.get(key) is None else fields[key]
+
+    return (
+        one_of("phase", given("phase", "day"), _PHASES),
+        whole_number("ballot", given("ballot", 1), 1, 3),
+        whole_number("turn", given("turn", 1), 1, 10),
+    )
+
+
+def _action(verb: str, fields: dict[str, Any], board: Board) -> Action:
+    """The engine checks the rest when the decision is played."""
+    given = {k: v for k, v in fields.items() if k in Action.__struct_fields__ and v is not None}
+    given["action"] = verb
+    if verb == "pass":
+        given = {k: v for k, v in given.items() if k not in ("target", "targets", "direction")}
+    for key in ("text", "reasoning"):
+        if isinstance(given.get(key), str) and len(given[key]) > 10 * MAX_TEXT:
+            raise InputError(f"{key} is over the limit of {10 * MAX_TEXT:,} characters.")
+    if "target" in given:
+        given["target"] = seat_number("target", given["target"], board.size)
+    if "direction" in given:
+        given["direction"] = one_of("direction", given["direction"], ("up", "down"))
+    if given.get("claim") == "":
+        del given["claim"]
+    for key in ("checks", "reads", "beliefs"):
+        if isinstance(given.get(key), list):
+            given[key] = [
+                {fold(k): v for k, v in item.items()} if isinstance(item, dict) else item
+                for item in given[key]
+            ]
+    return Action(**given)
+
+
+def _draws(fields: dict[str, Any], board: Board) -> dict[str, int]:
+    draws = {}
+    if fields.get("caught") is not None:
+        draws["caught"] = int(truth("caught", fields["caught"]))
+    if fields.get("saw") is not None:
+        if draws.setdefault("caught", 0):
+            raise InputError("A little girl who is caught sees nobody. Give caught or saw.")
+        draws["saw"] = seat_number("saw", fields["saw"], board.size)
+    return draws

@@ -1,0 +1,147 @@
+"""Finding the games in files and folders, whichever format they are in."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from werewolf_sim.engine.events import Died
+from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.errors import InputError
+from werewolf_sim.records import fanlang, makto
+from werewolf_sim.records.record import parse_record, record_id
+from werewolf_sim.records.referee import referee
+from werewolf_sim.wording.files import check_nesting, read_text, too_deep
+
+MAX_FILE_BYTES = 256 * 1024**2
+_MAKTO_FILE = re.compile(r"event(_\w+)?\.json")
+_SPACE = re.compile(r"\s*")
+
+
+class Judged(NamedTuple):
+    id: str | int
+    error: str | None
+    transcript: Transcript | None = None
+    agents: tuple[str, ...] = ()
+
+
+def judge_all(paths: Iterable[Path], language: str = "zh") -> Iterator[Judged]:
+    """Referee every game found. One that is faulty does not stop the others."""
+    for path in paths:
+        files = _files_in(path, language) if path.is_dir() else [path]
+        if not files:
+            yield Judged(str(path), f"{path} holds no .json or .jsonl file.")
+        for file in files:
+            try:
+                yield from _judge_file(file)
+            except InputError as error:
+                yield Judged(str(file), str(error))
+
+
+def _files_in(folder: Path, language: str) -> list[Path]:
+    by_folder: dict[Path, list[Path]] = {}
+    for path in sorted(folder.rglob("*"), key=_natural):
+        if path.suffix.lower() in (".json", ".jsonl") and path.is_file() and path.name[0] != ".":
+            by_folder.setdefault(path.parent, []).append(path)
+    found = []
+    for files in by_folder.values():
+        # A MaKTO game's folder may hold the same game in two languages.
+        versions = [file for file in files if _MAKTO_FILE.fullmatch(file.name)]
+        found += (
+            [min(versions, key=lambda file: language not in file.stem[5:])] if versions else files
+        )
+    return found
+
+
+def _natural(path: Path) -> list[str]:
+    return [
+        part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", path.as_posix())
+    ]
+
+
+def _judge_file(path: Path) -> Iterator[Judged]:
+    count = 0
+    for value in _json_values(read_text(path, MAX_FILE_BYTES), path):
+        several = isinstance(value, list) and not makto.recognises(value)
+        for item in value if several else [value]:
+            count += 1
+            yield _judge(item, path, f"{path.name}#{count}")
+    if not count:
+        raise InputError(f"{path} holds no record.")
+
+
+def _judge(data: Any, path: Path, id: str | int) -> Judged:
+    dead = None
+    try:
+        if isinstance(data, InputError):
+            raise data
+        id = record_id(data, str(id))
+        check_nesting(data, "The record")
+        try:
+            if makto.recognises(data):
+                id, data = (
+                    "/".join(["makto", *path.resolve().parent.parts[1:][-4:]]),
+                    makto.convert(data),
+                )
+            elif fanlang.recognises(data):
+                id = f"fanlang9/{path.stem}"
+                data, dead = fanlang.convert(data), fanlang.stated_dead(data)
+        except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
+            raise InputError(
+                f"{path} is not laid out like the published files of its data set: {error!r}."
+            ) from None
+        record = parse_record(data)
+    except InputError as error:
+        return Judged(id, str(error))
+
+    transcript, problem = referee(record)
+    died = {event.seat for event in transcript.events if isinstance(event, Died)}
+    if not problem and dead not in (None, died):
+        problem = f"The file's dead are {sorted(dead or ())}, but by its decisions {sorted(died)}."
+    return Judged(id, problem, transcript, record.agents)
+
+
+def _json_values(text: str, path: Path) -> Iterator[Any]:
+    """Each JSON value in `text`, or an InputError in its place."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
+    position = _skip_space(text, 0)
+    while position < len(text):
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            line_end = text.find("\n", position)
+            line = text[position : line_end if line_end >= 0 else len(text)].strip()
+            yield _explained(error, path, text.count("\n", 0, position) + 1)
+            # With a record on each line the next can be read. Inside a longer one it cannot.
+            end = text.find("\n{", position)
+            if end < 0 or len(line) < 3 or line.startswith("["):
+                return
+        else:
+            yield value
+        position = _skip_space(text, end)
+
+
+def _skip_space(text: str, position: int) -> int:
+    found = _SPACE.match(text, position)
+    return found.end() if found else position
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        seen: set[str] = set()
+        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        raise ValueError(f"the key {repeated[:50]!r} is given twice")
+    return fields
+
+
+def _explained(error: Exception, path: Path, first_line: int) -> InputError:
+    if isinstance(error, RecursionError):
+        return too_deep(path)
+    if isinstance(error, json.JSONDecodeError):
+        return InputError(
+            f"{path}, line {error.lineno}, column {error.colno}, is not valid JSON: {error.msg}. "
+            "JSON has straight double quotes, no comments and no comma before a closing bracket."
+        )
+    return InputError(f"{path}, in the record that starts on line {first_line}: {error}.")
