@@ -6,6 +6,7 @@ from werewolf_sim.engine.actions import PASS, Action, Verdict
 
 SURE_ENOUGH_TO_POISON = 0.55
 SURE_ENOUGH_WHEN_DYING = 0.3
+SURE_ENOUGH_TO_DUEL = 0.5
 TOO_SUSPECT_TO_SAVE = 0.6
 WORST_PEEK_RISK = 0.35
 CLAIMS_UNASKED = (0.1, 0.3, 0.6)  # a god's chance on day 1, day 2 and later
@@ -66,6 +67,13 @@ class GoodLines(Lines):
 
     def shoot(self) -> Action:
         return self._strike("shoot", self.suspicion(), SURE_ENOUGH_WHEN_DYING)
+
+    def power_instead_of_speech(self) -> Action | None:
+        """The knight duels a likely wolf. Between rival seers, even a miss settles the matter."""
+        if len(self.now.legal_actions) == 2:
+            return None
+        duel = self._strike("duel", self.suspicion(), SURE_ENOUGH_TO_DUEL)
+        return None if duel is PASS else duel
 
     def guard(self) -> Action:
         """Whomever the wolves want dead. Nobody on night 1, lest the antidote cancel it (奶穿)."""

@@ -147,6 +147,10 @@ class Notebook:
         if event.target:
             self.heirs.append((event.seat, event.target))
 
+    def _duel(self, event: ev.Dueled) -> None:
+        self._show(event.seat, False, "knight")
+        self._show(event.target, event.wolf)
+
     def _shot(self, event: ev.Shot) -> None:
         if "wolf_king" not in self.board.cards:
             self._show(event.seat, False, "hunter")
@@ -170,6 +174,7 @@ _HANDLERS: dict[type[ev.Event], Callable[[Notebook, Any], None]] = {
     ev.Died: Notebook._death,
     ev.Ballot: Notebook._ballot,
     ev.BadgePassed: Notebook._badge,
+    ev.Dueled: Notebook._duel,
     ev.Shot: Notebook._shot,
     ev.Exploded: lambda book, event: book._show(event.seat, True),
     ev.Flipped: lambda book, event: book._show(event.seat, False, "idiot"),

@@ -81,6 +81,11 @@ VERBS = {
         "a living wolf may explode in the election or the day as the explode setting allows, "
         "and only the white wolf king takes another living player along",
     ),
+    "duel": Verb(
+        "speak",
+        "target",
+        "the knight may duel another living player, once a game, in place of a speech in the day",
+    ),
     "vote": Verb(
         "vote",
         "target",

@@ -21,6 +21,7 @@ BOARDS: dict[str, tuple[int, int, str, dict[str, object]]] = {
     "standard-12": (4, 4, "seer witch hunter guard", {}),
     "idiot-12": (4, 4, "seer witch hunter idiot", {}),
     "white-wolf-king-12": (3, 4, "white_wolf_king seer witch hunter guard", {}),
+    "wolf-king-12": (3, 4, "wolf_king seer witch knight guard", {}),
     "lovers-12": (4, 3, "seer witch hunter cupid little_girl", {"win": "all"}),
     "standard-10": (3, 4, "seer witch hunter", {}),
     "standard-9": (3, 3, "seer witch hunter", {}),

@@ -188,6 +188,12 @@ class Exploded(Event, frozen=True, tag="explode"):
     target: int | None
 
 
+class Dueled(Event, frozen=True, tag="duel"):
+    seat: int
+    target: int
+    wolf: bool
+
+
 class GameOver(Event, frozen=True, tag="game_over"):
     winner: str
     reason: str

@@ -14,6 +14,7 @@ class Card(NamedTuple):
 CARDS = {
     "werewolf": Card("wolf", ("狼人", "狼", "普狼", "小狼", "wolf", "werewolves", "wolves")),
     "white_wolf_king": Card("wolf", ("白狼王",)),
+    "wolf_king": Card("wolf", ("狼王", "黑狼王", "狼枪")),
     "seer": Card("god", ("预言家", "預言家")),
     "witch": Card("god", ("女巫",)),
     "hunter": Card("god", ("猎人", "獵人")),
@@ -21,6 +22,7 @@ CARDS = {
     "idiot": Card("god", ("白痴", "白癡")),
     "cupid": Card("god", ("丘比特", "邱比特")),
     "little_girl": Card("god", ("小女孩",)),
+    "knight": Card("god", ("骑士", "騎士")),
     "villager": Card("villager", ("村民", "平民", "民", "villagers")),
 }
 WOLVES = frozenset(role for role, card in CARDS.items() if card.group == "wolf")

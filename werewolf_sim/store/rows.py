@@ -21,12 +21,12 @@ class Meta(Struct, kw_only=True):
     boards: list[Board]
     planned: int
     per_deal: int = 1
-    schedule: dict[str, Any] = {}  # noqa: RUF012
-    agents: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    experiment: dict[str, Any] = {}  # noqa: RUF012
-    versions: dict[str, str] = {}  # noqa: RUF012
+    schedule: dict[str, Any] = {}
+    agents: dict[str, dict[str, Any]] = {}
+    experiment: dict[str, Any] = {}
+    versions: dict[str, str] = {}
     tallies: int = TALLIES_VERSION
-    notes: list[str] = []  # noqa: RUF012
+    notes: list[str] = []
     stopped: str | None = None  # why games were left unfinished
 
 

@@ -6,6 +6,7 @@ from werewolf_sim.engine.powers.base import Power
 POWERS: dict[str, type[Power]] = {
     "werewolf": by_day.Werewolf,
     "white_wolf_king": by_day.WhiteWolfKing,
+    "wolf_king": by_day.WolfKing,
     "seer": by_night.Seer,
     "witch": by_night.Witch,
     "hunter": by_day.Hunter,
@@ -13,6 +14,7 @@ POWERS: dict[str, type[Power]] = {
     "idiot": by_day.Idiot,
     "cupid": by_night.Cupid,
     "little_girl": by_night.LittleGirl,
+    "knight": by_day.Knight,
     "villager": Power,
 }
 BEFORE_THE_PACK = ("cupid",)

@@ -43,6 +43,25 @@ class Hunter(Power):
         return {target: "shot"}
 
 
+class WolfKing(Werewolf, Hunter):
+    pass
+
+
+class Knight(Power):
+    has_dueled = False
+
+    def instead_of_speaking(self, table: Table) -> tuple[Action, ...]:
+        ready = table.phase == "day" and not self.has_dueled
+        return on_each("duel", table.others(self.seat)) if ready else ()
+
+    def use(self, table: Table, action: Action) -> tuple[Wave, bool]:
+        assert action.target is not None
+        self.has_dueled = True
+        wolf = action.target in table.wolves
+        table.tell(events.Dueled(table.round, EVERYONE, self.seat, action.target, wolf))
+        return {action.target if wolf else self.seat: "duel"}, wolf
+
+
 class Idiot(Power):
     def survives_exile(self, table: Table) -> Script[bool]:
         if (yield from table.ask(self.seat, "flip", (Action("flip"),))).action == "pass":
