@@ -1,0 +1,67 @@
+"""Werewolf (狼人杀) tournaments between random, heuristic and LLM agents.
+
+The names here, and `werewolf_sim.rl`, are the whole public interface.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from werewolf_sim.agents.base import Agent
+from werewolf_sim.engine.actions import Action, Belief, Verdict
+from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.errors import IllegalActionError, InputError, RunError, WerewolfError
+from werewolf_sim.version import VERSION as __version__  # noqa: N811
+
+if TYPE_CHECKING:
+    from werewolf_sim.agents.bayes import BayesAgent, wolf_chances
+    from werewolf_sim.agents.heuristic import HeuristicAgent
+    from werewolf_sim.agents.llm import LLMAgent
+    from werewolf_sim.agents.random_agent import RandomAgent
+    from werewolf_sim.api import Run, load_run, run_experiment
+    from werewolf_sim.runner.conformance import check_agent
+
+# Imported on first use, so that playing a game does not wait for pandas or openai.
+_HOMES = {
+    "BayesAgent": "agents.bayes",
+    "HeuristicAgent": "agents.heuristic",
+    "LLMAgent": "agents.llm",
+    "RandomAgent": "agents.random_agent",
+    "Run": "api",
+    "check_agent": "runner.conformance",
+    "load_run": "api",
+    "run_experiment": "api",
+    "wolf_chances": "agents.bayes",
+}
+__all__ = [
+    "Action",
+    "Agent",
+    "BayesAgent",
+    "Belief",
+    "Game",
+    "HeuristicAgent",
+    "IllegalActionError",
+    "InputError",
+    "LLMAgent",
+    "Observation",
+    "RandomAgent",
+    "Run",
+    "RunError",
+    "Verdict",
+    "WerewolfError",
+    "__version__",
+    "check_agent",
+    "load_run",
+    "run_experiment",
+    "wolf_chances",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

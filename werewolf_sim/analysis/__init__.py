@@ -1,0 +1,1 @@
+"""From stored games to tables and statistics. Reads nothing but the store."""

@@ -1,0 +1,1 @@
+"""Runs as people read them: transcripts, reports and the viewer."""

@@ -110,7 +110,7 @@ class Game:
     def __getstate__(self) -> tuple[Any, ...]:
         # A running script cannot be copied, so a game is saved as its moves and replayed.
         moderator = self._table.moderator
-        moves = [(made.seat, made.action) for made in self._decisions] + [*self._answers.items()]
+        moves = moves_of(self)
         return (
             self.board,
             self.roles,
@@ -128,6 +128,11 @@ class Game:
     def __repr__(self) -> str:
         state = f"won by {self.winner}" if self.over else f"asking {list(self.pending)}"
         return f"<Game {self.board.name}, round {self.round}, {state}>"
+
+    def _repr_html_(self) -> str:
+        from werewolf_sim.display.notebook import game_html
+
+        return game_html(transcript_of(self))
 
     def _begin(self, board: Board, roles: tuple[str, ...], moderator: Moderator) -> None:
         powers = {seat: POWERS[role](seat) for seat, role in enumerate(roles, 1)}
@@ -175,6 +180,11 @@ def moderated(board: Board, roles: tuple[str, ...], moderator: Moderator) -> Gam
     game = object.__new__(Game)
     game._begin(board, roles, moderator)
     return game
+
+
+def moves_of(game: Game) -> list[tuple[int, Action]]:
+    """Every answer so far, with those to a sealed question that is still open."""
+    return [(made.seat, made.action) for made in game._decisions] + [*game._answers.items()]
 
 
 def transcript_of(game: Game) -> Transcript:

@@ -209,11 +209,11 @@ def _why_not(entry: Entry, game: Game) -> str:
     return f"{rule} ({who})"
 
 
-def summary(transcript: Transcript) -> dict[str, object]:
-    events = transcript.events
+def summary(transcript: Transcript | None) -> dict[str, object]:
+    events = transcript.events if transcript else []
     deaths = sorted((e.round, e.seat, e.cause) for e in events if isinstance(e, ev.Died))
     return {
-        "winner": transcript.winner,
+        "winner": transcript and transcript.winner,
         "sheriff": next((e.seat for e in events if isinstance(e, ev.Elected)), None),
         "deaths": [{"round": round, "seat": seat, "cause": cause} for round, seat, cause in deaths],
     }

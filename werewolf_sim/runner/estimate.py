@@ -44,6 +44,10 @@ def estimate(plan: Plan, numbers: list[int]) -> dict[str, Estimate]:
     return totals
 
 
+def _shared_start(one: str, other: str) -> str:
+    return commonprefix([one, other])  # noqa: RUF071 - by character, as meant
+
+
 def _by_slot(numbers: list[int], per_deal: int) -> list[list[int]]:
     groups: dict[int, list[int]] = {}
     for number in numbers:
@@ -68,7 +72,7 @@ def _rehearse(plan: Plan, number: int, name: str, total: Estimate, weight: float
             written = tokens.estimate(action.text) + JSON_TOKENS + REASONING_TOKENS * reasons
             total.calls += weight
             total.prompt_tokens += weight * tokens.estimate(prompt)
-            total.cached_tokens += weight * tokens.estimate(commonprefix([prompt, last_prompt]))
+            total.cached_tokens += weight * tokens.estimate(_shared_start(prompt, last_prompt))
             total.completion_tokens += weight * min(written, entrant.spec.max_tokens or written)
             last_prompt = prompt
         game.act(observation.seat, action)

@@ -215,3 +215,7 @@ def _resolve_type(text: str, folder: Path) -> str:
 
 def _absolute(path: str | Path, folder: Path) -> str:
     return (folder / Path(str(path).replace("\\", "/")).expanduser()).resolve().as_posix()
+
+
+def default_folder(experiment: Path) -> Path:
+    return Path("results", experiment.stem)

@@ -1,20 +1,23 @@
 """All that is needed to play a run, and whether a stored run is the same one."""
 
-import platform
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
+import tomli_w
 
 from werewolf_sim.errors import InputError, brief
 from werewolf_sim.runner.experiment import Experiment
 from werewolf_sim.runner.roster import Roster, load_roster
 from werewolf_sim.runner.schedule import Schedule, schedule_of
-from werewolf_sim.store.rows import Meta
+from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.writer import Writer
-from werewolf_sim.version import VERSION
+
+RESOLVED = "resolved.toml"
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,11 @@ class Plan:
             versions=versions(),
         )
 
-
-def versions() -> dict[str, str]:
-    return {"werewolf-sim": VERSION, "python": platform.python_version()}
+    def write_resolved(self, folder: Path) -> None:
+        """A copy for people, with every rule spelt out. The run itself never reads it."""
+        if self.experiment:
+            with suppress(OSError, TypeError):
+                (folder / RESOLVED).write_text(tomli_w.dumps(self.experiment), "utf-8")
 
 
 def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:

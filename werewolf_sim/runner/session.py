@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.game import Game, moves_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import InputError, RunError
@@ -49,6 +49,9 @@ class Session:
             seat: Player(self, self.roster[fixture.lineup[seat - 1]], calls, seat, seed)
             for seat, seed in enumerate(fixture.agent_seeds(), 1)
         }
+        for seat, _ in moves_of(game):  # a fork starts in mid-game
+            if client := players[seat].client:
+                client.move += 1
         while not game.over:
             if on_move:
                 on_move(game)

@@ -38,6 +38,7 @@ def play_plan(plan: Plan, folder: Path, how: How) -> str | None:
     check_models(plan.roster, plan.budget)
     with Writer(folder) as writer:
         begin_or_resume(writer, plan.meta(), how.allow_changes)
+        plan.write_resolved(folder)
         why = None
         try:
             why = run_to_end(_Tournament(plan, writer, how).play())
@@ -53,7 +54,7 @@ def play_plan(plan: Plan, folder: Path, how: How) -> str | None:
 
 
 class _Tournament:
-    """Games are queued in lanes, by the agents in them that may be slow: no lane waits for another."""
+    """Games queue in lanes, by their agents that may be slow. No lane waits for another."""
 
     def __init__(self, plan: Plan, writer: Writer, how: How) -> None:
         self.plan, self.writer, self.how = plan, writer, how

@@ -1,5 +1,6 @@
 """What goes into the store and comes out of it."""
 
+import platform
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.store import codec
 from werewolf_sim.store.tallies import TALLIES_VERSION, tally
+from werewolf_sim.version import VERSION
 
 
 class Meta(Struct, kw_only=True):
@@ -28,6 +30,10 @@ class Meta(Struct, kw_only=True):
     tallies: int = TALLIES_VERSION
     notes: list[str] = []
     stopped: str | None = None  # why games were left unfinished
+
+
+def versions() -> dict[str, str]:
+    return {"werewolf-sim": VERSION, "python": platform.python_version()}
 
 
 class Seat(Struct, array_like=True, frozen=True, gc=False):

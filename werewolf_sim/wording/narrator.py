@@ -53,16 +53,18 @@ class Narrator:
             phrase.format(seat=self.player(v.seat), verdict=self.role(v.verdict)) for v in verdicts
         )
 
-    def statements(self, speech: ev.Speech) -> list[str]:
-        phrases = self.phrases["speeches"]
-        parts = []
-        if speech.claim:
-            parts.append(phrases["claim"].format(role=self.role(speech.claim)))
-        for key, verdicts in (("checks", speech.checks), ("reads", speech.reads)):
-            if verdicts:
-                parts.append(phrases[key].format(verdicts=self.verdicts(verdicts)))
+    def statements(self, speech: ev.Speech) -> list[tuple[str, Verdict | None]]:
+        """Each statement in words, with the fact that it asserts, if it does."""
+        phrases, plan = self.phrases["speeches"], "_night" if speech.phase == "night" else ""
+        parts: list[tuple[str, Verdict | None]] = []
+        if claim := speech.claim:
+            words = phrases["claim" + plan].format(role=self.role(claim))
+            parts.append((words, Verdict(speech.seat, claim)))
+        parts += [(phrases["checks"].format(verdicts=self.verdicts([c])), c) for c in speech.checks]
+        if speech.reads:
+            parts.append((phrases["reads"].format(verdicts=self.verdicts(speech.reads)), None))
         if speech.call:
-            parts.append(phrases["call"].format(seat=self.player(speech.call)))
+            parts.append((phrases["call" + plan].format(seat=self.player(speech.call)), None))
         return parts
 
     def _speech(self, speech: ev.Speech) -> str:
@@ -72,7 +74,9 @@ class Narrator:
         parts = [phrases[speech.phase].format(seat=seat, text=safe.for_prompt(speech.text))]
         if speech.cut:
             parts.append(phrases["cut"])
-        if statements := self.words["semicolon"].join(self.statements(speech)):
+        if statements := self.words["semicolon"].join(
+            words for words, _ in self.statements(speech)
+        ):
             parts.append(phrases["statements"].format(statements=statements))
         return self.words["space"].join(parts)
 

@@ -1,0 +1,3 @@
+from werewolf_sim.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""How agents play: each measure is one of the stored counts over another."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from werewolf_sim.analysis.intervals import Rates
+
+
+class Measure(NamedTuple):
+    hits: str
+    trials: str
+    meaning: str
+
+
+MEASURES = {
+    "vote_accuracy": Measure(
+        "wolf_votes", "ballots", "first exile ballots of a day cast for a wolf; a pass is a miss"
+    ),
+    "vote_chance": Measure(
+        "chance_wolf_votes", "ballots", "the same for a voter who picks another player at random"
+    ),
+    "abstention": Measure("abstentions", "ballots", "first exile ballots of a day passed"),
+    "survival": Measure("survived", "one", "seats alive at the end"),
+    "check_hits": Measure("check_hits", "checks", "the seer's checks that found a wolf"),
+    "poison_hits": Measure("poison_hits", "poisons", "poisons given to a wolf"),
+    "guard_hits": Measure("guard_hits", "guards", "shields given to the attacked player"),
+    "shot_hits": Measure("shot_hits", "shots", "shots that hit the other side"),
+    "elected": Measure("elected", "stood", "candidates who became sheriff"),
+    "false_claims": Measure(
+        "false_claims", "claims", "distinct public claims to a role that were false"
+    ),
+    "false_reports": Measure(
+        "false_reports", "reports", "distinct reported checks that were false"
+    ),
+    "followed_as_true_seer": Measure(
+        "true_followers", "true_listeners", "good players who voted for the seer's target"
+    ),
+    "followed_as_false_seer": Measure(
+        "false_followers", "false_listeners", "good players who voted for a false seer's target"
+    ),
+    "brier": Measure("belief_error", "beliefs", "mean squared error of stated beliefs; 0 is best"),
+    "fallbacks": Measure(
+        "fallbacks", "decisions", "moves that were passes for want of a usable reply"
+    ),
+}
+
+
+class Behaviour:
+    def __init__(self) -> None:
+        pairs = {name: (measure.hits, measure.trials) for name, measure in MEASURES.items()}
+        self._rates = Rates(["agent", "role"], pairs)
+
+    def add(self, seats: pd.DataFrame) -> None:
+        seer = seats["role"] == "seer"
+        seats = seats.assign(
+            true_followers=seats["followers"] * seer,
+            true_listeners=seats["listeners"] * seer,
+            false_followers=seats["followers"] * ~seer,
+            false_listeners=seats["listeners"] * ~seer,
+        )
+        self._rates.add(seats)
+        self._rates.add(seats.assign(role="all " + seats["team"]))
+
+    def table(self) -> pd.DataFrame:
+        """A row for each agent, measure and role, and for "all wolves" and "all good"."""
+        tables = [self._rates.table(name).assign(measure=name) for name in MEASURES]
+        columns = ["agent", "role", "measure", "count", "deals", "rate", "low", "high"]
+        return pd.concat([t for t in tables if not t.empty] or tables, ignore_index=True)[columns]

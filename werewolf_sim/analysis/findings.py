@@ -1,0 +1,116 @@
+"""What a run shows and what it does not, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from werewolf_sim.analysis.sample import Counts
+from werewolf_sim.store.reader import Reader
+
+_AS = {"both": "", "wolves": " as wolves", "good": " as the good side", "lovers": " as lovers"}
+
+
+def findings(differences: pd.DataFrame, by_side: pd.DataFrame) -> list[str]:
+    if by_side.empty:
+        return ["No game is finished yet."]
+    if differences.empty:
+        rates = [
+            f"{row['agent']} won {row['rate']:.1%} of {count(row['games'], 'game')}{_AS[row['side']]} "
+            f"(95% interval {100 * row['low']:.1f} to {row['high']:.1%})."
+            for row in by_side.to_dict("records")
+        ]
+        unpaired = "No two agents played the same deals in the same place, so none are compared."
+        return rates + [unpaired] * (by_side["agent"].nunique() > 1)
+    pairs = differences.groupby(["agent", "other"], sort=False)
+    return [_verdict(rows.to_dict("records")) for _, rows in pairs]
+
+
+def _verdict(rows: list[dict[Any, Any]]) -> str:
+    """One sentence on a pair: overall if that is clear, or else on a side where it is."""
+    row = next((row for row in rows if row["distinct"]), rows[0])
+    ahead, behind, gap, low, high = (
+        row[k] for k in ("agent", "other", "difference", "low", "high")
+    )
+    if gap < 0:
+        ahead, behind, gap, low, high = behind, ahead, -gap, -high, -low
+    interval = (
+        f"95% interval {100 * low + 0:.1f} to {100 * high:.1f}, {count(row['deals'], 'deal')}"
+    )
+    if row["distinct"]:
+        p = "p < 0.001" if row["p_holm"] < 0.001 else f"p = {row['p_holm']:.3f}"
+        overall = " Over both sides the run cannot tell them apart." if row is not rows[0] else ""
+        return (
+            f"{ahead} wins more often than {behind}{_AS[row['side']]}, by {100 * gap:.1f} points "
+            f"({interval}, corrected {p}).{overall}"
+        )
+    needed = float(f"{row['games_needed']:.2g}")
+    return (
+        f"This run cannot tell {ahead} from {behind}{_AS[row['side']]}: the gap is {100 * gap:.1f} "
+        f"points ({interval}). Finding a 5-point gap would take a run of about "
+        f"{needed:,.0f} games."
+    )
+
+
+def caveats(
+    runs: Sequence[Reader],
+    counts: Counts,
+    ratings: pd.DataFrame,
+    models: pd.DataFrame,
+    by_agent: pd.DataFrame,
+) -> list[str]:
+    notes = [note for run in runs for note in _about_run(run, named=len(runs) > 1)]
+    for number, what in (
+        (
+            counts.winners["draw"],
+            "ended in a draw: a loss for all in win rates, left out of ratings",
+        ),
+        (counts.winners["lovers"], "went to the lovers: left out of ratings"),
+        (counts.undecided, "had no winner where the record ends: left out"),
+        (counts.repeated, "repeated another, with the same deal and agents: left out"),
+        (
+            counts.in_incomplete_deals,
+            "fell in incomplete deals: left out of comparisons and ratings",
+        ),
+    ):
+        if number:
+            notes.append(f"{count(number, 'game')} {what}.")
+    for row in by_agent[by_agent["fallback_rate"] > 0].to_dict("records"):
+        notes.append(
+            f"{row['fallback_rate']:.1%} of {row['agent']}'s moves were fallbacks: "
+            "passes in place of unusable replies."
+        )
+    for row in models[models["unknown_cost_calls"] > 0].to_dict("records"):
+        notes.append(
+            f"The cost of {count(row['unknown_cost_calls'], 'call')} by {row['agent']} is unknown: "
+            "no price, no token count, or no reply before a timeout or a kill."
+        )
+    if ratings["agent"].nunique() > 1:
+        for side, rows in ratings[~ratings["identified"]].groupby("side"):
+            notes.append(
+                f"These games cannot identify a rating{_AS[str(side)]} for {', '.join(rows['agent'])}: "
+                "that takes two agents on that side against the same opponent."
+            )
+    return list(dict.fromkeys(notes))
+
+
+def _about_run(run: Reader, named: bool) -> Iterator[str]:
+    meta, prefix = run.meta, f"{run.folder.name}: " if named else ""
+    if missing := meta.planned - run.count("games"):
+        why = f" ({meta.stopped.rstrip('.')})" if meta.stopped else ""
+        yield (
+            f"{prefix}{missing:,} of {count(meta.planned, 'game')} {'is' if missing == 1 else 'are'} "
+            f"unfinished{why}. Long games are likelier to be cut off, so finish the run before "
+            "you rely on it."
+        )
+    if background := meta.schedule.get("background"):
+        yield f"The seats of the background, {background}, are left out of every table."
+    if len(meta.boards) > 1:
+        yield f"{prefix}The games were played on {len(meta.boards)} different boards or sets of rules."
+    if meta.design == "fork":
+        yield "All games go on from one position, so the intervals hold for that position alone."
+    yield from (prefix + note for note in meta.notes)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,127 @@
+"""A rating for each agent as wolves and as good, fitted to all games at once.
+
+log-odds(wolves win) = the board's bias + the wolves' rating - the good side's rating,
+where a side's rating is the mean over its seats. Firth's penalty keeps a rating finite at 0% and
+100%. The variance is the larger of the model's own and the sandwich by deal.
+"""
+
+from array import array
+from collections.abc import Sequence
+from math import log, nan
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from werewolf_sim.analysis.intervals import Floats, t_quantile
+from werewolf_sim.analysis.sample import Played
+from werewolf_sim.engine.roles import WOLVES
+
+ELO = 400 / log(10)
+SIDES = ("wolves", "good")
+COLUMNS = "agent side games rating low high identified"
+
+
+class Ratings:
+    def __init__(self, agents: Sequence[str]) -> None:
+        self._agents = list(agents)
+        self._column = {agent: index for index, agent in enumerate(agents)}
+        self._patterns: dict[tuple[float, ...], int] = {}
+        self._pattern, self._unit, self._won = array("q"), array("q"), array("b")
+
+    def add(self, games: Sequence[Played]) -> None:
+        for game in games:
+            if game.complete and game.row.winner in SIDES:
+                shares = self._shares(game)
+                self._pattern.append(self._patterns.setdefault(shares, len(self._patterns)))
+                self._unit.append(game.row.unit)
+                self._won.append(game.row.winner == "wolves")
+
+    def fit(self) -> tuple[pd.DataFrame, tuple[float, float, float] | None]:
+        """The ratings in Elo points above the mean, and the wolves' chance between mean agents."""
+        if not self._won:
+            return pd.DataFrame(columns=COLUMNS.split()), None
+        design, pattern = np.array(list(self._patterns)), np.array(self._pattern)
+        fit = _Fit(design, pattern, np.array(self._unit), np.array(self._won, float))
+        played = (design != 0).T @ np.bincount(pattern)
+        rows, means = [], []
+        for side, first in zip(SIDES, (1, 1 + len(self._agents)), strict=True):
+            columns = [first + index for index in range(len(self._agents)) if played[first + index]]
+            peers = fit.largest_comparable_group(columns)
+            means.append(sum((fit.unit(column) for column in peers), fit.zero) / max(1, len(peers)))
+            for column in columns:
+                rated = column in peers and len(peers) > 1
+                estimate = fit.estimate(fit.unit(column) - means[-1]) if rated else (nan,) * 3
+                agent = self._agents[column - first]
+                rows.append((agent, side, int(played[column]), *(ELO * x for x in estimate), rated))
+        bias, chance = fit.unit(0) + means[0] - means[1], None
+        if fit.identifies(bias):
+            middle, low, high = (float(special.expit(x)) for x in fit.estimate(bias))
+            chance = (middle, low, high)
+        return pd.DataFrame(rows, columns=COLUMNS.split()), chance
+
+    def _shares(self, game: Played) -> tuple[float, ...]:
+        background = game.meta.schedule.get("background")
+        shares, agents = [1.0] + [0.0] * 2 * len(self._agents), len(self._agents)
+        rated = [seat for seat in game.seats if seat.agent != background]
+        wolves = [seat.agent for seat in rated if seat.role in WOLVES]
+        good = [seat.agent for seat in rated if seat.role not in WOLVES]
+        for team, first, sign in ((wolves, 1, 1), (good, 1 + agents, -1)):
+            for agent in set(team):
+                shares[first + self._column[agent]] = sign * team.count(agent) / len(team)
+        return tuple(shares)
+
+
+class _Fit:
+    """A logistic regression on the directions that the games can tell apart."""
+
+    def __init__(self, design: Floats, pattern: Floats, unit: Floats, won: Floats) -> None:
+        values, vectors = np.linalg.eigh(design.T @ design)
+        self.basis = vectors[:, values > 1e-9 * values.max()]
+        self.zero = np.zeros(design.shape[1])
+        x, rows = design @ self.basis, pattern.astype(int)
+        self.weights, self.model = firth(x, np.bincount(rows, won), np.bincount(rows))
+
+        deal = np.unique(unit, return_inverse=True)[1]
+        self.deals = int(deal.max()) + 1
+        residuals = won - special.expit(x @ self.weights)[rows]
+        scores = sparse.csr_array((residuals, (deal, rows))) @ x
+        self.sandwich = (
+            self.model @ scores.T @ scores @ self.model * self.deals / max(1, self.deals - 1)
+        )
+
+    def unit(self, column: int) -> Floats:
+        return np.eye(len(self.zero))[column]  # type: ignore[no-any-return]
+
+    def identifies(self, contrast: Floats) -> bool:
+        return bool(np.allclose(self.basis @ (self.basis.T @ contrast), contrast, atol=1e-6))
+
+    def largest_comparable_group(self, columns: list[int]) -> list[int]:
+        groups = [
+            [b for b in columns if self.identifies(self.unit(a) - self.unit(b))] for a in columns
+        ]
+        return max(groups, key=len, default=[])
+
+    def estimate(self, contrast: Floats) -> tuple[float, float, float]:
+        c = self.basis.T @ contrast
+        value, variance = float(c @ self.weights), max(c @ self.model @ c, c @ self.sandwich @ c)
+        reach = float(t_quantile(self.deals - 1) * np.sqrt(variance))
+        return value, value - reach, value + reach
+
+
+def firth(x: Floats, wins: Floats, games: Floats) -> tuple[Floats, Floats]:
+    """Firth's logistic regression on grouped data: the weights and their covariance."""
+    weights = np.zeros(x.shape[1])
+    for _ in range(500):
+        chance = special.expit(x @ weights)
+        information = games * chance * (1 - chance)
+        covariance = np.linalg.pinv(x.T @ (x * information[:, None]), hermitian=True)
+        leverage = information * np.einsum("ij,ij->i", x @ covariance, x)
+        score = x.T @ (wins - games * chance + leverage * (0.5 - chance))
+        # The penalty adds `leverage` games to each group, and a step that ignores them overshoots.
+        curvature = x.T @ (x * (information + leverage * chance * (1 - chance))[:, None])
+        step = np.linalg.pinv(curvature, hermitian=True) @ score
+        weights += step / max(1, np.abs(x @ step).max())
+        if np.abs(step).max() < 1e-8:
+            break
+    return weights, covariance

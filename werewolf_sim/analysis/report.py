@@ -1,0 +1,138 @@
+"""All that a run shows, as numbers."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pandas as pd
+
+from werewolf_sim.analysis import sample
+from werewolf_sim.analysis.behaviour import Behaviour
+from werewolf_sim.analysis.differences import Differences
+from werewolf_sim.analysis.findings import caveats, findings
+from werewolf_sim.analysis.intervals import Rates
+from werewolf_sim.analysis.ratings import Ratings
+from werewolf_sim.analysis.usage import usage
+from werewolf_sim.engine.roles import CARDS
+from werewolf_sim.store.reader import Reader
+
+_GROUPINGS = {
+    "win_rates": ["agent", "role"],
+    "by_agent": ["agent"],
+    "by_side": ["agent", "side"],
+    "by_seat": ["agent", "seat"],
+    "by_opponent": ["agent", "role", "opponent"],
+}
+_ORDER = {
+    name: n for n, name in enumerate(("all wolves", "all good", "wolves", "good", "lovers", *CARDS))
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    """The statistics of one or more runs. `docs/statistics.md` explains each table."""
+
+    games: int
+    deals: int
+    unfinished: int
+    winners: dict[str, int]
+    findings: list[str]
+    notes: list[str]
+    board_bias: dict[str, float] | None
+    win_rates: pd.DataFrame
+    by_agent: pd.DataFrame
+    by_side: pd.DataFrame
+    by_seat: pd.DataFrame
+    by_opponent: pd.DataFrame
+    matchups: pd.DataFrame
+    ratings: pd.DataFrame
+    differences: pd.DataFrame
+    behaviour: pd.DataFrame
+    models: pd.DataFrame
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, as `werewolf report --json` prints them."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {
+            name: json.loads(value.to_json(orient="records", double_precision=12))
+            if isinstance(value, pd.DataFrame)
+            else value
+            for name, value in values.items()
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Report on {self.games:,} games", *self.findings])
+
+
+class Statistics:
+    """Takes a sample a chunk at a time, so memory does not grow with it."""
+
+    def __init__(self, agents: Sequence[str]) -> None:
+        self.agents = list(agents)
+        measures = {"won": ("won", "one"), "fallbacks": ("fallbacks", "decisions")}
+        self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}
+        self.matchups = Rates(["wolves", "good"], {"won": ("won", "one")})
+        self.differences = Differences(agents)
+        self.ratings = Ratings(agents)
+        self.behaviour = Behaviour()
+
+    def add(self, deals: Iterable[list[sample.Played]]) -> None:
+        for games in sample.in_chunks(deals):
+            seats = sample.seats_frame(games)
+            for rates in self.rates.values():
+                rates.add(seats.dropna(subset=rates.keys))
+            self.matchups.add(sample.matchups_frame(games))
+            self.differences.add(seats)
+            self.ratings.add(games)
+            self.behaviour.add(seats)
+
+    def win_rates(self, name: str) -> pd.DataFrame:
+        rates = self.rates[name]
+        table = rates.table("won", once_a_game=True).rename(columns={"count": "seats"})
+        fallbacks = rates.table("fallbacks").rename(columns={"rate": "fallback_rate"})
+        table = table.merge(fallbacks[[*rates.keys, "fallback_rate"]], how="left", on=rates.keys)
+        return self.in_order(table.fillna({"fallback_rate": 0.0}), rates.keys)
+
+    def in_order(self, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+        """Agents as the experiment lists them, and roles as the rulebook does."""
+        agents = {agent: place for place, agent in enumerate(self.agents)}
+        orders = dict.fromkeys(("agent", "opponent", "wolves", "good"), agents)
+        orders |= dict.fromkeys(("role", "side"), _ORDER)
+        return table.sort_values(
+            keys,
+            key=lambda column: (
+                column.map(orders[name]) if (name := str(column.name)) in orders else column
+            ),
+            kind="stable",
+            ignore_index=True,
+        )
+
+
+def make_report(runs: Sequence[Reader]) -> Report:
+    sample.check_combinable(runs)
+    statistics = Statistics(list(dict.fromkeys(name for run in runs for name in run.meta.agents)))
+    counts = sample.Counts()
+    statistics.add(sample.deals_of(runs, counts))
+
+    ratings, bias = statistics.ratings.fit()
+    differences, models = statistics.differences.table(), usage(runs)
+    tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
+    matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])
+    return Report(
+        games=counts.winners.total(),
+        deals=counts.deals,
+        unfinished=counts.undecided + sum(run.meta.planned - run.count("games") for run in runs),
+        winners={side: counts.winners[side] for side in ("good", "wolves", "lovers", "draw")},
+        findings=findings(differences, tables["by_side"]),
+        notes=caveats(runs, counts, ratings, models, tables["by_agent"]),
+        board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
+        matchups=statistics.in_order(
+            matchups.rename(columns={"rate": "wolf_rate"}), ["wolves", "good"]
+        ),
+        ratings=statistics.in_order(ratings, ["side", "agent"]),
+        differences=differences,
+        behaviour=statistics.in_order(statistics.behaviour.table(), ["agent", "role"]),
+        models=statistics.in_order(models, ["agent"]),
+        **tables,
+    )

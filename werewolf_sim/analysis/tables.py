@@ -1,0 +1,204 @@
+"""A run as flat tables, streamed a game at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.records.export import to_record
+from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import GameRow
+from werewolf_sim.store.tallies import FIELDS
+
+Row = dict[str, Any]
+
+
+class Table(NamedTuple):
+    """`columns` is "name:type" words. A json column holds lists or objects."""
+
+    columns: str
+    rows: Callable[[Reader], Iterator[Row]]
+
+    @property
+    def types(self) -> dict[str, str]:
+        return dict(column.split(":") for column in self.columns.split())
+
+
+def _plain(value: object) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+def _games(run: Reader) -> Iterator[Row]:
+    for row in run.games():
+        seats = row.seat_list()
+        agents = {side: {s.agent for s in seats if s.side == side} for side in ("wolves", "good")}
+        yield {
+            "game": row.game,
+            "deal": row.deal,
+            "winner": row.winner,
+            "rounds": row.rounds,
+            **{side: names.pop() if len(names) == 1 else None for side, names in agents.items()},
+            "fallbacks": row.fallbacks,
+            "id": row.label,
+        }
+
+
+def _seats(run: Reader) -> Iterator[Row]:
+    for row in run.games():
+        tallies = msgspec.json.decode(row.tallies)
+        for number, (seat, tally) in enumerate(zip(row.seat_list(), tallies, strict=True), 1):
+            yield {
+                "game": row.game,
+                "deal": row.deal,
+                "seat": number,
+                "role": seat.role,
+                "side": seat.side,
+                "agent": seat.agent,
+                "won": row.winner and row.winner == seat.side,
+                **dict(zip(FIELDS, tally, strict=True)),
+            }
+
+
+def _by_game(
+    rows: Callable[[GameRow, Transcript], Iterator[Row]],
+) -> Callable[[Reader], Iterator[Row]]:
+    return lambda run: (
+        {"game": row.game} | each for row, game in run.transcripts() for each in rows(row, game)
+    )
+
+
+def _who(row: GameRow) -> dict[int, Row]:
+    return {
+        number: {"seat": number, "role": seat.role, "agent": seat.agent}
+        for number, seat in enumerate(row.seat_list(), 1)
+    }
+
+
+def _events(_: GameRow, game: Transcript) -> Iterator[Row]:
+    for number, event in enumerate(game.events, 1):
+        fields = event.to_dict()
+        common = {
+            key: fields.pop(key, None) for key in ("round", "kind", "seat", "target", "audience")
+        }
+        yield {"event": number, **common, "details": fields}
+
+
+def _speeches(row: GameRow, game: Transcript) -> Iterator[Row]:
+    who = _who(row)
+    for number, event in enumerate(game.events, 1):
+        if isinstance(event, ev.Speech) and not event.silent:
+            yield {
+                "event": number,
+                "round": event.round,
+                "phase": event.phase,
+                **who[event.seat],
+                "text": event.text,
+                "claim": event.claim,
+                "checks": _plain(event.checks),
+                "reads": _plain(event.reads),
+                "call": event.call,
+                "cut": event.cut,
+            }
+
+
+def _votes(row: GameRow, game: Transcript) -> Iterator[Row]:
+    who = _who(row)
+    for event in game.events:
+        if isinstance(event, ev.Ballot):
+            place = {"round": event.round, "phase": event.phase, "ballot": event.ballot}
+            for seat, target in event.votes:
+                if target:
+                    yield place | who[seat] | {"target": target, "target_role": who[target]["role"]}
+
+
+def _decisions(row: GameRow, game: Transcript) -> Iterator[Row]:
+    who, moves = _who(row), dict.fromkeys(range(1, len(game.roles) + 1), 0)
+    for number, decision in enumerate(game.decisions, 1):
+        action = decision.action
+        moves[decision.seat] += 1
+        yield {
+            "decision": number,
+            "round": decision.round,
+            "phase": decision.phase,
+            **who[decision.seat],
+            "move": moves[decision.seat],
+            "question": decision.question,
+            "action": action.action,
+            "target": action.target,
+            "reasoning": action.reasoning or None,
+            "beliefs": _plain(action.beliefs),
+            "fallback": action.fallback,
+        }
+
+
+def _calls(run: Reader) -> Iterator[Row]:
+    columns = TABLES["calls"].types
+    for call in run.calls():
+        yield {column: getattr(call, column) for column in columns}
+
+
+def _exchanges(run: Reader) -> Iterator[Row]:
+    for (game,) in run.query("SELECT DISTINCT game FROM calls ORDER BY game"):
+        for row, request, reply in run.exchanges(game):
+            place = {
+                key: getattr(row, key)
+                for key in ("call", "game", "seat", "agent", "move", "outcome")
+            }
+            yield place | {"request": request, "reply": reply}
+
+
+def _records(run: Reader) -> Iterator[Row]:
+    for row, game in run.transcripts():
+        agents = [seat.agent for seat in row.seat_list()]
+        yield {"game": row.game} | to_record(game, row.label or f"game-{row.game}", agents)
+
+
+_WHO = "seat:int role:text agent:text"
+_TALLIES = " ".join(
+    f"{name}:{'float' if name in ('chance_wolf_votes', 'belief_error') else 'int'}"
+    for name in FIELDS
+)
+TABLES = {
+    "games": Table(
+        "game:int deal:int winner:text rounds:int wolves:text good:text fallbacks:int id:text",
+        _games,
+    ),
+    "seats": Table(
+        f"game:int deal:int seat:int role:text side:text agent:text won:bool {_TALLIES}", _seats
+    ),
+    "events": Table(
+        "game:int event:int round:int kind:text seat:int target:int audience:json details:json",
+        _by_game(_events),
+    ),
+    "speeches": Table(
+        f"game:int event:int round:int phase:text {_WHO} text:text claim:text checks:json "
+        "reads:json call:int cut:bool",
+        _by_game(_speeches),
+    ),
+    "votes": Table(
+        f"game:int round:int phase:text ballot:int {_WHO} target:int target_role:text",
+        _by_game(_votes),
+    ),
+    "decisions": Table(
+        f"game:int decision:int round:int phase:text {_WHO} move:int question:text action:text "
+        "target:int reasoning:text beliefs:json fallback:text",
+        _by_game(_decisions),
+    ),
+    "calls": Table(
+        "call:int game:int seat:int agent:text move:int model:text outcome:text prompt_tokens:int "
+        "cached_tokens:int completion_tokens:int cost:float seconds:float attempts:int "
+        "json_mode:text rounds_left_out:int",
+        _calls,
+    ),
+    "exchanges": Table(
+        "call:int game:int seat:int agent:text move:int outcome:text request:json reply:json",
+        _exchanges,
+    ),
+    "records": Table(
+        "game:int id:text board:text roles:json rules:json seed:int agents:json winner:text "
+        "decisions:json",
+        _records,
+    ),
+}

@@ -1,0 +1,66 @@
+"""What each model agent's calls took and cost, also in games that are not finished."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from werewolf_sim.store.reader import Reader
+
+_SUMMED = ("prompt_tokens", "cached_tokens", "completion_tokens", "cost")
+COLUMNS = [
+    *("agent", "served_by", "calls", "outcomes", "shortened", *_SUMMED),
+    *("unknown_cost_calls", "cost_per_seat", "median_seconds", "p95_seconds"),
+]
+
+
+def usage(runs: Sequence[Reader]) -> pd.DataFrame:
+    """A sum is empty if no call reported its part. `unknown_cost_calls` are not in `cost`."""
+    agents: dict[str, _Usage] = defaultdict(_Usage)
+    for run in {run.folder.resolve(): run for run in runs}.values():
+        finished = {game for (game,) in run.query("SELECT game FROM games")}
+        for call in run.calls():
+            own = agents[call.agent]
+            own.outcomes[call.outcome] += 1
+            own.models.add(call.model)
+            own.seconds.append(call.seconds)
+            own.shortened += call.rounds_left_out > 0
+            own.unknown += call.cost is None
+            own.sums.update(
+                {key: value for key in _SUMMED if (value := getattr(call, key)) is not None}
+            )
+            if call.game in finished:
+                own.seats.add((id(run), call.game, call.seat))
+                own.cost_of_seats += np.nan if call.cost is None else call.cost
+        for agent, count in run.query("SELECT agent, count(*) FROM unanswered GROUP BY agent"):
+            agents[agent].unknown += count
+    return pd.DataFrame(
+        [{"agent": name} | own.row() for name, own in agents.items()], columns=COLUMNS
+    )
+
+
+class _Usage:
+    def __init__(self) -> None:
+        self.outcomes: Counter[str] = Counter()
+        self.sums: Counter[str] = Counter()
+        self.models: set[str | None] = set()
+        self.seconds: list[float] = []
+        self.seats: set[tuple[int, int, int]] = set()
+        self.cost_of_seats = 0.0
+        self.shortened = self.unknown = 0
+
+    def row(self) -> dict[str, Any]:
+        median, slow = np.quantile(self.seconds or [np.nan], [0.5, 0.95])
+        return {
+            "served_by": ", ".join(sorted(filter(None, self.models))),
+            "calls": self.outcomes.total(),
+            "outcomes": dict(self.outcomes.most_common()),
+            "shortened": self.shortened,
+            **{key: self.sums.get(key, np.nan) for key in _SUMMED},
+            "unknown_cost_calls": self.unknown,
+            "cost_per_seat": self.cost_of_seats / len(self.seats) if self.seats else np.nan,
+            "median_seconds": median,
+            "p95_seconds": slow,
+        }

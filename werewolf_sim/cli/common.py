@@ -1,0 +1,119 @@
+"""Options and steps that several commands share."""
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.errors import InputError, RunError, WerewolfError, brief
+from werewolf_sim.wording.safe import for_terminal
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from werewolf_sim.analysis.report import Report
+    from werewolf_sim.store.reader import Reader
+
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+GameNumber = Annotated[int, Argument(metavar="GAME", help="A game's number, from 1.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
+Language = Annotated[str | None, Option("--lang", metavar="en|zh", help="The language.")]
+Seats = Annotated[list[str] | None, Option("--seat", metavar="N=AGENT", help="Who plays seat N.")]
+Model = Annotated[str | None, Option(metavar="NAME", help="The model of a model agent.")]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="Its OpenAI-compatible server.")]
+KeyVariable = Annotated[
+    str | None, Option(metavar="VARIABLE", help="The environment variable that holds its key.")
+]
+AgentsFrom = Annotated[
+    Path | None, Option("--experiment", metavar="FILE", help="Let AGENT be a name from this file.")
+]
+Workers = Annotated[
+    int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. Default: one a core.")
+]
+Budget = Annotated[
+    float | None, Option("--budget-usd", min=0, metavar="USD", help="Stop at this cost.")
+]
+AllowChanges = Annotated[
+    bool, Option("--allow-changes", help="Resume although an agent or the release has changed.")
+]
+AllowUnusable = Annotated[
+    bool,
+    Option("--allow-unusable", help="Go on although a model's replies are nearly all unusable."),
+]
+
+
+def console() -> "Console":
+    from rich.console import Console
+
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 200)
+
+
+def tell(message: str) -> None:
+    print(for_terminal(message), file=sys.stderr)
+
+
+def command(*words: object) -> str:
+    """A command line that can be pasted."""
+    line = ["werewolf", *map(str, words)]
+    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
+
+
+def pairs(flag: str, form: str, items: Iterable[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for item in items or ():
+        name, equals, value = (part.strip() for part in item.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"{flag} takes {form}, not {brief(item)}.")
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name} twice. Keep one.")
+    return found
+
+
+@contextmanager
+def resumable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell(
+            f"Interrupted. What was finished is in {folder}, and the same command goes on from there."
+        )
+        raise SystemExit(130) from None
+
+
+def conclude(folder: Path, unfinished: str | None) -> None:
+    """End a run: its win rates, its report, and where to look next."""
+    from werewolf_sim.analysis.report import make_report
+    from werewolf_sim.display import terminal
+    from werewolf_sim.store.reader import Reader
+
+    with Reader(folder) as run:
+        report = make_report([run])
+        terminal.print_report(console(), report, terminal.BRIEF)
+        if report.games:
+            page = write_page(report, [run])
+            first = next(run.games()).game
+            tell("\nNext:" + (f"\n  open {page}" if page else ""))
+            tell(f"  {command('view', folder)}\n  {command('show', folder, first)}")
+    if unfinished:
+        advice = "Raise the budget and run" if "budget" in unfinished else "Run"
+        raise RunError(f"Games are unfinished: {unfinished}. {advice} the same command to go on.")
+
+
+def write_page(report: "Report", runs: "list[Reader]") -> Path | None:
+    """Write report.html. A failure is told, and costs nothing else."""
+    try:
+        from werewolf_sim.display import files, html_report
+
+        path = runs[0].folder / html_report.FILE_NAME
+        files.write_text(path, html_report.report_html(report, runs))
+    except Exception as error:
+        cause = error if isinstance(error, WerewolfError) else repr(error)
+        tell(f"report.html was not written, and the run itself is safe. {cause}")
+        return None
+    return path

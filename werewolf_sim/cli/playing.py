@@ -1,0 +1,290 @@
+"""The commands that play games: play, run, init and boards."""
+
+import secrets
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.cli.common import command, console, tell
+from werewolf_sim.engine.boards import BOARDS, DEFAULT_BOARD, make_board
+from werewolf_sim.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from werewolf_sim.cli.casting import Casting
+    from werewolf_sim.engine.game import Game
+    from werewolf_sim.runner.plan import Plan
+
+
+def play(
+    board: Annotated[str | None, Option(metavar="NAME", help=f"Default: {DEFAULT_BOARD}.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
+    rule: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="Change a setting.")
+    ] = None,
+    wolves: Annotated[str | None, Option(metavar="AGENT", help="Who plays the wolves.")] = None,
+    good: Annotated[str | None, Option(metavar="AGENT", help="Who plays the good side.")] = None,
+    seat: common.Seats = None,
+    model: common.Model = None,
+    base_url: common.BaseUrl = None,
+    api_key_env: common.KeyVariable = None,
+    lang: common.Language = None,
+    out: Annotated[Path | None, Option(metavar="RUN", help="Store the game here.")] = None,
+    experiment: common.AgentsFrom = None,
+    game: Annotated[
+        int | None, Option(min=1, metavar="N", help="Play game N of --experiment.")
+    ] = None,
+    allow_changes: common.AllowChanges = False,
+    allow_unusable: common.AllowUnusable = False,
+) -> None:
+    """Play one game, narrated as it happens.
+
+    AGENT is random, heuristic (the default), bayes, llm, human, file.py:Class or
+    package.module:Class. With --model and no AGENT, the model plays every seat. A game with a
+    model or a person is always stored.
+    """
+    from werewolf_sim.cli.casting import Casting
+    from werewolf_sim.runner.experiment import load_experiment
+    from werewolf_sim.runner.plan import plan_of
+
+    if game is None:
+        casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
+        default = "llm" if model and not (wolves or good or seat) else "heuristic"
+        seed = _stored_seed(out) if seed is None else seed
+        plan = _table_plan(
+            casting, board, rule, seed, wolves or default, good or default, seat, lang
+        )
+        again: list[object] = [
+            *sys.argv[1:],
+            *([] if "--seed" in " ".join(sys.argv) else ["--seed", seed]),
+        ]
+    else:
+        if (
+            experiment is None
+            or seed is not None
+            or any((board, rule, wolves, good, seat, model, lang))
+        ):
+            raise InputError("--game takes the whole game from --experiment. Give just those two.")
+        plan = plan_of(load_experiment(experiment), allow_unusable)
+        if game > plan.games:
+            plan = plan_of(load_experiment(experiment, game), allow_unusable)
+        again = [*sys.argv[1:]]
+    _narrate(plan, game or 1, out, allow_changes, again)
+
+
+def _stored_seed(out: Path | None) -> int:
+    """The seed of the game being resumed, or a new one."""
+    from werewolf_sim.store.reader import Reader
+
+    if out:
+        with suppress(InputError, KeyError), Reader(out) as run:
+            return int(run.meta.schedule["seed"])
+    return secrets.randbelow(10**9)
+
+
+def _table_plan(
+    casting: "Casting",
+    board_name: str | None,
+    rules: list[str] | None,
+    seed: int,
+    wolves: str,
+    good: str,
+    seats: list[str] | None,
+    lang: str | None,
+) -> "Plan":
+    from werewolf_sim.runner.plan import Plan
+    from werewolf_sim.runner.roster import load_roster
+    from werewolf_sim.runner.schedule import one_table
+    from werewolf_sim.wording.phrasebook import parse_language
+
+    board = make_board(board_name or DEFAULT_BOARD, common.pairs("--rule", "NAME=VALUE", rules))
+    language = parse_language(lang or "en")
+    schedule = one_table(
+        board, seed, casting.cast(wolves), casting.cast(good), casting.seats(seats, board.size)
+    )
+    casting.check_flags_used()
+    specs = {name: spec for name, spec in casting.specs.items() if name in schedule.seating}
+    if sum(specs[name].type == "human" for name in schedule.seating) > 1:
+        raise InputError(
+            "One terminal can keep one seat's secrets. Seat one human, with --seat N=human."
+        )
+    return Plan(schedule, load_roster(specs, language, board), language, 1, casting.budget)
+
+
+def _narrate(
+    plan: "Plan", number: int, out: Path | None, allow_changes: bool, again: list[object]
+) -> None:
+    from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.display.resources import labels
+    from werewolf_sim.display.transcript import TranscriptPrinter
+    from werewolf_sim.engine.game import transcript_of
+    from werewolf_sim.runner.match import AgentError
+    from werewolf_sim.runner.tournament import How, play_plan
+
+    fixture = plan.schedule.fixture(number)
+    players = [plan.roster[name] for name in fixture.lineup]
+    person = next((s for s, player in enumerate(players, 1) if player.spec.type == "human"), None)
+    if out is None and (person or any(player.is_model for player in players)):
+        out = Path("results", time.strftime("play-%Y%m%d-%H%M%S-") + secrets.token_hex(2))
+        again += ["--out", out]
+    if person and out and _holds_a_game(out):
+        raise InputError(f"{out} already holds a finished game. Choose another --out.")
+    printer = TranscriptPrinter(console(), plan.language, fixture.lineup, person)
+    # The seed gives away the deal, so a person is not shown it.
+    title = [plan.schedule.board.name] + [labels(plan.language)["seed"].format(fixture.seed)] * (
+        not person
+    )
+
+    def on_move(game: "Game") -> None:
+        if title:
+            printer.title(title, transcript_of(game))
+            title.clear()
+        printer.catch_up(transcript_of(game))
+
+    with ExitStack() as stack:
+        folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        try:
+            with ProgressBar(None) as bar:
+                how = How(
+                    allow_changes=allow_changes, watch=bar.update, on_move=on_move, only=number
+                )
+                if why := play_plan(plan, folder, how):
+                    raise RunError(f"The game is unfinished: {why}.")
+        except RunError as error:
+            verb = "reproduce it" if isinstance(error, AgentError) else "go on"
+            raise RunError(
+                str(error) if person else f"{error}\nTo {verb}: {command(*again)}"
+            ) from error
+        except KeyboardInterrupt:
+            tell("\nInterrupted." + ("" if person else f" To go on: {command(*again)}"))
+            raise SystemExit(130) from None
+    if out:
+        tell(f"\nStored. To read it: {command('show', out, number)}")
+
+
+def _holds_a_game(folder: Path) -> bool:
+    from werewolf_sim.store.reader import Reader
+
+    try:
+        with Reader(folder) as run:
+            return run.count("games") > 0
+    except InputError:
+        return False
+
+
+def run(
+    experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="An experiment file.")],
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="Default: results/<the file's stem>.")
+    ] = None,
+    games: Annotated[
+        int | None, Option(metavar="N", help="Games in all, in place of the file's.")
+    ] = None,
+    workers: common.Workers = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the cost, and call nothing.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on a Dask cluster.")
+    ] = None,
+    allow_changes: common.AllowChanges = False,
+    allow_unusable: common.AllowUnusable = False,
+) -> None:
+    """Play an experiment, or resume or extend it."""
+    from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.runner.experiment import default_folder, load_experiment
+    from werewolf_sim.runner.match import AgentError
+    from werewolf_sim.runner.plan import plan_of
+    from werewolf_sim.runner.tournament import How, play_plan
+
+    plan = plan_of(load_experiment(experiment, games), allow_unusable)
+    folder = out or default_folder(experiment)
+    if dry_run:
+        _print_estimate(plan, folder)
+        return
+    try:
+        with common.resumable(folder), ProgressBar("games") as bar:
+            unfinished = play_plan(plan, folder, How(workers, scheduler, allow_changes, bar.update))
+    except AgentError as error:
+        # With the run's own store, the model calls of that game are not paid for again.
+        paid = any(plan.roster[name].is_model for name in plan.schedule.fixture(error.game).lineup)
+        again = command(
+            "play", "--experiment", experiment, "--game", error.game, *["--out", folder] * paid
+        )
+        raise RunError(
+            f"{error}\nFinished games are kept in {folder}. To reproduce it: {again}"
+        ) from error
+    common.conclude(folder, unfinished)
+
+
+def _print_estimate(plan: "Plan", folder: Path) -> None:
+    from werewolf_sim.runner.estimate import estimate
+    from werewolf_sim.store.database import FILE_NAME
+    from werewolf_sim.store.reader import Reader
+
+    stored = set()
+    if (folder / FILE_NAME).exists():
+        with Reader(folder) as run:
+            stored = {game for (game,) in run.query("SELECT game FROM games")}
+    numbers = [number for number in range(1, plan.games + 1) if number not in stored]
+    per_deal = len(plan.schedule.slots)
+    print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
+    estimates = estimate(plan, numbers)
+    for name, own in estimates.items():
+        cost = "unknown, as it has no price"
+        if own.cost is not None:
+            cost = (
+                f"${own.cost:,.2f} if the server caches prompts, ${own.cost_uncached:,.2f} if not"
+            )
+        print(
+            f"\n{name}, in {own.games:,} games:\n  calls: about {own.calls:,.0f}\n"
+            f"  prompt tokens: about {own.prompt_tokens:,.0f}, of which {own.cached_tokens:,.0f} "
+            f"can be cached\n  completion tokens: about {own.completion_tokens:,.0f}\n  cost: {cost}"
+        )
+    print(
+        "\nEstimated from games that bots rehearsed with the real prompts. A model's hidden "
+        "thinking, re-asks and an agent's own extra calls come on top."
+        if estimates
+        else "No agent calls a model: 0 calls, 0 tokens, no cost."
+    )
+
+
+def init(
+    file: Annotated[Path, Argument(metavar="FILE", help="Where to write it.")] = Path(
+        "experiment.toml"
+    ),
+    prompts: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Copy the prompt templates here instead, to edit."),
+    ] = None,
+) -> None:
+    """Write a starter experiment, or a copy of the prompts."""
+    import shutil
+
+    from werewolf_sim.display.files import write_text
+    from werewolf_sim.wording.phrasebook import LANGUAGES, built_in_folder
+
+    if (prompts or file).exists():
+        raise InputError(f"{prompts or file} exists already. Choose another name.")
+    if prompts:
+        for language in LANGUAGES:
+            unused = shutil.ignore_patterns("voice.toml")
+            shutil.copytree(built_in_folder(language), prompts / language, ignore=unused)
+        tell(f'Wrote {prompts}. Edit it, and give an agent templates = "{prompts.as_posix()}".')
+    else:
+        write_text(file, (Path(__file__).parent / "starter.toml").read_text("utf-8"))
+        tell(f"Wrote {file}. Next: {command('run', file)}")
+
+
+def boards() -> None:
+    """List the boards."""
+    for name in BOARDS:
+        board = make_board(name)
+        cards = ", ".join(f"{n} × {role}" if n > 1 else role for role, n in board.counts.items())
+        sheriff = "sheriff" if board.settings.sheriff else "no sheriff"
+        print(f"{name:<20}{cards}; {sheriff}; win = {board.settings.win}")

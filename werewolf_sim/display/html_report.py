@@ -1,0 +1,58 @@
+"""`report.html`, and its figures and tables as files for a paper."""
+
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+import tomli_w
+from markupsafe import Markup
+
+from werewolf_sim.analysis.report import Report
+from werewolf_sim.display import files
+from werewolf_sim.display.figures import plots
+from werewolf_sim.display.resources import asset
+from werewolf_sim.display.sheets import behaviour_by_side, sheets
+from werewolf_sim.display.terminal import headline
+from werewolf_sim.store.reader import Reader
+from werewolf_sim.version import VERSION
+
+FILE_NAME = "report.html"
+
+
+def report_html(report: Report, runs: Sequence[Reader]) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    sides = [behaviour_by_side(report, side) for side in ("good", "wolves")]
+    return environment.from_string(asset("report.html")).render(
+        title=" + ".join(run.folder.resolve().name for run in runs),
+        boards=list(dict.fromkeys(board.name for run in runs for board in run.meta.boards)),
+        headline=headline(report),
+        report=report,
+        plots={plot.name: (Markup(plot.svg), plot.caption) for plot in plots(report)},
+        sheets=sheets(report) | {sheet.name: sheet for sheet in sides if sheet.rows},
+        runs=[_provenance(run) for run in runs],
+        version=VERSION,
+    )
+
+
+def export_report(report: Report, folder: Path) -> None:
+    for plot in plots(report):
+        files.write_text(folder / f"{plot.name}.svg", plot.svg)
+    for name, sheet in sheets(report).items():
+        table, text = getattr(report, name), io.StringIO()
+        files.write_csv(table.to_dict("records"), table.columns, text)
+        files.write_text(folder / f"{name}.csv", "\ufeff" + text.getvalue())
+        files.write_text(folder / f"{name}.md", files.markdown(sheet))
+        files.write_text(folder / f"{name}.tex", files.latex(sheet))
+
+
+def _provenance(run: Reader) -> dict[str, Any]:
+    meta = run.meta
+    experiment = files.as_json(msgspec.to_builtins(meta.experiment or meta.boards), 2)
+    if meta.experiment:
+        with suppress(TypeError):  # TOML has no null
+            experiment = tomli_w.dumps(meta.experiment)
+    return {"name": run.folder.resolve().name, "meta": meta, "experiment": experiment}

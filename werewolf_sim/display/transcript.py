@@ -1,0 +1,160 @@
+"""A game in the terminal, whole or as it happens."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from werewolf_sim.display.resources import labels
+from werewolf_sim.display.story import Step, statements_of, steps, words_of
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.roles import GODS, WOLVES
+from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.store.rows import Exchange
+from werewolf_sim.wording.narrator import narrator
+from werewolf_sim.wording.safe import for_terminal
+
+_WIDEST, _GUTTER = 110, 9
+_GRAVE = (ev.Died, ev.Dawn, ev.Exploded, ev.Shot, ev.Dueled, ev.Flipped, ev.Elected)
+
+
+class TranscriptPrinter:
+    """The moderator's view, or with `seat` only what that seat saw.
+
+    A seat's view has no decision numbers and no agents' names: both would tell it something.
+    """
+
+    def __init__(
+        self, console: Console, language: str, agents: Sequence[str], seat: int | None = None
+    ) -> None:
+        self._console, self._language, self._agents, self._seat = console, language, agents, seat
+        self._words, self._narrator = labels(language), narrator(language)
+        self._printed = 0
+
+    def title(self, parts: Iterable[str], transcript: Transcript) -> None:
+        view = [self._words["seat_view"].format(self._seat)] if self._seat else []
+        self._console.print(Text(for_terminal(" · ".join([*parts, *view])), "bold"))
+        if not self._seat:
+            self._seating(transcript, results=False)
+            self._console.print(Text(self._words["decisions"], "dim"))
+
+    def catch_up(self, transcript: Transcript) -> None:
+        """Print what has happened since the last call."""
+        story = list(steps(transcript))
+        for step in story[self._printed :]:
+            if seen := step.seen_by(self._seat) if self._seat else step:
+                self._step(seen, transcript)
+        self._printed = len(story)
+
+    def _step(self, step: Step, transcript: Transcript) -> None:
+        event, words = step.event, words_of(step, self._language)
+        if isinstance(event, ev.NightFell | ev.DayBroke):
+            colour = "blue" if isinstance(event, ev.NightFell) else "yellow"
+            self._console.print(Text(f"\n── {words} " + "─" * 40, f"bold {colour}"))
+        elif isinstance(event, ev.GameOver):
+            self._console.print(Text(f"\n{words}", "bold"))
+            self._seating(transcript, results=True)
+        elif isinstance(event, ev.Speech) and not event.silent:
+            self._speech(step, event, transcript.roles)
+        elif self._seat or not isinstance(event, ev.Dealt | ev.PackMet):
+            secret = event is None or event.audience is not None
+            style = "bold" if isinstance(event, _GRAVE) and not secret else "blue" if secret else ""
+            self._line(Text(words, style), self._numbers(step))
+        for _, decision in step.decisions:
+            self._private(decision, named=len(step.decisions) > 1)
+
+    def _speech(self, step: Step, speech: ev.Speech, roles: tuple[str, ...]) -> None:
+        name = Text(self._narrator.player(speech.seat), "bold")
+        if not self._seat:
+            role = roles[speech.seat - 1]
+            name.append(f" {self._narrator.role(role)}", f"not bold {_colour(role)}")
+        if occasion := {"night": "to_pack", "day": ""}.get(speech.phase, speech.phase):
+            name.append(f" · {self._words[occasion]}", "not bold dim")
+        self._line(name, self._numbers(step))
+        cut = f" {self._narrator.phrases['speeches']['cut']}" if speech.cut else ""
+        if speech.text:
+            self._line(Text(for_terminal(speech.text)).append(cut, "dim"), margin="│ ")
+        stated = [
+            Text(f"{words} ({self._words['false']})", "red")
+            if lie and not self._seat
+            else Text(words, "dim")
+            for words, lie in statements_of(speech, roles, self._language)
+        ]
+        if stated:
+            self._line(Text(" · ", "dim").join(stated), margin="└ ")
+
+    def _private(self, decision: Decision, named: bool) -> None:
+        action, who = decision.action, f"{self._narrator.player(decision.seat)} " if named else ""
+        if action.fallback:
+            words = self._words["fallback"].format(for_terminal(action.fallback).replace("_", " "))
+            self._line(Text(who + words, "bold magenta"), margin="! ")
+        if action.reasoning:
+            thought = for_terminal(action.reasoning.strip())
+            self._line(Text(f"{who}{self._words['thinks']}: {thought}", "dim italic"), margin="┊ ")
+        if action.beliefs:
+            beliefs = ", ".join(f"{belief.seat}: {belief.wolf:.0%}" for belief in action.beliefs)
+            self._line(Text(f"{who}{self._words['believes']} {beliefs}", "dim"), margin="┊ ")
+
+    def _numbers(self, step: Step) -> str:
+        if self._seat or not step.decisions:
+            return ""
+        first, last = step.decisions[0][0], step.decisions[-1][0]
+        return f"#{first}" if first == last else f"#{first}-{last}"
+
+    def _line(self, text: Text, gutter: str = "", margin: str = "") -> None:
+        """Every line of a player's text carries the margin, so none can pass for the moderator's."""
+        console, indent = self._console, 2 if self._seat else _GUTTER
+        width = max(20, min(console.width, _WIDEST) - indent - 3)
+        for line in text.wrap(console, width) if console.is_terminal else text.split():
+            line.rstrip()
+            console.print(
+                Text.assemble((gutter.ljust(indent - 1) + " " + margin, "dim"), line),
+                soft_wrap=True,
+            )
+            gutter, margin = "", "  " if margin == "└ " else margin
+
+    def _seating(self, transcript: Transcript, results: bool) -> None:
+        sides = transcript.sides
+        for seat, role in enumerate(transcript.roles, 1):
+            card = Text(self._narrator.role(role), _colour(role))
+            card.pad_right(16 - card.cell_len)
+            line = Text.assemble(f"{seat:>4}  ", card)
+            if results:
+                won = sides[seat - 1] == transcript.winner
+                line.append(
+                    f"{self._words['won' if won else 'lost']:<6}", "green" if won else "dim"
+                )
+            if not self._seat:
+                line.append(for_terminal(self._agents[seat - 1]))
+            line.rstrip()
+            self._console.print(line)
+
+
+def _colour(role: str) -> str:
+    return "red" if role in WOLVES else "cyan" if role in GODS else "green"
+
+
+def print_messages(console: Console, messages: Iterable[dict[str, object]]) -> None:
+    for message in messages:
+        console.print(Text(for_terminal(f"── {message.get('role')} ") + "─" * 40, "bold"))
+        console.print(Text(for_terminal(str(message.get("content")))), soft_wrap=True)
+
+
+def print_exchange(console: Console, exchange: Exchange) -> None:
+    row, request, reply = exchange
+    console.print(
+        Text(for_terminal(f"Call {row.call} · {row.agent} · {row.outcome}"), "bold reverse")
+    )
+    print_messages(console, request.get("messages", []))
+    settings = {key: value for key, value in request.items() if key != "messages"}
+    print_messages(
+        console,
+        [
+            {
+                "role": "the rest of the request",
+                "content": json.dumps(settings, ensure_ascii=False),
+            },
+            {"role": "reply", "content": json.dumps(reply, ensure_ascii=False, indent=2)},
+        ],
+    )

@@ -1,0 +1,69 @@
+"""Refereed games as a run like any other."""
+
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from werewolf_sim.engine.events import Speech
+from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.moderator import derive
+from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.errors import InputError
+from werewolf_sim.records.sources import Judged
+from werewolf_sim.store.rows import Meta, pack_game, versions
+from werewolf_sim.store.writer import Writer
+
+
+class Archive:
+    """Adds games to a run of records. One that is there already is not added again."""
+
+    def __init__(self, folder: Path, language: str | None) -> None:
+        self.added = 0
+        self._language = language
+        self._writer = Writer(folder)
+        self._meta = self._writer.read_meta() or Meta(
+            design="records", language=language or "en", boards=[], planned=0, versions=versions()
+        )
+        if self._meta.design != "records":
+            self._writer.__exit__()
+            raise InputError(f"{folder} holds an experiment's games. Choose another --out.")
+        rows = list(self._writer.query("SELECT unit, deal, label, seats FROM games"))
+        self._deals = {unit: deal for unit, deal, _, _ in rows}
+        self._stored = {(unit, label, seats) for unit, _, label, seats in rows}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.__exit__()
+
+    def add(self, game: Judged) -> None:
+        transcript, meta = game.transcript, self._meta
+        assert transcript is not None
+        unit, number = _unit(transcript), len(self._stored) + 1
+        deal = self._deals.setdefault(unit, len(self._deals) + 1)
+        packed = pack_game(number, deal, unit, game.agents, transcript, str(game.id))
+        if (key := (unit, packed.row.label, packed.row.seats)) in self._stored:
+            return
+        meta.planned = number
+        meta.boards += [transcript.board] * (transcript.board not in meta.boards)
+        meta.agents |= {name: {"type": "recorded"} for name in game.agents}
+        if number == 1 and self._language is None and _is_in_chinese(transcript):
+            meta.language = "zh"
+        self._writer.write_meta(meta)
+        self._writer.add_games([packed])
+        self._stored.add(key)
+        self.added += 1
+
+
+def _unit(transcript: Transcript) -> int:
+    """Exported games of one deal stay one unit. Any other game is a deal of its own."""
+    if transcript.seed and Game(transcript.board, transcript.seed).roles == transcript.roles:
+        return transcript.seed
+    return derive(transcript.roles, msgspec.json.encode(transcript.decisions))
+
+
+def _is_in_chinese(transcript: Transcript) -> bool:
+    text = "".join(event.text for event in transcript.events if isinstance(event, Speech))
+    return sum("一" <= char <= "鿿" for char in text) * 3 > len(text)
