@@ -93,7 +93,6 @@ def show(
 
 
 def _show_decision(reader: "Reader", game: int, number: int, language: str) -> None:
-    from werewolf_sim.display.game_page import exchanges_of
     from werewolf_sim.display.transcript import print_exchange, print_messages
     from werewolf_sim.engine.game import replay
     from werewolf_sim.llm.options import ModelOptions
@@ -101,7 +100,7 @@ def _show_decision(reader: "Reader", game: int, number: int, language: str) -> N
 
     transcript = reader.transcript(game)
     whole_number("--decision", number, 1, len(transcript.decisions))
-    exchanges = exchanges_of(reader, game, number)
+    exchanges = reader.exchanges_of(game, number)
     for exchange in exchanges:
         print_exchange(console(), exchange)
     if not exchanges:

@@ -44,24 +44,21 @@ class Moderator:
 
     def pick(self, purpose: str, round: int, seats: Sequence[int]) -> int:
         key = f"{purpose}/{round}"
-        ruling = self._ruling(key)
-        if ruling and ruling[0] in seats:
-            return ruling[0]
-        return seats[_hash(f"{self.seed}/{key}") % len(seats)]
+        drawn = seats[_hash(f"{self.seed}/{key}") % len(seats)]
+        ruled = self._overrule(key, (drawn,))[0]
+        return ruled if ruled in seats else drawn
 
     def happens(self, purpose: str, round: int, chance: float) -> bool:
         key = f"{purpose}/{round}"
-        if ruling := self._ruling(key):
-            return bool(ruling[0])
-        return derive(self.seed, key) < chance * 2**53
+        return bool(self._overrule(key, (derive(self.seed, key) < chance * 2**53,))[0])
 
     def speakers(self, stage: tuple[int, str, int, int], order: tuple[int, ...]) -> tuple[int, ...]:
         """The order of one round of talk. `stage` is its round, phase, ballot and turn."""
-        return (self.planned and self._ruling(talk_key(stage))) or order
+        return self._overrule(talk_key(stage), order) if self.planned else order
 
-    def _ruling(self, key: str) -> tuple[int, ...] | None:
-        ruling = self.planned.get(key)
-        if ruling is not None:
+    def _overrule(self, key: str, drawn: tuple[int, ...]) -> tuple[int, ...]:
+        ruling = self.planned.get(key) or drawn
+        if ruling != drawn:
             self.overruled[key] = ruling
         return ruling
 

@@ -1,6 +1,7 @@
 """Questions and legality: an action is legal if its question lists it."""
 
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 from typing import Any
 
 from msgspec import Struct
@@ -34,6 +35,8 @@ def accept(question: Question, action: Action, board: Board) -> Action:
     """`action` in its one clean, immutable form. Raises IllegalActionError if it is not legal."""
     if not isinstance(action, Action):
         raise IllegalActionError(f"An answer must be an Action, not {brief(action)}.")
+    if action.action == "speak" and _is_clean_speech(action, question, board):
+        return action
     try:
         listed = _listed_form(question, action, board.size)
         speech = VERBS[listed.action].takes == "text"
@@ -57,6 +60,38 @@ def accept(question: Question, action: Action, board: Board) -> Action:
         raise IllegalActionError(str(error)) from None
 
 
+def _is_clean_speech(action: Action, question: Question, board: Board) -> bool:
+    """Most speeches are clean as they come, and need not be taken apart and rebuilt."""
+    if question.kind != "speak" or type(action.text) is not str:
+        return False
+    if not action.text.isascii() and not action.text.isprintable():
+        return False
+    claim, checks, reads, call = action.claim, action.checks, action.reads, action.call
+    if action != Action("speak", None, (), None, action.text, claim, checks, reads, call):
+        return False
+    if claim is None and call is None and checks == reads == ():
+        return True
+    seats = len(board.cards)
+    return (
+        board.settings.statements
+        and (claim is None or (type(claim) is str and claim in CARDS))
+        and (call is None or (type(call) is int and 0 < call <= seats))
+        and type(checks) is type(reads) is tuple
+        and len(checks) + len(reads) <= MAX_STATEMENTS
+        and all(map(_is_clean_verdict, checks + reads, repeat(seats)))
+    )
+
+
+def _is_clean_verdict(item: object, seats: int) -> bool:
+    return (
+        type(item) is Verdict
+        and type(item.seat) is int
+        and 0 < item.seat <= seats
+        and type(item.verdict) is str
+        and item.verdict in _VERDICTS
+    )
+
+
 def _listed_form(question: Question, action: Action, seats: int) -> Action:
     verb = VERBS.get(action.action) if isinstance(action.action, str) else None
     if verb is None:
@@ -71,8 +106,10 @@ def _listed_form(question: Question, action: Action, seats: int) -> Action:
         action.direction,
     )
     if bare not in question.legal_actions:
+        on_topic = verb.question in (question.kind, "")
+        why = verb.rule if on_topic else f"the question is {question.kind!r}"
         raise InputError(
-            f"'{describe([bare])}' is not legal: {verb.rule}. "
+            f"'{describe([bare])}' is not legal: {why}. "
             f"Legal now: {describe(question.legal_actions)}."
         )
     return bare
@@ -112,22 +149,11 @@ def _pair(what: str, item: object, key: str) -> tuple[object, object]:
 
 
 def _verdicts(what: str, items: object, seats: int) -> tuple[Verdict, ...]:
-    clean = []
-    for item in _items(what, items):
-        if (
-            type(item) is Verdict
-            and type(item.seat) is int
-            and 0 < item.seat <= seats
-            and type(item.verdict) is str
-            and item.verdict in _VERDICTS
-        ):
-            clean.append(item)
-        else:
-            seat, verdict = _pair(what, item, "verdict")
-            clean.append(
-                Verdict(seat_number(f"A seat in {what}", seat, seats), parse_verdict(verdict))
-            )
-    return tuple(clean)
+    pairs = [_pair(what, item, "verdict") for item in _items(what, items)]
+    return tuple(
+        Verdict(seat_number(f"A seat in {what}", seat, seats), parse_verdict(verdict))
+        for seat, verdict in pairs
+    )
 
 
 def _beliefs(items: object, seats: int) -> tuple[Belief, ...]:

@@ -14,7 +14,7 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import MAX_STATEMENTS, accept
 from werewolf_sim.engine.roles import parse_role, parse_verdict
 from werewolf_sim.engine.spelling import chance, fold, seat_number
-from werewolf_sim.errors import IllegalActionError, InputError
+from werewolf_sim.errors import IllegalActionError, InputError, brief
 from werewolf_sim.llm.completion import without_thoughts
 
 T = TypeVar("T")
@@ -60,12 +60,21 @@ def read_action(text: str, thinking: str, observation: Observation) -> Action:
     """The legal action in a reply. Raises UnusableError if there is none."""
     fields = _find_move(text)
     assert observation.question is not None
+    action = _action(fields, thinking, observation)
     try:
-        return accept(
-            observation.question, _action(fields, thinking, observation), observation.board
-        )
-    except (InputError, IllegalActionError) as error:
-        raise UnusableError("illegal", str(error).partition(" Legal now:")[0]) from None
+        return accept(observation.question, action, observation.board)
+    except IllegalActionError:
+        raise _why_illegal(action, observation) from None
+
+
+def _why_illegal(action: Action, observation: Observation) -> UnusableError:
+    if all(legal.action != action.action for legal in observation.legal_actions):
+        return UnusableError("illegal", brief(action.action, 30), "illegal_action")
+    seat = _attempt(seat_number, "target", action.target, observation.board.size)
+    if seat and seat not in observation.alive:
+        return UnusableError("illegal", str(seat), "dead_target")
+    choice = action.target or action.targets or action.direction
+    return UnusableError("illegal", brief(choice, 30) if choice else "null", "illegal_choice")
 
 
 def _find_move(text: str) -> dict[str, Any]:
@@ -131,7 +140,7 @@ def _action(fields: dict[str, Any], thinking: str, observation: Observation) -> 
         verb,
         target,
         (fields.get("targets") or fields.get("target") or ()) if takes == "targets" else (),
-        fold(fields.get("direction")) if takes == "direction" else None,
+        fold(fields.get("direction") or "") if takes == "direction" else None,
         text,
         _attempt(parse_role, fields.get("claim")),
         verdicts("checks"),

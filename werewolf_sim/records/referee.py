@@ -87,7 +87,9 @@ class _Notes:
                 continue
             # An explosion may come after the same wolf's speech, where the settings allow that.
             slot = "explode" if entry.action.action == "explode" else entry.question
-            key = (entry.round, entry.seat, slot, entry.stage)
+            key: tuple[object, ...] = (entry.round, entry.seat, slot, entry.stage)
+            if slot == "interrupt":  # a wolf declines once after every speech
+                key += (entry.number,)
             earlier = self.by_question.get(key)
             if entry.action.action != "pass":
                 if earlier and earlier in self.unused and not self.repeated:
@@ -98,7 +100,7 @@ class _Notes:
                 continue
             self.by_question[key] = entry
         for entry in sorted(self.by_question.values(), key=lambda entry: entry.number):
-            spoken = entry.question == "speak" or entry.action.action == "explode"
+            spoken = entry.question in ("speak", "interrupt")
             if spoken and entry.stage and (entry in self.unused or entry.verb == "pass"):
                 self.talk.setdefault((entry.round, *entry.stage), []).append(entry)
 
@@ -110,7 +112,7 @@ class _Notes:
         entry = self.by_question.get((round, seat, question.kind, stage if staged else None))
         if question.kind == "kill":
             entry = entry or self.by_question.get((round, None, "kill", None))
-        elif question.kind in ("speak", "interrupt"):
+        elif question.kind in ("speak", "interrupt") and question.phase != "night":
             entry = self._in_talk(question.kind, (round, *stage), seat, entry)
         if entry:
             self.unused.pop(entry, None)
@@ -139,24 +141,29 @@ class _Notes:
         return any(isinstance(event, ev.Attacked) and event.round == round for event in game.events)
 
     def _in_talk(self, kind: str, stage: Stage, seat: int, entry: Entry | None) -> Entry | None:
+        """An explosion, or a refusal to interrupt, is due once all listed before it has happened."""
         entries = self.talk.get(stage, [])
-        ahead = (e for e in entries if e not in self.turns_taken)
-        upcoming = next(
-            (e for e in ahead if e in self.unused or e.seat in self.entitled[stage]), None
-        )
         if kind == "speak" and entry:
             self.turns_taken.add(entry)
-        if upcoming and upcoming.seat == seat and upcoming.action.action == "explode":
-            interrupts = self._interrupts(upcoming, entries) or seat not in self.entitled[stage]
-            if interrupts == (kind == "interrupt"):
-                return upcoming
-        return entry
+            return entry
+        for upcoming in entries:
+            if upcoming in self.turns_taken:
+                continue
+            if upcoming.seat == seat and (upcoming.verb == "explode" or upcoming.question == kind):
+                interrupts = self._interrupts(upcoming, entries) or seat not in self.entitled[stage]
+                if interrupts == (kind == "interrupt"):
+                    self.turns_taken.add(upcoming)
+                    return upcoming
+            gets_a_turn = upcoming.question == "speak" and upcoming.seat in self.entitled[stage]
+            if gets_a_turn or upcoming in self.unused:
+                break
+        return None
 
     def _interrupts(self, entry: Entry, entries: list[Entry]) -> bool:
-        if entry.action.action != "explode" or self.record.board.settings.explode != "any_time":
-            return False
-        spoke = any(other.seat == entry.seat and other is not entry for other in entries)
-        return entry.question == "interrupt" or spoke
+        if entry.verb != "explode" or self.record.board.settings.explode != "any_time":
+            return entry.verb == "pass" and entry.question == "interrupt"
+        turns = (other for other in entries if other is not entry and other.question == "speak")
+        return entry.question == "interrupt" or any(other.seat == entry.seat for other in turns)
 
 
 class _TableModerator(Moderator):

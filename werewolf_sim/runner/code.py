@@ -95,7 +95,7 @@ def explain(error: BaseException) -> str:
 
 
 def _run_file(path: Path, source: bytes, digest: str) -> types.ModuleType:
-    name = f"werewolf_agent_{digest}_{path.stem}"
+    name = f"werewolf_agent_{digest}_{sha256(bytes(path)).hexdigest()[:8]}"
     if name not in sys.modules:
         module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = str(path)

@@ -1,18 +1,22 @@
 """Under a budget, start a deal only if the deals already begun can still be finished."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from werewolf_sim.llm.ledger import Ledger
 
+_MARGIN = 1.3
+
 
 class Pacer:
-    def __init__(self, ledger: Ledger, guess: float, owed_in: Callable[[int], list[int]]) -> None:
-        """`guess` is a game's cost until one is known. `owed_in` gives a deal's unplayed games."""
+    def __init__(
+        self, ledger: Ledger, guesses: Sequence[float], owed_in: Callable[[int], list[int]]
+    ) -> None:
+        """`guesses` are the costs of a deal's games. `owed_in` gives a deal's unplayed games."""
         self._ledger = ledger
+        self._guesses = guesses
         self._owed_in = owed_in
-        self._guess = guess
-        self._spent, self._finished = 0.0, 0
+        self._spent = self._guessed = sum(guesses)  # of finished games, and one deal as guessed
         self._open_deals = 0
         self._owed: set[int] = set()
         self._changed = asyncio.Event()
@@ -30,8 +34,8 @@ class Pacer:
     def ended(self, game: int, finished: bool) -> None:
         self._owed.discard(game)
         if finished:
-            self._spent += self._ledger.charged_by_game.get(game, 0)
-            self._finished += 1
+            self._spent += self._charged(game)
+            self._guessed += self._guess(game)
         self._changed.set()
 
     def write_off(self, is_lost: Callable[[int], bool]) -> None:
@@ -40,11 +44,17 @@ class Pacer:
         self._changed.set()
 
     def _affordable(self, games: list[int]) -> bool:
-        ledger = self._ledger
-        typical = self._spent / self._finished if self._finished else self._guess
-        # A game that has passed the typical cost is not over yet: allow it a quarter more.
+        # Short games finish first, so the games still going count too, at their guess or more.
+        spent = self._spent + sum(max(self._charged(g), self._guess(g)) for g in self._owed)
+        scale = spent / (self._guessed + sum(map(self._guess, self._owed)) or 1)
         ahead = sum(
-            max(typical - ledger.charged_by_game.get(game, 0), typical / 4)
+            max(_MARGIN * scale * self._guess(game) - self._charged(game), self._charged(game) / 4)
             for game in (*self._owed, *games)
         )
-        return ledger.budget is None or ledger.totals.charged + ahead <= ledger.budget
+        return self._ledger.totals.charged + ahead <= (self._ledger.budget or 0)
+
+    def _guess(self, game: int) -> float:
+        return self._guesses[(game - 1) % len(self._guesses)]
+
+    def _charged(self, game: int) -> float:
+        return self._ledger.charged_by_game.get(game, 0)

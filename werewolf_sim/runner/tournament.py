@@ -71,7 +71,7 @@ class _Tournament:
 
     async def play(self) -> str | None:
         self.session = Session(self.plan.roster, self.writer, self.plan.budget)
-        self.pacer = Pacer(self.session.ledger, self._guess_game_cost(), self._model_games_of)
+        self.pacer = Pacer(self.session.ledger, self._guess_costs(), self._model_games_of)
         lanes = [lane for lane in dict.fromkeys(self.lane_of_slot) if any(self._queue(lane))]
         plain = [lane for lane in lanes if not self._on_loop(lane)]
         with ExitStack() as stack:
@@ -147,11 +147,14 @@ class _Tournament:
             and lane not in self.closed
         ]
 
-    def _guess_game_cost(self) -> float:
-        games = self._model_games_of(1) or list(range(1, len(self.lane_of_slot) + 1))
-        if self.plan.budget is None:
-            return 0
-        return sum(e.cost_uncached or 0 for e in estimate(self.plan, games).values()) / len(games)
+    def _guess_costs(self) -> list[float]:
+        """What each game of a deal might cost, from a rehearsal of the first two deals."""
+        per_deal, plan = len(self.lane_of_slot), self.plan
+        rehearsed = (
+            {} if plan.budget is None else estimate(plan, [number, number + per_deal])
+            for number in range(1, per_deal + 1)
+        )
+        return [sum(own.cost_uncached or 0 for own in each.values()) / 2 for each in rehearsed]
 
     def _lane_of(self, number: int) -> frozenset[str]:
         return self.lane_of_slot[(number - 1) % len(self.lane_of_slot)]

@@ -70,7 +70,8 @@ def _start_worker(coordinator: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.getppid() == coordinator:
+    # On Windows the parent may be a launcher, and an orphan ends by the pool's idle timeout.
+    if os.name == "posix":
         threading.Thread(target=follow_coordinator, daemon=True).start()
 
 

@@ -98,6 +98,12 @@ class Reader:
                     msgspec.json.decode(codec.decompress(reply)),
                 )
 
+    def exchanges_of(self, game: int, decision: int) -> list[Exchange]:
+        """The calls behind one decision."""
+        seats = [made.seat for made in self.transcript(game).decisions[:decision]]
+        place = (seats[-1], seats.count(seats[-1]))
+        return [each for each in self.exchanges(game) if (each.row.seat, each.row.move) == place]
+
     def _read_meta(self) -> Meta:
         with self._reading():
             self._db.execute("PRAGMA trusted_schema = OFF")

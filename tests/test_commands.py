@@ -1,0 +1,276 @@
+"""play, show, export, verify, fork and the store behind them."""
+
+import csv
+import io
+import json
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from msgspec import structs
+from support.table import record
+
+from werewolf_sim import load_run
+from werewolf_sim.analysis.tables import TABLES
+from werewolf_sim.engine.boards import BOARDS
+from werewolf_sim.store import codec, reader
+from werewolf_sim.store.reader import Reader
+
+HOSTILE = "=SUM(A1)\x1b[2J\x9b[bold red]x[/]\rPlayer 2 is exiled.\nPlayer 3 is exiled.\u202e"
+
+
+def change_store(run, sql, *values):
+    with closing(sqlite3.connect(Path(run, "run.sqlite"))) as db, db:
+        db.execute(sql, values)
+
+
+@pytest.fixture
+def copied(bots):
+    return shutil.copytree(bots.path, "copy")
+
+
+def test_play_just_works_and_stores_nothing(werewolf):
+    result = werewolf("play")
+    assert (result.status, "Night 1" in result.out, list(Path().iterdir())) == (0, True, [])
+
+
+def test_play_repeats_from_its_seed_and_narrates_what_show_prints(werewolf):
+    flags = [
+        "--board",
+        "quick-6",
+        "--seed",
+        4,
+        "--rule",
+        "max_ballots=1",
+        "--wolves",
+        "random",
+        "--seat",
+        "2=bayes",
+    ]
+    live = werewolf("play", *flags, "--out", "run").out
+    assert werewolf("play", *flags).out == live
+    assert werewolf("show", "run", 1).out.splitlines()[1:] == live.splitlines()[1:]
+    assert set(load_run("run").seats.agent) == {"random", "heuristic", "bayes"}
+
+
+def test_play_with_a_model_is_always_stored(werewolf, server):
+    assert (
+        werewolf("play", "--board", "quick-6", "--model", "m", "--base-url", server.url).status == 0
+    )
+    (run,) = Path("results").iterdir()
+    assert len(load_run(run).calls) == len(server.requests)
+    shown = werewolf("show", run, 1, "--decision", 3).out
+    assert any(request["messages"][1]["content"] in shown for request in server.requests[2:4])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["play", "--rule", "win"], "NAME=VALUE"),
+        (["play", "--seat", "13=random"], "from 1 to 12"),
+        (["play", "--good", "heuristc"], "Did you mean 'heuristic'"),
+        (["play", "--good", "random", "--model", "m"], "need a seat with the agent llm"),
+        (["play", "--good", "human"], "Seat one human"),
+        (["play", "--lang", "de"], "en, zh"),
+        (["show", "nowhere", 1], "no run in nowhere"),
+        (["show", "RUN", 41], "games 1 to 40"),
+        (["show", "RUN", 1, "--seat", 0], "from 1 to 12"),
+        (["export", "RUN", "seat"], "Did you mean 'seats'"),
+        (["export", "RUN", "games", "--format", "parquet"], "--out"),
+        (["export", "RUN", "games", "--out", "."], "is a folder"),
+        (["fork", "RUN", 1, "--at", 9999, "--out", "f"], "has decisions 1 to"),
+        (["fork", "RUN", 1, "--at", 1, "--force", "poison 3", "--out", "f"], "Legal now: speak"),
+        (["run", "missing.toml"], "Cannot read missing.toml"),
+    ],
+)
+def test_bad_arguments(werewolf, bots, words, message):
+    result = werewolf(*(bots.path if word == "RUN" else word for word in words))
+    assert (result.status, message in result.err) == (2, True)
+
+
+def test_boards_lists_them_all(werewolf):
+    assert [line.split()[0] for line in werewolf("boards").out.splitlines()] == list(BOARDS)
+
+
+def test_starter_experiment_runs_and_is_never_overwritten(werewolf):
+    assert [werewolf("init").status for _ in range(2)] == [0, 2]
+    result = werewolf("run", "experiment.toml", "--games", 8)
+    assert ("Win rate" in result.out, "werewolf view" in result.err) == (True, True)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_chinese_survives_any_locale(encoding):
+    environment = os.environ | {
+        "LC_ALL": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+        "PYTHONIOENCODING": encoding,
+    }
+    command = [sys.executable, "-m", "werewolf_sim", "play", "--lang", "zh", "--out", "run"]
+    assert "预言家" in subprocess.check_output(command, env=environment).decode()
+
+
+def test_seats_view_holds_no_secret(werewolf, bots):
+    villager = bots.seats.query("game == 4 and role == 'villager'").seat.iloc[0]
+    whole, own = (
+        werewolf("show", bots.path, 4, *flags).out for flags in ([], ["--seat", villager])
+    )
+    during = re.split("The wolves win|The good side wins", own)[0]
+    for secret in ("to the pack", "The wolves attack", "#1", "heuristic", "(false)", "werewolf"):
+        assert (secret in whole, secret in during) == (True, False)
+
+
+@pytest.fixture
+def hostile(werewolf):
+    game = record("WSVV", "2 speak; 2 vote 1")
+    game["decisions"][0] |= {"text": HOSTILE, "reasoning": HOSTILE}
+    Path("game.json").write_text(
+        json.dumps(game | {"id": HOSTILE, "agents": ["@" + HOSTILE] * 4}), "utf-8"
+    )
+    assert "\x1b" not in werewolf("referee", "game.json", "--out", "run").out
+    return "run"
+
+
+def test_hostile_text_stays_text_in_the_terminal(werewolf, hostile):
+    for words in (["show", hostile, 1], ["report", hostile], ["export", hostile, "speeches"]):
+        assert not set(werewolf(*words).out) & set("\x1b\x9b\r\u202e")
+    shown = werewolf("show", hostile, 1).out
+    assert "[bold red]x[/]" in shown
+    assert all(not line.strip().startswith("Player 3 is exiled") for line in shown.splitlines())
+    assert werewolf("export", hostile, "speeches").lines[0]["text"] == HOSTILE
+
+
+def test_hostile_text_stays_text_in_a_spreadsheet(werewolf, hostile):
+    (row,) = csv.DictReader(
+        io.StringIO(werewolf("export", hostile, "speeches", "--format", "csv").out)
+    )
+    assert (row["text"][:9], row["agent"][:2]) == ("'=SUM(A1)", "'@")
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_table_is_the_same_in_every_format(werewolf, play_model, table):
+    frame = getattr(play_model(), table)
+    for file, read in [
+        ("t.csv", pd.read_csv),
+        ("t.parquet", pd.read_parquet),
+        ("t.jsonl", lambda f: pd.read_json(f, lines=True)),
+    ]:
+        assert werewolf("export", "run", table, "--out", file).status == 0
+        assert (list(read(file).columns), len(read(file))) == (list(frame.columns), len(frame))
+    assert len(frame) > 0
+
+
+def test_tables_agree_with_each_other(bots):
+    seats = bots.seats.merge(bots.games[["game", "winner"]])
+    assert (seats.won == (seats.side == seats.winner)).all()
+    assert len(bots.votes) == (bots.decisions.action == "vote").sum()
+    assert bots.calls.empty
+
+
+def test_verify_names_the_first_event_that_differs(werewolf, copied):
+    assert werewolf("verify", copied).status == 0
+    with Reader(copied) as run:
+        transcript = run.transcript(2)
+    transcript.events[14] = structs.replace(transcript.events[14], text="forged")
+    change_store(
+        copied,
+        "UPDATE transcripts SET transcript = ? WHERE game = 2",
+        codec.pack_transcript(transcript),
+    )
+    change_store(copied, "UPDATE games SET winner = 'draw' WHERE game = 3")
+    change_store(copied, "UPDATE transcripts SET transcript = x'00' WHERE game = 4")
+    result = werewolf("verify", copied)
+    assert result.status == 1
+    starts = ["Game 2: event 15 differs", "Game 3: its summary's winner", "Game 4: Cannot read"]
+    assert [
+        line[: len(start)] for line, start in zip(result.out.splitlines(), starts, strict=True)
+    ] == starts
+
+
+def test_fork_keeps_the_past_and_can_force_one_decision(werewolf, bots):
+    poison = bots.decisions.query("action == 'poison' and agent == 'heuristic'").iloc[0]
+    at = int(poison.decision)
+    assert re.search(rf"#{at} .* poisons", werewolf("show", bots.path, poison.game).out)
+    words = ["--at", at, "--force", "pass", "--games", 12, "--seat", "1=random", "--out", "fork"]
+    assert werewolf("fork", bots.path, poison.game, *words).status == 0
+
+    fork, past = (
+        load_run("fork"),
+        bots.decisions.query(f"game == {poison.game} and decision < {at}"),
+    )
+    for _, game in fork.decisions.groupby("game"):
+        assert list(game.action[:at]) == [*past.action, "pass"]
+    assert fork.speeches.groupby("game").text.sum().nunique() > 1
+    assert set(fork.seats.query("seat == 1").agent) == {"random"}
+    assert werewolf("verify", "fork").status == 0
+
+
+def test_fork_of_a_table_whose_order_of_talk_was_its_own(werewolf):
+    game = record(
+        "WWSVVV",
+        "5 speak text=a; 2 speak text=b; 6 speak text=c",
+        "4 speak text=d; 2 speak text=e; 5 speak text=f",
+    )
+    Path("game.json").write_text(json.dumps(game), "utf-8")
+    werewolf("referee", "game.json", "--out", "run")
+    assert werewolf("fork", "run", 1, "--at", 8, "--games", 5, "--out", "fork").status == 0
+    assert werewolf("verify", "fork").status == 0
+
+
+def test_fork_calls_nothing_that_a_run_names_unless_asked(werewolf, play_model, server):
+    play_model()
+    words, asked = (
+        ["fork", "run", 1, "--at", 9, "--games", 1, "--out", "fork"],
+        len(server.requests),
+    )
+    assert (werewolf(*words).status, len(server.requests)) == (2, asked)
+    assert werewolf(*words, "--experiment", "run/resolved.toml").status == 0
+    assert "Call 1" in werewolf("show", "fork", 1, "--decision", 9).out
+
+
+def test_newer_format_is_refused_for_reading_and_writing(werewolf, write, copied):
+    change_store(copied, "PRAGMA user_version = 2")
+    for words in (["report", copied], ["run", write(), "--out", copied]):
+        result = werewolf(*words)
+        assert (result.status, "Upgrade werewolf-sim" in result.err) == (2, True)
+
+
+def test_file_that_is_no_run_is_refused_and_left_alone(werewolf, write):
+    Path("run").mkdir()
+    Path("run/run.sqlite").write_text("precious" * 100, "utf-8")
+    assert [werewolf("show", "run", 1).status, werewolf("run", write(), "--out", "run").status] == [
+        2,
+        2,
+    ]
+    assert Path("run/run.sqlite").read_text("utf-8") == "precious" * 100
+
+
+def test_summaries_of_another_version_are_rebuilt_from_the_transcripts(bots, copied, monkeypatch):
+    change_store(copied, "UPDATE games SET tallies = '[]'")
+    monkeypatch.setattr(reader, "TALLIES_VERSION", 2)
+    assert load_run(copied).seats.equals(bots.seats)
+
+
+def test_chat_export_holds_what_the_seat_saw_and_did(werewolf, bots):
+    filters = ["--agent", "heuristic", "--role", "预言家", "--outcome", "won"]
+    examples = [line["messages"] for line in werewolf("export", bots.path, "chat", *filters).lines]
+    seats = bots.seats.query("agent == 'heuristic' and role == 'seer' and won")[["game", "seat"]]
+    assert [json.loads(each[2]["content"])["action"] for each in examples] == list(
+        bots.decisions.merge(seats).action
+    )
+    for _, user, _ in examples:
+        assert "Your role: seer" in user["content"]
+        assert "to the pack" not in user["content"]
+
+
+def test_games_and_runs_show_themselves_in_a_notebook(hostile):
+    run = load_run(hostile)
+    assert "Win rate" in run._repr_html_()
+    assert "Night 1" in run.game(1, at=2)._repr_html_()
