@@ -3,7 +3,6 @@
 from werewolf_sim.agents.base import Agent
 from werewolf_sim.agents.good_lines import GoodLines
 from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.suspicion import suspicion
 from werewolf_sim.agents.wolf_lines import WolfLines
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.events import Event
@@ -29,4 +28,4 @@ class HeuristicAgent(Agent):
 
     def _new_lines(self, first: Observation) -> Lines:
         side = WolfLines if first.is_wolf else GoodLines
-        return side(first, self.rng, self.language, suspicion)
+        return side(first, self.rng, self.language)

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable
 
-from werewolf_sim.agents.notebook import Notebook
+from werewolf_sim.agents.notes import Notes
 from werewolf_sim.engine.actions import Action, Verdict
 from werewolf_sim.wording.phrasebook import built_in
 
@@ -19,7 +19,7 @@ class Voice:
     def to_table(
         self,
         verb: str,
-        book: Notebook,
+        notes: Notes,
         claim: str | None,
         checks: tuple[Verdict, ...],
         reads: tuple[Verdict, ...],
@@ -33,7 +33,7 @@ class Voice:
             key = check.verdict if night == len(checks) else f"earlier_{check.verdict}"
             sentences.append(say("check", key).format(seat=check.seat))
         for read in reads:
-            key = _grounds(book, read.seat) if read.verdict == "wolf" else read.verdict
+            key = _grounds(notes, read.seat) if read.verdict == "wolf" else read.verdict
             sentences.append(say("read", key).format(seat=read.seat))
         if call:
             sentences.append(say("call", verb).format(seat=call))
@@ -51,14 +51,14 @@ class Voice:
         return lines[int(self._draw() * len(lines))]
 
 
-def _grounds(book: Notebook, seat: int) -> str:
+def _grounds(notes: Notes, seat: int) -> str:
     """The public reason that best explains suspecting `seat`."""
-    role = book.claims.get(seat)
-    if role and len(book.claimants[role]) > 1:
+    role = notes.claims.get(seat)
+    if role and len(notes.claimants[role]) > 1:
         return "false_seer" if role == "seer" else "false_god"
-    for reports in book.reports.values():
+    for reports in notes.reports.values():
         if reports.get(seat):
             return "accused"
-    if seat in book.vague:
+    if seat in notes.vague:
         return "vague"
-    return "ballots" if book.round > 1 and book.ballots else "hunch"
+    return "ballots" if notes.round > 1 and notes.ballots else "hunch"
