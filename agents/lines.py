@@ -1,8 +1,8 @@
 """The lines that both sides play. A wolf talks by the same rules as the role that he plays."""
 
 import random
-from operator import countOf
 from collections.abc import Callable, Iterable, Mapping
+from operator import countOf
 
 from werewolf_sim.agents.memory import Memory
 from werewolf_sim.agents.notes import Notes

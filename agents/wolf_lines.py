@@ -8,11 +8,7 @@ from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.roles import GODS
 
-PACK_CLAIMS_SEER = 0.9  # 悍跳
-BACKS_THE_PACK = 0.4  # the rest of the time he sells it out (倒钩)
 LOYALTY = 0.3
-CLAIMS_A_GOD_WHEN_THREATENED = 0.8
-CLAIMS_A_GOD_UNASKED = 0.4
 ACCUSES_THE_GOOD = 0.36
 ACCUSES_A_TEAMMATE = 0.04
 SPARES_THE_SEER = 1.5
@@ -23,9 +19,14 @@ WORTH = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
 
 
 class WolfLines(Lines):
+    pack_claims_seer = 0.9  # 悍跳
+    claims_a_god_when_threatened = 0.8
+    claims_a_god_unasked = 0.4
+    backs_the_pack = 0.4  # the rest of the time he sells it out (倒钩)
+
     @cached_property
     def loyal(self) -> bool:
-        return self.rng.random() < BACKS_THE_PACK
+        return self.rng.random() < self.backs_the_pack
 
     @cached_property
     def story(self) -> dict[int, bool]:
@@ -58,7 +59,7 @@ class WolfLines(Lines):
         """Keep to my story. Without one, hide behind a god's card when threatened."""
         if self.plays_seer() or self.disguise:
             return self.disguise
-        rate = CLAIMS_A_GOD_WHEN_THREATENED if under_threat else CLAIMS_A_GOD_UNASKED
+        rate = self.claims_a_god_when_threatened if under_threat else self.claims_a_god_unasked
         if self.rng.random() < rate and self.seat in self.now.alive:
             self.disguise = self._free_card()
         return self.disguise or ("villager" if under_threat else None)
@@ -116,7 +117,7 @@ class WolfLines(Lines):
         volunteers = False
         if notes.round == 1 and self.memory.pack_seer is None and "seer" in notes.board.cards:
             # Each wolf is as likely as any other to take the part, whoever speaks first.
-            each = PACK_CLAIMS_SEER / len(pack)
+            each = self.pack_claims_seer / len(pack)
             volunteers = self.rng.random() < each / (1 - each * pack.index(self.seat))
         victim = self._victim()
         return (

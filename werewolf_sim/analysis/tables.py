@@ -114,16 +114,16 @@ def _votes(row: GameRow, game: Transcript) -> Iterator[Row]:
 
 
 def _decisions(row: GameRow, game: Transcript) -> Iterator[Row]:
-    who, moves = _who(row), dict.fromkeys(range(1, len(game.roles) + 1), 0)
-    for number, decision in enumerate(game.decisions, 1):
+    who = _who(row)
+    for (_, move), number in game.decision_numbers().items():
+        decision = game.decisions[number - 1]
         action = decision.action
-        moves[decision.seat] += 1
         yield {
             "decision": number,
             "round": decision.round,
             "phase": decision.phase,
             **who[decision.seat],
-            "move": moves[decision.seat],
+            "move": move,
             "question": decision.question,
             "action": action.action,
             "target": action.target,

@@ -87,7 +87,11 @@ def _panels(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[str,
     figure = Figure((_WIDTH, height), layout="constrained")
     figure.get_layout_engine().set(wspace=0.08)  # type: ignore[union-attr, call-arg]
     panels = list(
-        zip(sides, figure.subplots(1, len(sides), sharey=True, squeeze=False)[0], strict=True)
+        zip(
+            sides,
+            figure.subplots(1, len(sides), sharex=True, sharey=True, squeeze=False)[0],
+            strict=True,
+        )
     )
     for side, axes in panels:
         axes.set_title(f"As {side}", loc="left", color=SIDE_COLOURS[side], fontweight="bold")
@@ -169,7 +173,7 @@ def _by_role(table: pd.DataFrame) -> Figure:
 
 def _heat_map(matchups: pd.DataFrame) -> Figure:
     wolves, good = matrix_axes(matchups)
-    size = (max(4.2, 2.2 + 1.05 * len(good)), 1.1 + 0.62 * len(wolves))
+    size = (max(4.2, 2.2 + 1.05 * len(good)), 1.3 + 0.62 * len(wolves))
     figure = Figure(size, layout="constrained")
     axes, rates = figure.subplots(), np.full((len(wolves), len(good)), np.nan)
     for row in matchups.to_dict("records"):
@@ -192,6 +196,7 @@ def _heat_map(matchups: pd.DataFrame) -> Figure:
     if max(map(len, good)) > 14:
         axes.tick_params("x", labelrotation=25)
     axes.set(xlabel="Good side", ylabel="Wolves", ylim=(len(wolves), 0))
+    axes.set_title("The wolves' win rate", loc="left", fontweight="bold")
     axes.tick_params(length=0)
     axes.spines["bottom"].set_visible(False)
     return figure
@@ -213,7 +218,10 @@ def _cost(table: pd.DataFrame) -> Figure:
         )
         for agent, cost, rating in zip(rows["agent"], costs, rows["rating"], strict=True):
             axes.annotate(_label(agent), (cost, rating), (5, 3), textcoords="offset points", size=8)
-        axes.set(xlabel="US cents for one seat of one game", xlim=(0, costs.max() * 1.35 or 1))
+        axes.set(
+            xlabel="US cents for one seat of one game",
+            xlim=(0, table["cost_per_seat"].max() * 135 or 1),
+        )
         axes.grid()
     panels[0][1].set_ylabel("Rating (Elo points)")
     return figure

@@ -46,3 +46,12 @@ class Transcript(Struct, frozen=True):
             return winning.sides(self.roles)
         lovers = next((e.seats for e in self.events if isinstance(e, LoversMet)), ())
         return winning.sides(self.roles, lovers)
+
+    def decision_numbers(self) -> dict[tuple[int, int], int]:
+        """Each decision's number, by its seat and which of that seat's moves it was."""
+        moves = [0] * (len(self.roles) + 1)
+        numbers = {}
+        for number, decision in enumerate(self.decisions, 1):
+            moves[decision.seat] += 1
+            numbers[decision.seat, moves[decision.seat]] = number
+        return numbers

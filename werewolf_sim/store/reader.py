@@ -73,14 +73,29 @@ class Reader:
         for row in self.games():
             yield row, self.transcript(row.game)
 
-    def games_saying(self, words: str, after: int = 0) -> Iterator[int]:
-        """The games with a speech that holds `words`, in any letter case."""
-        needle = words.casefold().encode(errors="replace")
+    def find_games(
+        self,
+        after: int = 0,
+        *,
+        agent: str | None = None,
+        role: str | None = None,
+        winner: str | None = None,
+        with_fallbacks: bool = False,
+        saying: str = "",
+    ) -> Iterator[int]:
+        """The games in which `agent` held `role`, and a speech holds `saying` in any letter case."""
+        # A seat is stored as ["agent","role","side"], and a quote inside a name is escaped.
+        name, card = (msgspec.json.encode(text).decode() if text else "" for text in (agent, role))
+        seat = f"[{name},{card}" if agent else f",{card}," if role else "["
+        sql = (
+            f"SELECT game, {'text' if saying else 'NULL'} FROM games JOIN talk USING (game) "
+            "WHERE game > ? AND instr(seats, ?) AND fallbacks >= ? "
+            "AND (? IS NULL OR winner = ?) ORDER BY game"
+        )
+        needle = saying.casefold().encode(errors="replace")
         with self._reading():
-            for game, blob in self.query(
-                "SELECT * FROM talk WHERE game > ? ORDER BY game", [after]
-            ):
-                if needle in codec.decompress(blob):
+            for game, talk in self.query(sql, [after, seat, with_fallbacks, winner, winner]):
+                if not saying or needle in codec.decompress(talk):
                     yield game
 
     def calls(self) -> Iterator[CallRow]:
@@ -98,11 +113,13 @@ class Reader:
                     msgspec.json.decode(codec.decompress(reply)),
                 )
 
+    def exchanges_by_decision(self, game: int) -> Iterator[tuple[int, Exchange]]:
+        numbers = self.transcript(game).decision_numbers()
+        for exchange in self.exchanges(game):
+            yield numbers.get((exchange.row.seat, exchange.row.move), 0), exchange
+
     def exchanges_of(self, game: int, decision: int) -> list[Exchange]:
-        """The calls behind one decision."""
-        seats = [made.seat for made in self.transcript(game).decisions[:decision]]
-        place = (seats[-1], seats.count(seats[-1]))
-        return [each for each in self.exchanges(game) if (each.row.seat, each.row.move) == place]
+        return [each for number, each in self.exchanges_by_decision(game) if number == decision]
 
     def _read_meta(self) -> Meta:
         with self._reading():

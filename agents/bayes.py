@@ -1,0 +1,113 @@
+"""The `bayes` agent."""
+
+from collections.abc import Sequence
+from random import Random
+
+from msgspec import structs
+
+from werewolf_sim.agents.evidence import Clue, impostor_clues, private_clues, report_clue
+from werewolf_sim.agents.good_lines import GoodLines
+from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.agents.lines import Lines
+from werewolf_sim.agents.memory import Memory
+from werewolf_sim.agents.posterior import Posterior, Weights, fitted_weights
+from werewolf_sim.agents.suspicion import SPECTATOR, Viewpoint
+from werewolf_sim.agents.wolf_lines import WolfLines
+from werewolf_sim.engine.actions import Action, Belief
+from werewolf_sim.engine.observation import Observation
+
+PACK_WEIGHT = 0.15  # how much a wolf minds suspicion of a teammate, beside that of himself
+
+
+class BayesAgent(HeuristicAgent):
+    """Plays the standard lines by a posterior over who the wolves are.
+
+    As a good player it states its beliefs with each vote. As a wolf it keeps the posterior that
+    the table would hold, and chooses its lies and its victims by what they would do to it.
+    """
+
+    @property
+    def _weights(self) -> Weights:
+        return fitted_weights()
+
+    def _new_lines(self, first: Observation) -> Lines:
+        side = _Wolf if first.is_wolf else _Good
+        return side(first, self.rng, self.language, self._weights)
+
+
+def wolf_chances(observation: Observation, spectator: bool = False) -> dict[int, float]:
+    """Each seat's chance of being a wolf as `bayes` sees it, from that seat or as a spectator."""
+    memory = Memory(observation)
+    notes = memory.catch_up(observation)
+    posterior = Posterior.of(notes, fitted_weights())
+    if spectator:
+        chances = posterior.chances(notes, {})
+    elif memory.pack:
+        chances = [float(seat in memory.pack) for seat in range(observation.board.size + 1)]
+    else:
+        clues = [*private_clues(memory), *impostor_clues(notes, observation.seat, observation.role)]
+        chances = posterior.chances(notes, memory.known, clues)
+    return {seat: chances[seat] for seat in notes.seats}
+
+
+class _ByPosterior(Lines):
+    # Both sides go by the posterior alone, or their talk would tell them apart.
+    herding = 0.0
+    seers_worth, gods_worth = 0.0, 0.0
+
+    def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
+        super().__init__(first, rng, language)
+        self._weights = weights
+
+    def read(self, view: Viewpoint, more: Sequence[Clue] = ()) -> list[float]:
+        clues = [*more, *impostor_clues(self.notes, view.seat, view.role)]
+        return Posterior.of(self.notes, self._weights).chances(self.notes, view.known, clues)
+
+
+class _Good(_ByPosterior, GoodLines):
+    def suspicion(self) -> list[float]:
+        view = Viewpoint(self.seat, self.role, self.memory.known)
+        return self.read(view, list(private_clues(self.memory)))
+
+    def vote(self) -> Action:
+        chances = self.suspicion()
+        beliefs = tuple([Belief(s, round(chances[s], 3)) for s in self.now.alive if s != self.seat])
+        return structs.replace(self.vote_by(chances), beliefs=beliefs)
+
+
+class _Wolf(_ByPosterior, WolfLines):
+    backs_the_pack = 0.2
+    claims_a_god_unasked = 0.15
+    frames_a_villager = 0.5
+
+    def invent_check(self) -> tuple[int, bool] | None:
+        """The lie after which the table would suspect me, and then the pack, the least."""
+        notes, seats = self.notes, self.uncheckeds()
+        lies = [(seat, False) for seat in seats]
+        if self.may_accuse():
+            # One who has spoken and claimed no god's card has nothing to refute me with.
+            safe = [
+                s for s in seats if s in notes.heard and s not in (*self.memory.pack, *notes.claims)
+            ]
+            if safe and self.rng.random() < self.frames_a_villager:
+                lies = [(seat, True) for seat in safe]
+            else:
+                lies += [(seat, True) for seat in seats]
+        best = self.top(
+            {n: -self._heat(report_clue(self.seat, *lie)) for n, lie in enumerate(lies)}
+        )
+        return None if best is None else lies[best]
+
+    def prey(self) -> dict[int, float]:
+        """Go for the villagers when that is the shorter race: the table's exiles help with it."""
+        notes, scores = self.notes, super().prey()
+        plain = [seat for seat in scores if seat not in notes.claims]
+        if notes.board.settings.win == "side" and len(plain) <= len(scores) - len(plain) + 1:
+            scores |= {seat: scores[seat] + 2 for seat in plain}
+        return scores
+
+    def _heat(self, lie: Clue) -> float:
+        chances = self.read(SPECTATOR, [lie])
+        return chances[self.seat] + PACK_WEIGHT * sum(
+            [chances[wolf] for wolf in self.living_pack()]
+        )

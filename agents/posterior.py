@@ -1,0 +1,175 @@
+"""A posterior over which seats hold the wolves.
+
+A set of wolves that hard facts rule out has no weight. The others weigh exp(x'Qx), where x marks
+the set's seats, and each clue adds three fitted numbers to Q: for either seat, and for both.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from werewolf_sim.agents.evidence import Clue, Evidence, standing_clues
+from werewolf_sim.agents.notes import Notes
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.roles import GODS, WOLVES
+
+Floats = NDArray[np.float64]
+Weights = Mapping[str, Sequence[float]]
+
+ENUMERATED_SEATS = 12
+_CHAINS, _STEPS = 256, 120
+_IMPOSSIBLE = -1e4
+
+
+@cache
+def fitted_weights() -> Weights:
+    return dict(json.loads(Path(__file__).with_suffix(".json").read_text("utf-8")))
+
+
+@cache
+def wolf_sets(seats: int, wolves: int) -> Floats:
+    """A row for each set and a column for each seat. Column 0 is no seat, and is never marked."""
+    chosen = list(combinations(range(1, seats + 1), wolves))
+    sets = np.zeros((len(chosen), seats + 1))
+    np.put_along_axis(sets, np.array(chosen), 1, axis=1)
+    return sets
+
+
+def ruled_out(notes: Notes, sets: Floats) -> NDArray[np.bool_]:
+    """The sets under which the game would be over, or the shots could not have been fired."""
+    board, out = notes.board, np.zeros(len(sets), bool)
+    rules, lovers = board.settings, "cupid" in board.cards
+    two_groups = (
+        rules.win == "side" and "villager" in board.cards and not GODS.isdisjoint(board.cards)
+    )
+    # Only a majority can be had and then lost, so for the rest the present is enough.
+    for dead in (
+        notes.graveyards[-1:] if lovers or rules.wolf_majority == "off" else notes.graveyards
+    ):
+        alive = len(notes.seats) - len(dead)
+        wolves = notes.wolves - sets[:, dead].sum(axis=1)
+        most = alive - 1
+        if not lovers:  # while mixed lovers live, the wolves cannot win
+            by_majority = {"parity": (alive - 1) // 2, "outnumber": alive // 2}
+            most = min(most - two_groups, by_majority.get(rules.wolf_majority, most))
+        out |= (wolves < 1) | (wolves > most)
+    if len(notes.shooters) == 2:
+        out |= sets[:, notes.shooters].sum(axis=1) != 1
+    return out
+
+
+class Posterior:
+    """The table's evidence so far, kept up as the notes grow."""
+
+    def __init__(self, notes: Notes, weights: Weights) -> None:
+        self._weights = weights
+        self._evidence = Evidence()
+        self._read = 0
+        self._size = len(notes.seats) + 1
+        self._form = [0.0] * self._size**2
+        self._public: Floats | None = None
+        self._barred: tuple[object, Floats] | None = None
+
+    @classmethod
+    def of(cls, notes: Notes, weights: Weights) -> "Posterior":
+        posterior: Posterior = notes.workings.get(id(weights)) or cls(notes, weights)
+        notes.workings[id(weights)] = posterior
+        for event in notes.events[posterior._read :]:
+            posterior._add(posterior._form, posterior._evidence.clues_in(event))
+            posterior._read, posterior._public = posterior._read + 1, None
+        return posterior
+
+    def chances(
+        self, notes: Notes, known: Mapping[int, bool], more: Sequence[Clue] = ()
+    ) -> list[float]:
+        """Each seat's chance of being a wolf, indexed by seat, given `known` and `more` clues."""
+        if isinstance(over := notes.events[-1], ev.GameOver):
+            return [0.0, *(float(role in WOLVES) for role in over.roles)]
+        if len(notes.seats) > ENUMERATED_SEATS:
+            return self._sampled(notes, {**known, **notes.shown}, more)
+        sets = wolf_sets(len(notes.seats), notes.wolves)
+        if self._public is None:
+            self._public = _energy(sets, self._matrix(standing_clues(notes))) + self._hard(
+                notes, sets
+            )
+        energy = self._public
+        for name, seat, other in more:
+            if weights := self._weights.get(name):
+                one, two = sets[:, seat], sets[:, other]
+                energy = energy + weights[0] * one + (weights[1] + weights[2] * one) * two
+        if known:
+            energy = energy + _IMPOSSIBLE * _misfits(sets, known)
+        weight = np.exp(np.maximum(energy - energy.max(), -700))
+        chances: list[float] = (weight @ sets / weight.sum()).round(6).tolist()
+        return chances
+
+    def _hard(self, notes: Notes, sets: Floats) -> Floats:
+        state = (len(notes.dead), len(notes.shown), len(notes.shooters))
+        if self._barred is None or self._barred[0] != state:
+            # Public facts outrank a reader's own, which for a bluffing wolf may be false.
+            misfits = _misfits(sets, notes.shown) + ruled_out(notes, sets)
+            self._barred = (state, 30 * _IMPOSSIBLE * misfits)
+        return self._barred[1]
+
+    def _sampled(
+        self, notes: Notes, known: Mapping[int, bool], more: Sequence[Clue]
+    ) -> list[float]:
+        """Metropolis chains that swap a wolf and a good seat. They cool first, to reach each mode."""
+        form = self._matrix([*standing_clues(notes), *more])
+        free = np.array([seat for seat in notes.seats if seat not in known])
+        hidden = notes.wolves - sum(known.values())
+        sets = np.zeros((_CHAINS, self._size))
+        sets[:, [seat for seat, wolf in known.items() if wolf]] = 1
+        if not 0 < hidden < len(free):
+            sets[:, free.astype(int)] = hidden > 0
+            return [float(chance) for chance in sets[0]]
+
+        rng, chains = np.random.RandomState(0), np.arange(_CHAINS)
+        places = free[rng.random((_CHAINS, len(free))).argsort(axis=1)]  # the wolves come first
+        np.put_along_axis(sets, places[:, :hidden], 1, axis=1)
+        energy, total = np.full(_CHAINS, -np.inf), np.zeros(self._size)
+        for step in range(_STEPS):
+            wolf, good = rng.randint(hidden, size=_CHAINS), rng.randint(hidden, len(free), _CHAINS)
+            moved = sets.copy()
+            moved[chains, places[chains, wolf]], moved[chains, places[chains, good]] = 0, 1
+            new = _energy(moved, form) + _IMPOSSIBLE * ruled_out(notes, moved)
+            cooled = min(1, (step + 1) / (_STEPS / 2))
+            take = np.log(rng.random(_CHAINS)) < (new - energy) * cooled
+            sets[take], energy[take] = moved[take], new[take]
+            rows, wolf, good = chains[take], wolf[take], good[take]
+            places[rows, wolf], places[rows, good] = places[rows, good], places[rows, wolf]
+            if step >= _STEPS * 2 // 3:
+                total += sets[energy > energy.max() + _IMPOSSIBLE / 2].mean(axis=0)
+        chances: list[float] = (total / (_STEPS - _STEPS * 2 // 3)).round(6).tolist()
+        return chances
+
+    def _matrix(self, clues: Iterable[Clue]) -> Floats:
+        form = self._form.copy()
+        self._add(form, clues)
+        return np.array(form).reshape(self._size, self._size)
+
+    def _add(self, form: list[float], clues: Iterable[Clue]) -> None:
+        size = self._size
+        for name, seat, other in clues:
+            if weights := self._weights.get(name):
+                form[seat * size + seat] += weights[0]
+                form[other * size + other] += weights[1]
+                form[seat * size + other] += weights[2]
+
+
+def _energy(sets: Floats, form: Floats) -> Floats:
+    energy: Floats = np.einsum("ij,ij->i", sets @ form, sets)
+    return energy
+
+
+def _misfits(sets: Floats, known: Mapping[int, bool]) -> Floats:
+    """How many of the known seats each set gets wrong."""
+    signs = np.zeros(sets.shape[1])
+    for seat, wolf in known.items():
+        signs[seat] = -1 if wolf else 1
+    return sets @ signs + sum(known.values())

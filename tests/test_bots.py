@@ -1,0 +1,271 @@
+"""The built-in bots, `check_agent` and the quiz."""
+
+import random
+import re
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from support.server import completion, error
+from support.strategies import any_move, boards, seeds
+from support.table import Played, play, play_out
+
+from werewolf_sim import (
+    Action,
+    Agent,
+    BayesAgent,
+    Game,
+    HeuristicAgent,
+    RandomAgent,
+    check_agent,
+    wolf_chances,
+)
+from werewolf_sim.agents import memory, posterior
+from werewolf_sim.engine.game import transcript_of
+from werewolf_sim.engine.roles import WOLVES
+
+BOTS = [RandomAgent, HeuristicAgent, BayesAgent]
+
+
+@pytest.mark.parametrize("bot", BOTS)
+def test_bots_pass_their_own_check(bot):
+    check_agent(bot, games=1)
+
+
+@given(boards(max_rounds=4), seeds)
+@settings(max_examples=40)
+def test_bots_play_legally_on_any_board_beside_any_nonsense(board, seed):
+    game = Game(board, seed)
+    bots = [HeuristicAgent, HeuristicAgent, None] + [BayesAgent] * (
+        board.size <= 12 or seed % 4 == 0
+    )
+    seated = {s: bots[(s + seed) % len(bots)] for s in range(1, board.size + 1)}
+    agents = {seat: bot and bot.seeded(seat) for seat, bot in seated.items()}
+    while not game.over:
+        view = game.observe(game.pending[0])
+        game.act(
+            view.seat, agents[view.seat].act(view) if agents[view.seat] else any_move(view, seed)
+        )
+    assert game.winner
+
+
+@pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
+def test_sharing_the_public_notes_changes_no_move(bot):
+    class Alone(bot):
+        def act(self, observation):
+            memory._shared.notes = None
+            return super().act(observation)
+
+    for seed in range(3):
+        assert play_out(Game(seed=seed), bot).events == play_out(Game(seed=seed), Alone).events
+
+
+def test_random_agent_keeps_its_stated_rates():
+    made = [
+        d
+        for s in range(150)
+        for d in transcript_of(play_out(Game(seed=s), RandomAgent, s)).decisions
+    ]
+    counts = Counter((decision.question, decision.action.action) for decision in made)
+    assert counts["vote", "pass"] / (
+        counts["vote", "pass"] + counts["vote", "vote"]
+    ) == pytest.approx(0.05, abs=0.01)
+    assert counts["stand", "stand"] / (150 * 12) == pytest.approx(0.35, abs=0.04)
+    assert 0 < counts["speak", "explode"] < 0.02 * counts["speak", "speak"]
+
+
+@pytest.fixture(
+    scope="module", params=[(HeuristicAgent, "en"), (BayesAgent, "zh")], ids=["heuristic", "bayes"]
+)
+def games(request):
+    return [
+        play_out(Game(seed=seed), request.param[0], seed, request.param[1]) for seed in range(60)
+    ]
+
+
+def public_speeches(game):
+    return [e for e in game.events if e.kind == "speech" and e.phase != "night"]
+
+
+def test_sentences_name_the_seats_that_the_statements_do(games):
+    for speech in (speech for game in games for speech in public_speeches(game)):
+        stated = {each.seat for each in speech.checks + speech.reads} | {speech.call} - {None}
+        assert set(map(int, re.findall(r"\d+", speech.text))) == stated
+    assert len({speech.text for speech in public_speeches(games[0])}) > 20
+
+
+def test_no_statement_gives_its_side_away(games):
+    sides = {}
+    for game in games:
+        for speech in public_speeches(game):
+            for statement in (
+                speech.claim,
+                *(("check", c.verdict) for c in speech.checks),
+                *(r.verdict for r in speech.reads),
+            ):
+                sides.setdefault(statement, set()).add(game.roles[speech.seat - 1] in WOLVES)
+    assert [statement for statement, made_by in sides.items() if len(made_by) == 1] == []
+
+
+def test_seers_true_and_false_keep_one_story_with_a_check_a_night(games):
+    for game in games:
+        told = {}
+        for speech in (speech for speech in public_speeches(game) if speech.checks):
+            assert speech.checks[: len(told.get(speech.seat, ()))] == told.get(speech.seat, ())
+            assert len(speech.checks) <= speech.round
+            told[speech.seat] = speech.checks
+
+
+@pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
+def test_standard_lines(bot):
+    def move(game, question, seat):
+        return bot.seeded(0).act(game.before(question, seat))
+
+    seer = play(
+        "WWSTVVVV", "3 check 7; 3 stand; 3 speak election claim=seer", "kill 3", sheriff=True
+    )
+    assert move(seer, "stand", 3) == Action("stand")
+    assert move(seer, "badge", 3) == Action("badge", 7)
+    assert move(play("WWSTVV", "3 check 2"), "vote", 3).target == 2
+    assert move(play("WWSTVV", "kill 5"), "potion", 4) == Action("save", 5)
+    assert move(play("WWSHVV", "1 speak claim=hunter", "kill 4"), "shoot", 4) == Action("shoot", 1)
+    assert move(play("WWSGVVV", "3 speak claim=seer", ""), "guard", 4) == Action("guard", 3)
+    assert move(play("WWSIVV", "1 vote 4"), "flip", 4) == Action("flip")
+
+
+def test_posterior_is_exact_on_hard_facts():
+    game = play("WWSHVVV", "3 check 5; 1 explode", "kill 4; 4 shoot 6", reveal_on_death=False)
+    chances = wolf_chances(game.before("vote", 3))
+    assert [chances[seat] for seat in (1, 3, 4, 5, 6)] == [1, 0, 0, 0, 0]  # 6: the game goes on
+    assert sum(chances.values()) == pytest.approx(2)
+    assert wolf_chances(game.before("vote", 3), spectator=True)[5] > 0
+
+
+@given(boards(max_rounds=4), seeds)
+@settings(max_examples=30)
+def test_the_truth_is_never_ruled_out(board, seed):
+    game = Game(board, seed)
+    truth = np.array([[0, *(role in WOLVES for role in game.roles)]], float)
+    while not game.over:
+        view = game.observe(game.pending[0])
+        own = memory.Memory(view)
+        notes = own.catch_up(view)
+        assert not posterior.ruled_out(notes, truth)[0]
+        assert all(truth[0, seat] == wolf for seat, wolf in (own.known | notes.shown).items())
+        game.act(view.seat, any_move(view, seed))
+
+
+def test_posterior_agrees_with_plain_enumeration():
+    view = play(
+        "WWSVVV", "1 speak claim=seer call=3; 3 speak claim=seer; 1,2 vote 4; 3,4,5 vote 1", ""
+    ).before("kill", 2)
+    notes = memory.Memory(view).catch_up(view)
+    reader, weights = posterior.Evidence(), posterior.fitted_weights()
+    clues = [clue for event in notes.events for clue in reader.clues_in(event)] + [
+        *posterior.standing_clues(notes)
+    ]
+
+    def weight(wolves):
+        terms = [(weights.get(name, [0] * 3), a in wolves, b in wolves) for name, a, b in clues]
+        return np.exp(sum(w[0] * a + w[1] * b + w[2] * a * b for w, a, b in terms))
+
+    sets = list(combinations(range(1, 7), 2))
+    expected = [
+        sum(weight(s) for s in sets if seat in s) / sum(map(weight, sets)) for seat in range(1, 7)
+    ]
+    assert list(wolf_chances(view, spectator=True).values()) == pytest.approx(expected, abs=1e-5)
+
+
+def test_sampling_agrees_with_enumeration(monkeypatch):
+    game = play_out(
+        Game(["werewolf"] * 4 + ["seer", "witch"] + ["villager"] * 8, 1), HeuristicAgent
+    )
+    view = Played(transcript_of(game)).before("vote", game.roles.index("seer") + 1)
+    sampled = wolf_chances(view)
+    monkeypatch.setattr(posterior, "ENUMERATED_SEATS", 14)
+    assert sampled == pytest.approx(wolf_chances(view), abs=0.08)
+
+
+class Illegal(RandomAgent):
+    def act(self, observation):
+        return (
+            Action("check", observation.seat)
+            if observation.role == "seer"
+            else super().act(observation)
+        )
+
+
+class Unseeded(Agent):
+    def act(self, observation):
+        return random.choice(observation.legal_actions)
+
+
+class HashOrder(Agent):
+    def act(self, observation):
+        return max(observation.legal_actions, key=lambda action: hash(str(action)))
+
+
+class NeedsItsPast(RandomAgent):
+    def act(self, observation):
+        if observation.round == 1:
+            self.plan = super().act
+        return self.plan(observation)
+
+
+@pytest.mark.parametrize(
+    ("agent", "problem"),
+    [
+        (Illegal, "illegal move.*as the seer"),
+        (Unseeded, "differently a second time"),
+        (HashOrder, "differently in a new process"),
+        (NeedsItsPast, "A fresh instance"),
+    ],
+)
+def test_check_agent_reports(agent, problem):
+    with pytest.raises(AssertionError, match=problem):
+        check_agent(agent, board="standard-9", games=2)
+
+
+def test_quiz_scores_the_first_ballots_of_good_players(werewolf, bots):
+    score = werewolf("quiz", bots.path, "--agent", "bayes", "--json").lines[0]
+    good = bots.seats.query("side == 'good'")
+    assert score["positions"] == good.ballots.sum()
+    assert score["original_accuracy"] == pytest.approx(good.wolf_votes.sum() / good.ballots.sum())
+    assert score["chance"] == pytest.approx(
+        good.chance_wolf_votes.sum() / good.ballots.sum(), abs=1e-3
+    )
+    assert score["accuracy_low"] < score["accuracy"] < score["accuracy_high"]
+    assert (score["over_chance_low"] > 0, 0 < score["brier"] < 0.25) == (True, True)
+
+
+def test_quiz_of_a_model_is_stored_resumed_and_counts_a_pass_as_a_miss(
+    werewolf, bots, server, model, write
+):
+    file = write(agents={"m": model(retries=0, concurrency=1, price={"input": 1, "output": 1})})
+    words = [
+        "quiz",
+        bots.path,
+        "--agent",
+        "m",
+        "--experiment",
+        file,
+        "--out",
+        "calls",
+        "--json",
+        "--limit",
+    ]
+    passing = '{"action": "pass"}'
+    server.behave = lambda request, n: (
+        error(500, "down") if n == 3 else completion(request, passing)
+    )
+    assert werewolf(*words, 6).status == 1
+    assert "budget" in werewolf(*words, 9, "--budget-usd", 0).err
+    score = werewolf(*words, 9).lines[0]
+    assert (score["positions"], score["accuracy"], score["brier"], len(server.requests)) == (
+        9,
+        0,
+        None,
+        10,
+    )
