@@ -90,7 +90,7 @@ class Memory:
 
 def _brought_up_to_date(notes: Notes | None, observation: Observation, count: int) -> Notes:
     """Add the missing events to `notes` if they are this game's, or else start afresh."""
-    newest_first = []
+    newest_first: list[ev.Event] = []
     for event in reversed(observation.events):
         if event.audience is None:
             if (

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from werewolf_sim.agents.lines import Lines
 from werewolf_sim.agents.suspicion import SPECTATOR, Viewpoint
-from werewolf_sim.engine.actions import PASS, Action
+from werewolf_sim.engine.actions import PASS, Action, Verdict
 from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.roles import GODS
 
@@ -71,6 +71,17 @@ class WolfLines(Lines):
                 break
             self.story[check[0]] = check[1]
         return self.story
+
+    def whom_to_back(
+        self, chances: list[float], suspect: int | None, claim: str | None
+    ) -> Verdict | None:
+        """A false witch vouches for someone, as the true one does."""
+        notes = self.notes
+        if claim == "witch" and notes.nights[:1] == [()]:
+            saved = notes.vouched.get(self.seat) or self.rng.choice(notes.seats)
+            if saved in self.now.alive and saved not in (self.seat, suspect):
+                return Verdict(saved, "good")
+        return super().whom_to_back(chances, suspect, claim)
 
     def invent_check(self) -> tuple[int, bool] | None:
         unchecked = self.uncheckeds()

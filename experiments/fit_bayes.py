@@ -92,6 +92,8 @@ def simulate(players: list[type], games: int, first_seed: int) -> list[Position]
         wolves, good = rng.choice(players), rng.choice(players)
         if rng.random() < 0.12:
             wolves = rng.choice(ODD_ONES)
+        if rng.random() < 0.08:
+            good = rng.choice(ODD_ONES)
         seating = [wolves if role in WOLVES else good for role in game.roles]
         if rng.random() < 0.15:
             seating[rng.randrange(len(seating))] = rng.choice(ODD_ONES)

@@ -53,7 +53,10 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def werewolf():
+def werewolf(request, monkeypatch):
+    # Drawing would take a third of the suite's time, so only marked tests do it.
+    if not request.node.get_closest_marker("figures"):
+        monkeypatch.setattr("werewolf_sim.display.html_report.plots", lambda report: [])
     return run_cli
 
 

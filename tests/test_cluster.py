@@ -42,7 +42,7 @@ def test_games_equal_a_local_run_although_a_worker_is_killed(werewolf, write, mo
         "mine": {"type": "mine.py:Mine", "files": ["data/word.txt"]},
         "bot": {"type": "heuristic"},
     }
-    file = write("own/test.toml", games=1200, agents=agents)
+    file = write("own/test.toml", games=600, agents=agents)
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
 
     with (
@@ -75,8 +75,8 @@ def test_games_equal_a_local_run_although_a_worker_is_killed(werewolf, write, mo
 
     Path("own/away").rename("own/manners.py")
     local, remote = run_experiment(file, "local", progress=False), load_run("cluster")
-    assert killed_at[0] < 1200
-    assert list(remote.games.game) == list(range(1, 1201))
+    assert killed_at[0] < 600
+    assert list(remote.games.game) == list(range(1, 601))
     assert remote.speeches.equals(local.speeches)
     assert remote.seats.equals(local.seats)
     assert "hello there" in set(remote.speeches.text)

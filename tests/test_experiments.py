@@ -16,7 +16,15 @@ from werewolf_sim.runner.schedule import schedule_of
 
 EXAMPLES = Path(__file__).parents[1] / "experiments"
 THREE = dict.fromkeys("abc", "random")
-CLEAN = 'board = { werewolf = 2, seer = 1, villager = 3 }\ngames = 4\ndesign = "mixed"\n[rules]\nwin = "all"\n[agents."甲"]\ntype = "random"\n'
+CLEAN = """
+board = { werewolf = 2, seer = 1, villager = 3 }
+games = 4
+design = "mixed"
+[rules]
+win = "all"
+[agents."甲"]
+type = "random"
+"""
 MINE = """
 from werewolf_sim import Action, Agent
 

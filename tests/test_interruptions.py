@@ -60,7 +60,12 @@ def paid(werewolf, write, model, server):
 
 def hold_from(server, number):
     release = threading.Event()
-    server.behave = lambda _, n: None if n < number or release.wait(60) else None
+
+    def behave(_, n):
+        if n >= number:
+            release.wait(60)
+
+    server.behave = behave
     return release
 
 

@@ -1,6 +1,7 @@
 """The `llm` agent against a server that answers as real ones do."""
 
 import json
+from itertools import pairwise
 from os.path import commonprefix
 from pathlib import Path
 
@@ -276,6 +277,6 @@ def test_most_prompt_text_repeats_and_the_store_holds_it_once(play_model, server
     server.behave = lambda request, _: completion(request, legal_move(request, words=100))
     play_model({"board": "standard-12"})
     prompts = [text_of(request) for request in server.requests]
-    repeated = sum(len(commonprefix(pair)) for pair in zip(prompts, prompts[1:], strict=False))  # noqa: RUF071
+    repeated = sum(len(commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
     assert repeated / sum(map(len, prompts)) > 0.85
     assert Path("run/run.sqlite").stat().st_size < sum(map(len, prompts)) / 5

@@ -62,7 +62,8 @@ def test_a_vote_is_understood(reply):
             Action("speak", text="x", claim="seer", checks=(Verdict(2, "wolf"),)),
         ),
         (
-            '{"action": "vote", "target": 1, "beliefs": [{"seat": 1, "wolf": "70%"}, {"seat": 2, "wolf": 7}]}',
+            '{"action": "vote", "target": 1, "beliefs": [{"seat": 1, "wolf": "70%"},'
+            ' {"seat": 2, "wolf": 7}]}',
             VOTE,
             Action("vote", 1, beliefs=(Belief(1, 0.7),)),
         ),

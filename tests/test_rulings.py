@@ -1,5 +1,7 @@
 """One small test for each ruling of docs/rules.md."""
 
+from itertools import pairwise
+
 import pytest
 from support.table import play, refused
 
@@ -303,7 +305,7 @@ def test_badge_is_passed_after_the_shots_and_before_last_words():
 def test_without_a_sheriff_the_first_speaker_is_drawn_and_the_order_holds():
     orders = [play("WSVV", "", seed=seed, discussion_rounds=2).speakers() for seed in range(30)]
     assert {order[0] for order in orders} == {1, 2, 3, 4}
-    assert all(b == a % 4 + 1 for order in orders for a, b in zip(order, order[1:], strict=False))
+    assert all(b == a % 4 + 1 for order in orders for a, b in pairwise(order))
     assert {len(order) for order in orders} == {8}
 
 

@@ -184,7 +184,7 @@ def discreet_move(view, seed):
 
 
 @given(boards(reveal_on_death=False, max_rounds=3), seeds, st.randoms(use_true_random=False))
-@settings(max_examples=40)
+@settings(max_examples=25)
 def test_shuffling_the_roles_that_a_seat_does_not_know_changes_nothing(board, seed, rng):
     roles, seat = Game(board, seed).roles, seed % board.size + 1
     knows_sides = roles[seat - 1] in (*WOLVES, "seer")

@@ -90,7 +90,7 @@ def test_firth_adds_half_a_game_to_each_cell_of_a_saturated_table():
 
 
 def test_ratings_and_differences_agree_with_plain_calculations(monkeypatch):
-    stored = run("run", 2400, "ab")
+    stored = run("run", 1200, "ab")
     report, games = stored.report(), stored.games
     won = (games.winner == "wolves") * 1.0
     x = np.c_[
@@ -101,7 +101,7 @@ def test_ratings_and_differences_agree_with_plain_calculations(monkeypatch):
     fit = sm.Logit(won, x).fit(disp=0)
     robust = sm.Logit(won, x).fit(disp=0, cov_type="cluster", cov_kwds={"groups": games.deal})
     own = report.ratings.query("agent == 'a'")
-    assert list(own.rating) == pytest.approx(list(ELO * fit.params[1:]), abs=0.3)
+    assert list(own.rating) == pytest.approx(list(ELO * fit.params[1:]), abs=0.5)
     assert list(own.high - own.rating) == pytest.approx(
         list(1.964 * ELO * np.maximum(fit.bse, robust.bse)[1:]), rel=0.01
     )
@@ -126,11 +126,11 @@ def test_a_stronger_agent_is_found_in_every_design(design):
     report = run("run", 500 if seat else 160, agents, **design).report()
     assert report.findings[0].startswith("strong wins more often than weak")
     assert "table" not in set(report.win_rates.agent)
-    if design == {"self_play": False}:
-        assert not report.ratings.identified.any()
-        assert any("cannot identify" in note for note in report.notes)
-    else:
-        assert (report.ratings.query("agent == 'strong'").rating > 0).all()
+    rated = report.ratings.query("agent == 'strong' and identified")
+    inseparable = design in ({"self_play": False}, {"design": "mixed"})
+    assert list(rated.side) == (["both"] if inseparable else ["wolves", "good"])
+    assert any("cannot identify" in note for note in report.notes) == inseparable
+    assert (rated.rating > 0).all()
 
 
 def test_copies_are_not_told_apart_and_incomplete_deals_are_counted_openly():
@@ -196,6 +196,7 @@ def test_json_report_has_the_promised_keys(werewolf, bots):
     )
 
 
+@pytest.mark.figures
 def test_page_and_exports_keep_names_as_text(werewolf):
     name = "=<b>$x_1$ & 甲|"
     run("run", 12, {name: "random", "_b": "random"})

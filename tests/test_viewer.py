@@ -113,7 +113,7 @@ def test_stepping_views_language_and_theme(bots, browse):
         page.keyboard.press("ArrowDown")
         expect(page.locator(".step.current")).to_contain_text("to the pack")
         page.keyboard.press("End")
-        expect(page.locator(".seat.dead")).to_have_count(12 - seats.survived.sum())
+        expect(page.locator(".seat.dead")).to_have_count(12 - int(seats.survived.sum()))
 
         page.locator(".strip .column").nth(2).click()
         said = page.locator(".step.current .said").inner_text()

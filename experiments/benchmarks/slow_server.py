@@ -6,7 +6,11 @@ import random
 import re
 import sys
 
-WORDS = ["the", "vote", "claim", "seer", "wolf", "night", "check", "trust", "lied", "table", "because", "yesterday", "quiet", "pushed", "believe", "story", "player", "good", "doubt", "follow", "badge", "witch", "saved", "early", "late", "why", "never", "only"]
+WORDS = re.findall(
+    r"\w+",
+    "the vote claim seer wolf night check trust lied table because yesterday quiet pushed "
+    "believe story player good doubt follow badge witch saved early late why never only",
+)
 
 
 def reply(request: dict) -> dict:

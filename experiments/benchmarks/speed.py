@@ -27,7 +27,8 @@ def install_peers():
         subprocess.run(
             [*pip, "--no-deps", "textarena==0.7.4", "kaggle-environments==1.33.2"], check=True
         )
-        needs = "openai rich nltk chess python-dotenv websockets requests jsonschema numpy pydantic tenacity pyjson5"
+        needs = "openai rich nltk chess python-dotenv websockets requests"
+        needs += " jsonschema numpy pydantic tenacity pyjson5"
         subprocess.run([*pip, "--no-warn-conflicts", *needs.split()], check=True)
         (PEERS / "ready").touch()
 

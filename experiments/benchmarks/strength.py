@@ -45,7 +45,8 @@ for board in ("standard-9", "standard-12"):
     print_matchups(paired.matchups)
     for row in paired.differences.query("side != 'both'").itertuples():
         print(
-            f"  bayes above heuristic as {row.side}: {row.difference:+.1%} ({row.low:+.1%} to {row.high:+.1%})"
+            f"  bayes above heuristic as {row.side}: {row.difference:+.1%} "
+            f"({row.low:+.1%} to {row.high:+.1%})"
         )
     pairs = [
         pair for t in TRICKS for bot in ("heuristic", "bayes") for pair in ([t, bot], [bot, t])

@@ -89,7 +89,7 @@ def caveats(
         for side, rows in ratings[~ratings["identified"]].groupby("side"):
             notes.append(
                 f"These games cannot identify a rating{_AS[str(side)]} for {', '.join(rows['agent'])}: "
-                "that takes two agents on that side against the same opponent."
+                "that takes games in which that side's line-up changes and the other's does not."
             )
     return list(dict.fromkeys(notes))
 

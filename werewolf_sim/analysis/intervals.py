@@ -39,7 +39,7 @@ def effective_size(sums: pd.DataFrame, most: Floats) -> Floats:
         bias = (deals / (deals - 1)) / (most / (most - 1))
         penalty = (t_quantile(most - 1) / t_quantile(deals - 1)) ** 2
         size = np.minimum(rate * (1 - rate) / (spread * bias), most) * penalty
-    return np.where((rate == 0) | (rate == 1) | (deals < 2), count**2 / cc, size)
+    return np.asarray(np.where((rate == 0) | (rate == 1) | (deals < 2), count**2 / cc, size), float)
 
 
 class Rates:
@@ -56,7 +56,7 @@ class Rates:
         used = list(dict.fromkeys(column for pair in self.measures.values() for column in pair))
         grouped = rows.groupby([*self.keys, "unit"], sort=False)
         deals, games = grouped[used].sum(), grouped["game"].nunique()
-        columns = {("", "games"): games.to_numpy(float)}
+        columns: dict[tuple[str, str], ArrayLike] = {("", "games"): games.to_numpy(float)}
         for name, pair in self.measures.items():
             hits, count = (deals[column].to_numpy(float) for column in pair)
             terms = (hits, count, hits * hits, hits * count, count * count, (count > 0) * 1.0)

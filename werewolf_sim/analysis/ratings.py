@@ -6,8 +6,10 @@ where a side's rating is the mean over its seats. Firth's penalty keeps a rating
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from math import log, nan
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,12 +29,16 @@ class Ratings:
         self._agents = list(agents)
         self._column = {agent: index for index, agent in enumerate(agents)}
         self._patterns: dict[tuple[float, ...], int] = {}
+        self._games: Counter[str] = Counter()
+        self._wolves_share = 0.5
         self._pattern, self._unit, self._won = array("q"), array("q"), array("b")
 
     def add(self, games: Sequence[Played]) -> None:
+        self._wolves_share = np.mean([seat.role in WOLVES for seat in games[0].seats]).item()
         for game in games:
             if game.complete and game.row.winner in SIDES:
                 shares = self._shares(game)
+                self._games.update({seat.agent for seat in game.seats})
                 self._pattern.append(self._patterns.setdefault(shares, len(self._patterns)))
                 self._unit.append(game.row.unit)
                 self._won.append(game.row.winner == "wolves")
@@ -54,11 +60,39 @@ class Ratings:
                 estimate = fit.estimate(fit.unit(column) - means[-1]) if rated else (nan,) * 3
                 agent = self._agents[column - first]
                 rows.append((agent, side, int(played[column]), *(ELO * x for x in estimate), rated))
+        if not any(row[-1] for row in rows):
+            rows += self._overall(fit, played)
         bias, chance = fit.unit(0) + means[0] - means[1], None
         if fit.identifies(bias):
             middle, low, high = (float(special.expit(x)) for x in fit.estimate(bias))
             chance = (middle, low, high)
         return pd.DataFrame(rows, columns=COLUMNS.split()), chance
+
+    def _overall(self, fit: "_Fit", played: Floats) -> list[tuple[Any, ...]]:
+        """One rating over both sides, for agents whose two cannot be told apart.
+
+        That is so when two agents only swap sides, or when each always holds the same number of
+        seats: then every seat more among the wolves is one fewer among the good.
+        """
+        count = len(self._agents)
+        own = [n for n in range(count) if played[1 + n] and played[1 + count + n]]
+        if len(own) < 2:
+            return []
+        for share in (0.5, 1 - self._wolves_share):
+            blend = [share * fit.unit(1 + n) + (1 - share) * fit.unit(1 + count + n) for n in own]
+            contrasts = np.array(blend) - np.mean(blend, axis=0)
+            if all(map(fit.identifies, contrasts)):
+                return [
+                    (
+                        self._agents[n],
+                        "both",
+                        self._games[self._agents[n]],
+                        *(ELO * x for x in fit.estimate(c)),
+                        True,
+                    )
+                    for n, c in zip(own, contrasts, strict=True)
+                ]
+        return []
 
     def _shares(self, game: Played) -> tuple[float, ...]:
         background = game.meta.schedule.get("background")
@@ -80,7 +114,9 @@ class _Fit:
         self.basis = vectors[:, values > 1e-9 * values.max()]
         self.zero = np.zeros(design.shape[1])
         x, rows = design @ self.basis, pattern.astype(int)
-        self.weights, self.model = firth(x, np.bincount(rows, won), np.bincount(rows))
+        self.weights, self.model = firth(
+            x, np.bincount(rows, won).astype(float), np.bincount(rows).astype(float)
+        )
 
         deal = np.unique(unit, return_inverse=True)[1]
         self.deals = int(deal.max()) + 1
@@ -124,4 +160,4 @@ def firth(x: Floats, wins: Floats, games: Floats) -> tuple[Floats, Floats]:
         weights += step / max(1, np.abs(x @ step).max())
         if np.abs(step).max() < 1e-8:
             break
-    return weights, covariance
+    return weights, covariance.astype(float)

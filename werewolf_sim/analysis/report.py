@@ -25,7 +25,8 @@ _GROUPINGS = {
     "by_opponent": ["agent", "role", "opponent"],
 }
 _ORDER = {
-    name: n for n, name in enumerate(("all wolves", "all good", "wolves", "good", "lovers", *CARDS))
+    name: n
+    for n, name in enumerate(("all wolves", "all good", "wolves", "good", "lovers", "both", *CARDS))
 }
 
 

@@ -19,7 +19,7 @@ from werewolf_sim.engine.roles import CARDS
 from werewolf_sim.wording.safe import for_terminal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too, for print.
-SIDE_COLOURS = {"wolves": "#D55E00", "good": "#0072B2", "lovers": "#CC79A7"}
+SIDE_COLOURS = {"wolves": "#D55E00", "good": "#0072B2", "lovers": "#CC79A7", "both": "#333333"}
 _AGENT_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vP*X"
 _WIDTH = 6.5  # inches: a paper's text width
@@ -94,7 +94,8 @@ def _panels(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[str,
         )
     )
     for side, axes in panels:
-        axes.set_title(f"As {side}", loc="left", color=SIDE_COLOURS[side], fontweight="bold")
+        title = "On both sides" if side == "both" else f"As {side}"
+        axes.set_title(title, loc="left", color=SIDE_COLOURS[side], fontweight="bold")
     return figure, panels
 
 
@@ -143,7 +144,7 @@ def _by_role(table: pd.DataFrame) -> Figure:
     agents = list(dict.fromkeys(table["agent"]))
     roles = [role for role in CARDS if role in set(table["role"])]
     figure = Figure((_WIDTH, 1.1 + len(roles) * (0.2 + 0.09 * len(agents))), layout="constrained")
-    axes, handles = figure.subplots(), []
+    axes, handles = figure.subplots(), list[Any]()
     for index, agent in enumerate(agents):
         rows = table[table["agent"] == agent]
         shift = (index + 0.5) / len(agents) * 0.7 - 0.35

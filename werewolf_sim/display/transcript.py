@@ -1,7 +1,7 @@
 """A game in the terminal, whole or as it happens."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -135,7 +135,7 @@ def _colour(role: str) -> str:
     return "red" if role in WOLVES else "cyan" if role in GODS else "green"
 
 
-def print_messages(console: Console, messages: Iterable[dict[str, object]]) -> None:
+def print_messages(console: Console, messages: Iterable[Mapping[str, object]]) -> None:
     for message in messages:
         console.print(Text(for_terminal(f"── {message.get('role')} ") + "─" * 40, "bold"))
         console.print(Text(for_terminal(str(message.get("content")))), soft_wrap=True)

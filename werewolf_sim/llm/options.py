@@ -34,27 +34,27 @@ class ModelOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     # What shapes the model's play.
-    model: str | None = Field(None, min_length=1)
-    temperature: float | None = Field(None, ge=0, le=5)
-    max_tokens: int | None = Field(None, ge=1, le=10_000_000)
+    model: str | None = Field(default=None, min_length=1)
+    temperature: float | None = Field(default=None, ge=0, le=5)
+    max_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
     extra_body: dict[str, JsonValue] = {}
     style: Literal["direct", "reasoned", "coached"] = "reasoned"
-    persona: str = Field("", max_length=10_000)
+    persona: str = Field(default="", max_length=10_000)
     templates: str | None = None
     beliefs: bool = False
-    speech_words: int = Field(100, ge=1, le=10_000)
-    context_tokens: int | None = Field(None, ge=256, le=100_000_000)
+    speech_words: int = Field(default=100, ge=1, le=10_000)
+    context_tokens: int | None = Field(default=None, ge=256, le=100_000_000)
     json_mode: Literal["schema", "object", "none"] = "schema"
     reply_schema: Literal["auto", "fixed", "per_question"] = "auto"
 
     # How it is reached and paid for.
     base_url: str | None = None
     api_key_env: str | None = None
-    concurrency: int = Field(8, ge=1, le=4096)
-    requests_per_minute: float | None = Field(None, gt=0)
-    timeout: float = Field(120, gt=0, le=86_400)
-    retries: int = Field(5, ge=0, le=100)
-    backoff: float = Field(1, ge=0, le=600)
+    concurrency: int = Field(default=8, ge=1, le=4096)
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    timeout: float = Field(default=120, gt=0, le=86_400)
+    retries: int = Field(default=5, ge=0, le=100)
+    backoff: float = Field(default=1, ge=0, le=600)
     price: Price | None = None
     allow_unusable: bool = False
 

@@ -87,8 +87,8 @@ def _ballot(voted: dict[int, dict[str, Any]], results: dict[str, int]) -> list[d
 
 def _statements(summary: dict[str, Any]) -> dict[str, Any]:
     """A speaker who labelled several possibilities stated none of them."""
-    claims = [_role(name) for name in summary.get("self_present") or () if name != "NA"]
-    calls = summary.get("call_for_vote") or ()
+    claims = [_role(name) for name in summary.get("self_present") or [] if name != "NA"]
+    calls = summary.get("call_for_vote") or []
     reads = []
     for seat, labels in (summary.get("identity_label") or {}).items():
         roles = {_role(name) for name in labels if name != "NA"}

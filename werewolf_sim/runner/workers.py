@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
 
 def play_batch(schedule: Schedule, roster: Roster, numbers: Sequence[int]) -> Batch:
-    started, games = time.perf_counter(), []
+    started, games = time.perf_counter(), list[PackedGame]()
     for number in numbers:
         fixture = schedule.fixture(number)
         game = schedule.start(fixture)
@@ -111,8 +111,8 @@ async def play_in_pool(
             "Finished games are kept, and the same command goes on from there."
         ) from None
     finally:
-        for job in running:
-            job.cancel()
+        for awaited in running:
+            awaited.cancel()
 
 
 def _next_lane(lanes: list[_Lane], workers: int, running: int) -> _Lane | None:
