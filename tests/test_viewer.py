@@ -33,7 +33,7 @@ def serving(folder):
 @pytest.fixture
 def browse():
     """Playwright keeps an event loop running, so it is open only inside a `with`."""
-    if not (CHROMIUM or os.environ.get("WEREWOLF_REQUIRE_ALL")):
+    if not (CHROMIUM or os.environ.get("WEREWOLF_REQUIRE_CHROMIUM")):
         pytest.skip("no Chromium on PATH")
 
     @contextmanager

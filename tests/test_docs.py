@@ -1,0 +1,95 @@
+"""The commands, code and files that the docs show all work."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from werewolf_sim import cli, run_experiment
+from werewolf_sim.analysis.behaviour import MEASURES
+from werewolf_sim.analysis.tables import TABLES
+from werewolf_sim.engine.boards import BOARDS
+from werewolf_sim.engine.events import Event
+from werewolf_sim.engine.roles import CARDS
+from werewolf_sim.engine.settings import Settings
+from werewolf_sim.runner.experiment import AgentSpec, Experiment, load_experiment
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/published/*.md")])
+LOCAL_SERVER = "http://127.0.0.1:11434/v1"
+# These wait for a person, or need a cluster or a data set. Other tests run them.
+ONLY_PARSED = ("view", "3=human", "--scheduler", "makto/")
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def baselines(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("baselines")
+    return run_experiment(ROOT / "experiments/baselines.toml", folder, games=9, workers=1, progress=False).path
+
+
+@pages
+def test_commands(page, werewolf, server, baselines):
+    shutil.copytree(baselines, "results/baselines")
+    shutil.copytree(ROOT / "experiments", "experiments")
+    local = Path("experiments/providers/local.toml")
+    local.write_text(local.read_text("utf-8").replace(LOCAL_SERVER, server.url), "utf-8")
+
+    for line in "".join(blocks(page, "sh")).replace(LOCAL_SERVER, server.url).splitlines():
+        if found := re.search(r"(?:^|/)werewolf (.*?)(?: > \S+)?$", line):
+            words = shlex.split(found[1], comments=True)
+            if set(words) & set(ONLY_PARSED):
+                typer.main.get_command(cli.app).commands[words[0]].make_context(words[0], words[1:])
+                continue
+            few = ["--games", "9" if "baselines" in line else "2", "--workers", "1"]
+            result = werewolf(*words, *(few if words[0] in ("run", "fork") else []))
+            assert result.status == 0, (line, result.err)
+
+
+@pages
+def test_code_and_experiments(page):
+    for code in blocks(page, "python"):
+        exec(code, {"__name__": "example"})
+    for text in blocks(page, "toml"):
+        Path("shown.toml").write_text(text, "utf-8")
+        assert load_experiment("shown.toml").agents
+
+
+@pages
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_every_name_is_documented():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    events = [kind.__struct_config__.tag for kind in Event.__subclasses__()]
+    names = [*CARDS, *BOARDS, *Settings.__struct_fields__, *TABLES, *MEASURES, *events]
+    names += [*Experiment.model_fields, *AgentSpec.model_fields]
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("script", "arguments", "made"),
+    [
+        ("plot_run.py", ["results/baselines"], "results/baselines/win-rates.png"),
+        ("train_policy.py", ["--train", "5", "--games", "4"], "results/policy/run.sqlite"),
+    ],
+)
+def test_example_scripts(baselines, script, arguments, made):
+    shutil.copytree(baselines, "results/baselines")
+    subprocess.run([sys.executable, ROOT / "experiments" / script, *arguments], check=True)
+    assert Path(made).stat().st_size > 0
