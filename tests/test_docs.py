@@ -20,7 +20,9 @@ from werewolf_sim.engine.settings import Settings
 from werewolf_sim.runner.experiment import AgentSpec, Experiment, load_experiment
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/published/*.md")])
+PAGES = sorted(
+    [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/published/*.md")]
+)
 LOCAL_SERVER = "http://127.0.0.1:11434/v1"
 # These wait for a person, or need a cluster or a data set. Other tests run them.
 ONLY_PARSED = ("view", "3=human", "--scheduler", "makto/")
@@ -34,7 +36,9 @@ def blocks(page, language):
 @pytest.fixture(scope="module")
 def baselines(tmp_path_factory):
     folder = tmp_path_factory.mktemp("baselines")
-    return run_experiment(ROOT / "experiments/baselines.toml", folder, games=9, workers=1, progress=False).path
+    return run_experiment(
+        ROOT / "experiments/baselines.toml", folder, games=9, workers=1, progress=False
+    ).path
 
 
 @pages
@@ -71,7 +75,9 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ]
 
 
 def test_every_name_is_documented():

@@ -39,7 +39,9 @@ def python_names():
             for member, value in vars(item).items() if inspect.isclass(item) else ():
                 if member == "__init__" or not member.startswith("_"):
                     value = getattr(value, "__func__", value)
-                    yield f"{full}.{member}" + (signature(value) if inspect.isfunction(value) else "")
+                    yield f"{full}.{member}" + (
+                        signature(value) if inspect.isfunction(value) else ""
+                    )
 
 
 def surface(report):
@@ -49,14 +51,20 @@ def surface(report):
         yield f"werewolf {name}"
     for prefix, model in (("", Experiment), ("agents.", AgentSpec), ("agents.price.", Price)):
         for key, field in model.model_fields.items():
-            yield f"experiment {prefix}{key}" + ("" if field.is_required() else f" = {field.default!r}")
-    yield from (f"rule {name} = {getattr(Settings(), name)!r}" for name in Settings.__struct_fields__)
+            yield f"experiment {prefix}{key}" + (
+                "" if field.is_required() else f" = {field.default!r}"
+            )
+    yield from (
+        f"rule {name} = {getattr(Settings(), name)!r}" for name in Settings.__struct_fields__
+    )
     yield from (f"role {name}" for name in CARDS)
     yield from (f"board {name}" for name in BOARDS)
     yield from (f"question {name}" for name in Question.__struct_fields__)
     for kind in Event.__subclasses__():
         yield from (f"event {kind.__struct_config__.tag} {name}" for name in kind.__struct_fields__)
-    yield from (f"table {name} {column}" for name, table in TABLES.items() for column in table.types)
+    yield from (
+        f"table {name} {column}" for name, table in TABLES.items() for column in table.types
+    )
     for field in fields(Report):
         yield f"report {field.name}"
         columns = getattr(getattr(report, field.name), "columns", ())
@@ -70,7 +78,9 @@ def test_public_surface_is_just_what_is_pinned(bots):
         pinned = sorted({*pinned, *now})
         (PINNED / "surface.txt").write_text("\n".join(pinned) + "\n", "utf-8")
     assert sorted(set(pinned) - set(now)) == [], "this breaks released programs"
-    assert sorted(set(now) - set(pinned)) == [], "if it is meant to be public for good, run with UPDATE=1"
+    assert sorted(set(now) - set(pinned)) == [], (
+        "if it is meant to be public for good, run with UPDATE=1"
+    )
 
 
 @pytest.mark.parametrize("fixture", sorted(PINNED.glob("format-*")), ids=lambda path: path.name)
@@ -78,7 +88,10 @@ def test_run_stored_by_a_release_opens_whole(werewolf, fixture):
     shutil.copytree(fixture, "run")
     expected = json.loads((fixture / "expected.json").read_text("utf-8"))
     for table, pinned in expected.items():
-        rows = [[row.get(column) for column in pinned["columns"]] for row in werewolf("export", "run", table).lines]
+        rows = [
+            [row.get(column) for column in pinned["columns"]]
+            for row in werewolf("export", "run", table).lines
+        ]
         assert len(rows) == pinned["rows"] == len(getattr(load_run("run"), table)) > 0
         assert sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest() == pinned["sha256"]
     for words in (["verify"], ["report"], ["show", 1], ["show", 1, "--html", "game.html"]):

@@ -20,7 +20,7 @@ from werewolf_sim.runner.schedule import schedule_of
 from werewolf_sim.store.rows import GameRow, Meta, Seat
 from werewolf_sim.store.tallies import FIELDS
 
-DEALS = {"sides": 100, "mixed": 200, "seat": 200}
+DEALS = {"sides": 60, "mixed": 120, "seat": 120}
 WOLVES_WIN = 0.55  # between equal agents
 SPREAD = 0.25  # a deal's own rate is within this of that
 GAP = 0.10

@@ -4,6 +4,7 @@ Prints decisions and games a second of CPU time. A speech counts as a decision.
 """
 
 import itertools
+import os
 import random
 import sys
 import time
@@ -49,6 +50,7 @@ def textarena():
 
 
 def kaggle():
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # or its import goes to the network
     from kaggle_environments import make
 
     roles = ["Werewolf"] * 4 + ["Seer", "Doctor"] + ["Villager"] * 6

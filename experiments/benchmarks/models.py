@@ -20,7 +20,7 @@ from werewolf_sim.runner.experiment import load_experiment
 from werewolf_sim.runner.plan import plan_of
 from werewolf_sim.runner.tournament import How, play_plan
 
-IN_FLIGHT, DELAY, WARM_UP, SECONDS = 128, 0.5, 5, 25
+IN_FLIGHT, DELAY, WARM_UP, SECONDS = 128, 0.5, 5, 20
 
 
 @contextmanager
@@ -78,6 +78,7 @@ async def bare_rate(url, request):
             answered.append(time.monotonic())
 
     await asyncio.gather(*(keep_asking() for _ in range(IN_FLIGHT)))
+    await client.close()
     return sum(start <= moment < start + SECONDS for moment in answered) / SECONDS
 
 

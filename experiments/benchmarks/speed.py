@@ -28,7 +28,7 @@ def install_peers():
             [*pip, "--no-deps", "textarena==0.7.4", "kaggle-environments==1.33.2"], check=True
         )
         needs = "openai rich nltk chess python-dotenv websockets requests"
-        needs += " jsonschema numpy pydantic tenacity pyjson5"
+        needs += " jsonschema numpy pydantic tenacity pyjson5 pyyaml litellm"
         subprocess.run([*pip, "--no-warn-conflicts", *needs.split()], check=True)
         (PEERS / "ready").touch()
 
@@ -58,7 +58,7 @@ def seconds(*arguments):
 
 def one_round():
     (ours, games), (theirs, _) = loop("random"), loop("textarena")
-    one, two = stored("random", 10_000, 1), stored("random", 10_000, 2)
+    one, two = stored("random", 12_000, 1), stored("random", 12_000, 2)
     pandas = seconds("-c", "import pandas")
     return {
         "our decisions/s": ours,

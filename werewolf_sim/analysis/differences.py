@@ -7,6 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from werewolf_sim.analysis.intervals import Paired, holm
+from werewolf_sim.analysis.sample import NO_OPPONENT
 
 SMALL_DIFFERENCE = 0.05
 COLUMNS = "agent other side deals difference low high p p_holm distinct games_needed"
@@ -63,7 +64,7 @@ def _overall(rates: pd.DataFrame, sizes: pd.DataFrame, agent: str, other: str) -
     """Where agents play whole sides, the two sides weigh the same. Elsewhere each seat does."""
     cells = pd.DataFrame({"gap": rates[agent] - rates[other], "weight": sizes[agent]})
     gaps = cells.dropna().reset_index()
-    by_seat = gaps["company"].str.startswith("\0").astype(bool)
+    by_seat = gaps["company"].str.startswith(NO_OPPONENT).astype(bool)
 
     # Without self-play the two never share each other as company, but they do swap places.
     ours = rates[agent][rates.index.get_level_values("company") == other].droplevel("company")

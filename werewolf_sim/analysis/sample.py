@@ -4,12 +4,14 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby
-from typing import NamedTuple
+from functools import cached_property
+from itertools import groupby
+from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from werewolf_sim.engine.roles import WOLVES
 from werewolf_sim.errors import InputError
@@ -17,16 +19,27 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow, Meta, Seat
 from werewolf_sim.store.tallies import FIELDS
 
-_CHUNK_GAMES = 1500
+_CHUNK_GAMES = 2500
+NO_OPPONENT = "\t"  # starts a company that is a whole table; no agent's name can hold it
 
 
-class Played(NamedTuple):
+@dataclass
+class Played:
     """A finished game. `complete` says whether the rest of its deal is finished too."""
 
     row: GameRow
     seats: list[Seat]
     meta: Meta
     complete: bool
+
+    @cached_property
+    def matchup(self) -> tuple[str, str] | None:
+        """The wolves' agent and the good side's, if it was set up as one against the other."""
+        wolves = {seat.agent for seat in self.seats if seat.role in WOLVES}
+        good = {seat.agent for seat in self.seats if seat.role not in WOLVES}
+        if self.meta.design in ("mixed", "seat") or len(wolves) > 1 or len(good) > 1:
+            return None
+        return wolves.pop(), good.pop()
 
 
 @dataclass
@@ -115,43 +128,55 @@ def in_chunks(deals: Iterable[list[Played]]) -> Iterator[list[Played]]:
         yield chunk
 
 
-def matchup_of(game: Played) -> tuple[str, str] | None:
-    """The wolves' agent and the good side's, if the game was set up as one against the other."""
-    wolves = {seat.agent for seat in game.seats if seat.role in WOLVES}
-    good = {seat.agent for seat in game.seats if seat.role not in WOLVES}
-    if game.meta.design in ("mixed", "seat") or len(wolves) > 1 or len(good) > 1:
-        return None
-    return wolves.pop(), good.pop()
-
-
 def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
     """A row for each seat that is compared: the background of a `seat` design is left out.
 
     `company` is what a seat must share with another agent's for the two to be compared.
     """
-    rows, tallies = [], []
-    for index, game in enumerate(games):
-        unit, winner, matchup = game.row.unit, game.row.winner, matchup_of(game)
-        background = game.meta.schedule.get("background")
-        table = background or "\0".join(sorted(game.meta.agents))
-        counted = msgspec.json.decode(game.row.tallies)
-        for number, seat in enumerate(game.seats, 1):
-            if seat.agent != background:
-                team = "wolves" if seat.role in WOLVES else "good"
-                opponent = matchup and matchup[team == "wolves"]
-                place = (index, unit, game.complete, number, seat.agent, seat.role, seat.side, team)
-                rows.append((*place, opponent, opponent or "\0" + table, winner == seat.side))
-                tallies.append(counted[number - 1])
-    columns = "game unit complete seat agent role side team opponent company won"
-    frame = pd.DataFrame(rows, columns=columns.split()).assign(one=1)
-    numbers = np.fromiter(chain.from_iterable(tallies), float).reshape(len(rows), len(FIELDS))
-    return pd.concat([frame, pd.DataFrame(numbers, columns=list(FIELDS))], axis=1)
+    seats = [seat for game in games for seat in game.seats]
+    sizes = [len(game.seats) for game in games]
+
+    def each_seat(values: list[Any], kind: type = object) -> NDArray[Any]:
+        return np.repeat(np.array(values, kind), sizes)
+
+    agent = np.array([seat.agent for seat in seats], object)
+    side = np.array([seat.side for seat in seats], object)
+    wolf = np.array([seat.role in WOLVES for seat in seats])
+    wolves, good = (each_seat([game.matchup and game.matchup[n] for game in games]) for n in (0, 1))
+    opponent = np.where(wolf, good, wolves)
+    backgrounds = [game.meta.schedule.get("background") for game in games]
+    tables = [
+        b or "\t".join(sorted(game.meta.agents)) for b, game in zip(backgrounds, games, strict=True)
+    ]
+    # One flat list is far quicker to decode than a list for each seat.
+    flat = ",".join([game.row.tallies for game in games]).replace("[", "").replace("]", "")
+    counts = np.array(msgspec.json.decode(f"[{flat}]"), float).reshape(len(seats), len(FIELDS))
+    frame = pd.DataFrame(
+        {
+            "game": each_seat(list(range(len(games))), int),
+            "unit": each_seat([game.row.unit for game in games], np.int64),
+            "complete": each_seat([game.complete for game in games], bool),
+            "seat": [number for size in sizes for number in range(1, size + 1)],
+            "agent": agent,
+            "role": [seat.role for seat in seats],
+            "side": side,
+            "team": np.where(wolf, "wolves", "good"),
+            "opponent": opponent,
+            "company": np.where(
+                pd.isna(opponent), each_seat([NO_OPPONENT + t for t in tables]), opponent
+            ),
+            "won": side == each_seat([game.row.winner for game in games]),
+            "one": 1,
+            **dict(zip(FIELDS, counts.T, strict=True)),
+        }
+    )
+    return frame[agent != each_seat(backgrounds)]
 
 
 def matchups_frame(games: Sequence[Played]) -> pd.DataFrame:
     rows = [
-        (index, game.row.unit, *matchup, game.row.winner == "wolves", 1)
+        (index, game.row.unit, *game.matchup, game.row.winner == "wolves", 1)
         for index, game in enumerate(games)
-        if (matchup := matchup_of(game))
+        if game.matchup
     ]
     return pd.DataFrame(rows, columns=["game", "unit", "wolves", "good", "won", "one"])

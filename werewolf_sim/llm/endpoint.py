@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import msgspec
 import tenacity
 
 from werewolf_sim.errors import RunError
@@ -64,7 +65,12 @@ class Endpoint:
         self._url = options.url
         self._key = options.api_key(agent)
         self._client = openai.AsyncOpenAI(
-            base_url=self._url, api_key=self._key or "none", max_retries=0, timeout=None
+            base_url=self._url,
+            api_key=self._key or "none",
+            max_retries=0,
+            timeout=None,
+            # The default transport's work for each request grows with the number in flight.
+            http_client=openai.DefaultAioHttpClient(),
         )
         self._dialect = Dialect(options.json_mode)
         self._proven: set[tuple[Dialect, bool]] = set()
@@ -195,7 +201,9 @@ class Endpoint:
         try:
             # The SDK's own timeout is for each read, so a server that drips would never reach it.
             async with asyncio.timeout(self.options.timeout):
-                content = await self._client.post("/chat/completions", body=body, cast_to=bytes)
+                content = await self._client.post(
+                    "/chat/completions", content=msgspec.json.encode(body), cast_to=bytes
+                )
         except TimeoutError:
             return Fault("transient", f"no reply in {self.options.timeout:g} s", maybe_billed=True)
         except openai.APIStatusError as error:

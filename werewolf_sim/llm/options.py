@@ -50,7 +50,7 @@ class ModelOptions(BaseModel):
     # How it is reached and paid for.
     base_url: str | None = None
     api_key_env: str | None = None
-    concurrency: int = Field(default=8, ge=1, le=4096)
+    concurrency: int = Field(default=8, ge=1, le=1000)
     requests_per_minute: float | None = Field(default=None, gt=0)
     timeout: float = Field(default=120, gt=0, le=86_400)
     retries: int = Field(default=5, ge=0, le=100)
