@@ -92,8 +92,8 @@ class _Tournament:
                     await start(self._play_lane(lane))
 
     async def _play_lane(self, lane: frozenset[str]) -> None:
-        # A game mostly has one call in flight, so it takes as many games as calls to fill the line.
-        size = sum(self.plan.roster[name].spec.concurrency for name in lane) or 1
+        # A game has at most one call in flight most of the time, so more games fill the line.
+        size = sum(self.plan.roster[name].spec.concurrency for name in lane) * 3 // 2 or 1
         async with window(size) as start:
             for number in self._queue(lane):
                 if self.plan.budget is not None and self._calls_models(lane):
