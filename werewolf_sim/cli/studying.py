@@ -36,20 +36,21 @@ def referee(
     from werewolf_sim.wording.phrasebook import parse_language
 
     language = parse_language(lang) if lang else None
-    judged = faulty = 0
+    judged, faults = 0, []
     with ExitStack() as stack:
         archive = stack.enter_context(Archive(out, language)) if out else None
         for game in judge_all(paths, language or "zh"):
-            judged, faulty = judged + 1, faulty + bool(game.error)
+            judged += 1
+            faults += [f"{game.id}: {game.error}"] if game.error else []
             line = {"id": game.id, **summary(game.transcript), "error": game.error}
             print(files.as_json(line) if as_json else for_terminal(_verdict(line)))
             if archive and not game.error:
                 archive.add(game)
     if archive:
         tell(f"{archive.added:,} new games are stored in {out}. Next: {command('view', out)}")
-    if faulty:
+    if faults:
         raise InputError(
-            f"{faulty:,} of {judged:,} records could not be accepted. Mend them as told above."
+            f"{len(faults):,} of {judged:,} records are faulty. The first is {faults[0]}"
         )
 
 

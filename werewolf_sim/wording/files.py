@@ -47,7 +47,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. "
-            "Text goes in straight quotes, and true and false in lower case."
+            "Use straight quotes around text, plain spaces, and true and false in lower case."
         ) from None
     check_nesting(data, path)
     return data
