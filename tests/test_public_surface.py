@@ -36,7 +36,10 @@ def python_names():
         for name in module.__all__:
             item, full = getattr(module, name), f"{module.__name__}.{name}"
             yield full + (signature(item) if callable(item) and not inspect.isclass(item) else "")
-            for member, value in vars(item).items() if inspect.isclass(item) else ():
+            members = (
+                inspect.get_annotations(item) | dict(vars(item)) if inspect.isclass(item) else {}
+            )
+            for member, value in members.items():
                 if member == "__init__" or not member.startswith("_"):
                     value = getattr(value, "__func__", value)
                     yield f"{full}.{member}" + (
