@@ -199,7 +199,8 @@ def test_fork_keeps_the_past_and_can_force_one_decision(werewolf, bots):
     at = int(poison.decision)
     assert re.search(rf"#{at} .* poisons", werewolf("show", bots.path, poison.game).out)
     words = ["--at", at, "--force", "pass", "--games", 12, "--seat", "1=random", "--out", "fork"]
-    assert werewolf("fork", bots.path, poison.game, *words).status == 0
+    result = werewolf("fork", bots.path, poison.game, *words)
+    assert f"'poison {poison.target}', becomes 'pass'" in result.out
 
     fork, past = (
         load_run("fork"),

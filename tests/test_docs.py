@@ -62,7 +62,7 @@ def test_commands(page, werewolf, server, baselines):
 @pages
 def test_code_and_experiments(page):
     for code in blocks(page, "python"):
-        exec(code, {"__name__": "example"})
+        exec(code, {"__name__": "__main__"})
     for text in blocks(page, "toml"):
         Path("shown.toml").write_text(text, "utf-8")
         assert load_experiment("shown.toml").agents

@@ -69,7 +69,7 @@ def test_lasting_fault_leaves_the_game_for_the_next_run(werewolf, write, model, 
     server.behave = lambda *_: None
     assert werewolf("run", file).status == 0
     run = load_run("results/test")
-    assert (len(server.requests), run.games.fallbacks[0]) == (len(run.calls) + 3, 0)
+    assert (len(server.requests), run.games.fallbacks[0]) == (len(run.decisions) + 3, 0)
 
 
 def test_server_that_never_answers_is_given_up_without_trying_every_game(play_model, server):

@@ -138,6 +138,7 @@ def test_own_templates_replace_only_the_files_given():
         ("secrets.j2", "{{ sit }}", "'sit' is undefined"),
         ("secrets.j2", "\n{% if %}", "line 2"),
         ("phrases.toml", '[events]\nnight = "{rund}"', "with these blanks: {round}"),
+        ("advice.j2", "Be bold.", 'needs style = "coached"'),
         ("notes.txt", "x", "holds no template"),
     ],
 )

@@ -92,9 +92,10 @@ def test_faulty_record_does_not_stop_the_others(judge):
         (TEXT.replace("1号是狼", "x" * 1_000_001), "over the limit"),
         (FRIDAY | {"roles": ["werewolf"] * 10_000}, "4 to 24 seats"),
         (FRIDAY | {"winner": "wolves"}, "by its decisions the winner is good"),
+        (TEXT.replace('{"round"', '\n{"round"').replace("}]", "},]"), "not valid JSON"),
         ("[3]", "must be a JSON object"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_bad_file_gets_one_clear_message(judge, content, message):
     result = judge(content)

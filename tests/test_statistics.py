@@ -210,6 +210,7 @@ def test_page_and_exports_keep_names_as_text(werewolf):
     )
     assert {name, "_b"} <= set(ElementTree.parse("paper/win_rates.svg").getroot().itertext())
     assert r"\$x\_1\$ \& " in Path("paper/win_rates.tex").read_text("utf-8")
+    assert Path("paper/win_rates.pdf").read_bytes().startswith(b"%PDF")
     assert r"甲\|" in Path("paper/win_rates.md").read_text("utf-8")
     assert pd.read_csv("paper/win_rates.csv").agent[0] == "'" + name
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from werewolf_sim.analysis.intervals import FEWEST_DEALS
 from werewolf_sim.analysis.sample import Counts
 from werewolf_sim.store.reader import Reader
 
@@ -43,6 +44,11 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
         return (
             f"{ahead} wins more often than {behind}{_AS[row['side']]}, by {100 * gap:.1f} points "
             f"({interval}, corrected {p}).{overall}"
+        )
+    if row["deals"] < FEWEST_DEALS:
+        return (
+            f"This run cannot tell {ahead} from {behind}{_AS[row['side']]}: no gap can show in fewer "
+            f"than {FEWEST_DEALS} deals, and it has {row['deals']}."
         )
     needed = float(f"{row['games_needed']:.2g}")
     return (

@@ -12,7 +12,7 @@ from scipy import special
 Floats = NDArray[np.float64]
 Z = float(special.ndtri(0.975))
 _Z_POWER = float(special.ndtri(0.8))
-_FEW = 6  # fewer deals than this cannot show a difference at 5%, whatever their results
+FEWEST_DEALS = 6  # fewer deals than this cannot show a difference at 5%, whatever their results
 _SUMS = ("hits", "count", "hh", "hc", "cc", "deals")
 
 
@@ -103,7 +103,7 @@ class Paired:
 
     @property
     def _degenerate(self) -> bool:
-        return self.unequal < _FEW or self.variance < 1e-12
+        return self.unequal < FEWEST_DEALS or self.variance < 1e-12
 
     def interval(self) -> tuple[float, float]:
         reach = float(t_quantile(self.deals - 1)) * sqrt(self.variance / self.deals)
@@ -113,7 +113,7 @@ class Paired:
             unseen = Z**2 / (self.deals + Z**2)
             low = min(low, self.mean - unseen * (1 + self.mean))
             high = max(high, self.mean + unseen * (1 - self.mean))
-        if self.unequal < _FEW:
+        if self.unequal < FEWEST_DEALS:
             low, high = min(low, 0), max(high, 0)
         return max(-1, low), min(1, high)
 
@@ -130,7 +130,7 @@ class Paired:
         variance = self.variance
         if self._degenerate:
             variance = 0.5 if self.deals < 100 else max(variance, difference)
-        return max(_FEW, ceil((Z + _Z_POWER) ** 2 * variance / difference**2))
+        return max(FEWEST_DEALS, ceil((Z + _Z_POWER) ** 2 * variance / difference**2))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

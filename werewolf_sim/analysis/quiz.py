@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from werewolf_sim.analysis.intervals import Rates, Z, t_quantile
+from werewolf_sim.analysis.intervals import FEWEST_DEALS, Rates, Z, t_quantile
 from werewolf_sim.runner.quiz import Answer
 
 _MEASURES = {
@@ -45,6 +45,6 @@ def _paired(sums: np.ndarray, sizes: np.ndarray) -> Sequence[float | None]:
     mean = float(sums.sum() / sizes.sum())
     spread = ((sums - mean * sizes) ** 2).sum() * clusters / max(1, clusters - 1)
     reach = float(t_quantile(clusters - 1) * np.sqrt(spread) / sizes.sum())
-    if np.count_nonzero(sums) < 6 or reach < 1e-9:
+    if np.count_nonzero(sums) < FEWEST_DEALS or reach < 1e-9:
         reach = max(reach, (1 + abs(mean)) * Z**2 / (clusters + Z**2))
     return mean, max(-1, mean - reach), min(1, mean + reach)

@@ -222,6 +222,17 @@ def run(
     common.conclude(folder, unfinished)
 
 
+def _print_first_prompts(plan: "Plan") -> None:
+    from werewolf_sim.display.transcript import print_messages
+
+    game = plan.schedule.start(plan.schedule.fixture(1))
+    for name, entrant in plan.roster.items():
+        if entrant.is_model:
+            print(f"A prompt as {name} would get it:")
+            print_messages(console(), entrant.prompter.messages(game.observe(game.pending[0])))
+            print()
+
+
 def _print_estimate(plan: "Plan", folder: Path) -> None:
     from werewolf_sim.runner.estimate import estimate
     from werewolf_sim.store.database import FILE_NAME
@@ -232,6 +243,7 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
         with Reader(folder) as run:
             stored = {game for (game,) in run.query("SELECT game FROM games")}
     numbers = [number for number in range(1, plan.games + 1) if number not in stored]
+    _print_first_prompts(plan)
     per_deal = len(plan.schedule.slots)
     print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
     estimates = estimate(plan, numbers)
@@ -242,7 +254,7 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
                 f"${own.cost:,.2f} if the server caches prompts, ${own.cost_uncached:,.2f} if not"
             )
         print(
-            f"\n{name}, in {own.games:,} games:\n  calls: about {own.calls:,.0f}\n"
+            f"\n{name}\n  games: {own.games:,}\n  calls: about {own.calls:,.0f}\n"
             f"  prompt tokens: about {own.prompt_tokens:,.0f}, of which {own.cached_tokens:,.0f} "
             f"can be cached\n  completion tokens: about {own.completion_tokens:,.0f}\n  cost: {cost}"
         )

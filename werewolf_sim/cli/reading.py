@@ -116,7 +116,7 @@ def view(
         int | None, Option(min=0, max=65535, metavar="N", help="Default: 8765, or any free one.")
     ] = None,
 ) -> None:
-    """Browse a run's games in a web browser, also while it is still going."""
+    """Browse and search a run's games in a web browser."""
     from werewolf_sim.display.viewer import open_server
 
     with open_server(run, port) as server:

@@ -47,7 +47,7 @@ def referee(
             if archive and not game.error:
                 archive.add(game)
     if archive:
-        tell(f"{archive.added:,} new games are stored in {out}. Next: {command('view', out)}")
+        tell(f"Stored in {out}: {archive.added:,} new. Next: {command('view', out)}")
     if faults:
         raise InputError(
             f"{len(faults):,} of {judged:,} records are faulty. The first is {faults[0]}"
@@ -110,7 +110,7 @@ def fork(
     allow_changes: common.AllowChanges = False,
     allow_unusable: common.AllowUnusable = False,
 ) -> None:
-    """Replay a game up to a decision, and play on from there many times."""
+    """Play on from one decision of a game, many times."""
     from werewolf_sim.cli.casting import Casting
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.runner.fork import fork_at, parse_forced
@@ -132,9 +132,9 @@ def fork(
     if any(spec.type == "human" for spec in casting.specs.values()):
         raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
     schedule = fork_at(source, at, parse_forced(force) if force else None, lineup, seed)
-    plan = Plan(
-        schedule, load_roster(casting.specs, language, source.board), language, games, budget
-    )
+    roster = load_roster(casting.specs, language, source.board)
+    origin = f"Forked from game {game} of {run.name}. {schedule.describe(at)}"
+    plan = Plan(schedule, roster, language, games, budget, notes=(origin,))
     with common.resumable(out), ProgressBar("games") as bar:
         unfinished = play_plan(plan, out, How(workers, None, allow_changes, bar.update))
     common.conclude(out, unfinished)

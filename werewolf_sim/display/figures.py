@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -50,6 +51,14 @@ def plots(report: Report) -> list[Plot]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         return [Plot(name, caption, _svg(figure)) for name, caption, figure in _figures(report)]
+
+
+def save_pdfs(report: Report, folder: Path) -> None:
+    """For pdflatex. A PDF embeds its font, which has no Chinese: such names need the SVG."""
+    with matplotlib.rc_context(_STYLE | {"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        for name, _, figure in _figures(report):
+            figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
 
 
 def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:

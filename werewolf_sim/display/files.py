@@ -20,7 +20,14 @@ Rows = Iterable[Mapping[Any, Any]]
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "\n": " "},
+    **{
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "–": "--",
+        "−": "$-$",
+        "\n": " ",
+    },
     **{"[": "{[}", "*": "{*}"},  # either would be taken for an argument of the row break
 }
 

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import files
-from werewolf_sim.display.figures import plots
+from werewolf_sim.display.figures import plots, save_pdfs
 from werewolf_sim.display.resources import asset
 from werewolf_sim.display.sheets import behaviour_by_side, sheets
 from werewolf_sim.display.terminal import headline
@@ -41,6 +41,7 @@ def report_html(report: Report, runs: Sequence[Reader]) -> str:
 def export_report(report: Report, folder: Path) -> None:
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
+    save_pdfs(report, folder)
     for name, sheet in sheets(report).items():
         table, text = getattr(report, name), io.StringIO()
         files.write_csv(table.to_dict("records"), table.columns, text)

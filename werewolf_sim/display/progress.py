@@ -27,7 +27,7 @@ def spending(ledger: Ledger) -> str:
     if ledger.budget is not None:
         cost += f" (budget ${ledger.budget:g})"
     tokens = f"tokens {known(totals.tokens)}, cached {known(totals.cached_tokens)}"
-    return f"{totals.calls:,} calls · {tokens} · {cost}"
+    return f"calls {totals.calls:,} · {tokens} · {cost}"
 
 
 class ProgressBar:
@@ -73,7 +73,8 @@ class ProgressBar:
         for why, seconds in waits.items():
             self._say(f"Retrying in {max(0, seconds):.1f} s. {why}", why[:40], _LOG_SECONDS)
         counted = [f"{done:,}/{planned:,} {self._unit}"] if self._unit else []
-        self._last_line = " · ".join(counted + account)
+        flying = [f"{ledger.in_flight} in flight"] if ledger.in_flight else []
+        self._last_line = " · ".join(counted + account + flying)
         if self._unit and now - self._logged_at >= _LOG_SECONDS:
             self._logged_at = now
             self._say(self._last_line)

@@ -39,7 +39,7 @@ def _signed(row: Row, key: str, scale: float, digits: int) -> str:
     middle, low, high = (
         f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, "low", "high")
     )
-    return f"{middle} ({low} to {high})"
+    return f"{middle} ({low} to {high})".replace("-", "−")
 
 
 def sheets(report: Report) -> dict[str, Sheet]:

@@ -61,6 +61,9 @@ class TranscriptPrinter:
             secret = event is None or event.audience is not None
             style = "bold" if isinstance(event, _GRAVE) and not secret else "blue" if secret else ""
             self._line(Text(words, style), self._numbers(step))
+        if len(step.decisions) > 1 and not self._seat and isinstance(event, ev.Ballot):
+            numbers = (f"{made.seat}: #{number}" for number, made in step.decisions)
+            self._line(Text(", ".join(numbers), "dim"), margin="└ ")
         for _, decision in step.decisions:
             self._private(decision, named=len(step.decisions) > 1)
 

@@ -205,7 +205,11 @@ class Endpoint:
                     "/chat/completions", content=msgspec.json.encode(body), cast_to=bytes
                 )
         except TimeoutError:
-            return Fault("transient", f"no reply in {self.options.timeout:g} s", maybe_billed=True)
+            return Fault(
+                "transient",
+                f"no reply within timeout = {self.options.timeout:g} s",
+                maybe_billed=True,
+            )
         except openai.APIStatusError as error:
             return (
                 error.status_code,

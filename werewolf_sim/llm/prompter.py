@@ -34,7 +34,14 @@ class Prompter:
         self.narrator = Narrator(load_phrases(language, folder))
         self._sources = _read_templates(built_in_folder(language))
         if folder:
-            self._sources |= _own_templates(folder, self._sources)
+            own = _own_templates(folder, self._sources)
+            edited = {name for name, text in own.items() if text != self._sources.get(name)}
+            same_phrases = self.narrator.phrases == load_phrases(language)
+            if edited == {"advice.j2"} and same_phrases and options.style != "coached":
+                raise InputError(
+                    f'{folder} changes only advice.j2, which needs style = "coached". Add that.'
+                )
+            self._sources |= own
         environment = SandboxedEnvironment if folder else jinja2.Environment
         self._templates = environment(
             loader=jinja2.DictLoader(self._sources),

@@ -213,7 +213,7 @@ def _why_not(entry: Entry, game: Game) -> str:
         who += f" and died in round {death.round} ({death.cause})"
     if game.over and game.round == entry.round:
         who += ", and the game ended in this round"
-    return f"{rule} ({who})"
+    return f"{who}. The rule: {rule}"
 
 
 def summary(transcript: Transcript | None) -> dict[str, object]:

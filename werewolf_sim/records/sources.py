@@ -16,6 +16,7 @@ from werewolf_sim.wording.files import check_nesting, read_text, too_deep
 
 MAX_FILE_BYTES = 256 * 1024**2
 _MAKTO_FILE = re.compile(r"event(_\w+)?\.json")
+_RECORD_LINE = re.compile(r'^\{.*"(roles|decisions)"', re.MULTILINE | re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
 
 
@@ -110,13 +111,12 @@ def _json_values(text: str, path: Path) -> Iterator[Any]:
         try:
             value, end = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
-            line_end = text.find("\n", position)
-            line = text[position : line_end if line_end >= 0 else len(text)].strip()
             yield _explained(error, path, text.count("\n", 0, position) + 1)
             # With a record on each line the next can be read. Inside a longer one it cannot.
-            end = text.find("\n{", position)
-            if end < 0 or len(line) < 3 or line.startswith("["):
+            following = _RECORD_LINE.search(text, position + 1)
+            if following is None or text[position] == "[":
                 return
+            end = following.start()
         else:
             yield value
         position = _skip_space(text, end)

@@ -1,6 +1,7 @@
 """The experiment file."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -187,6 +188,11 @@ def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
         return InputError(f"{key} is a setting of the rules. Move it from {where} to [rules].")
     if name in Experiment.model_fields:
         return InputError(f"{key} is in {where}. Move it to the top, above the first [table].")
+    if model is AgentSpec and not get_close_matches(name, model.model_fields):
+        return InputError(
+            f"Unknown key in {where}: {brief(key)}. Arguments for your own class go in "
+            "params = { ... }, and more fields for a model's requests in extra_body."
+        )
     return unknown(f"key in {where}:", key, model.model_fields)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from werewolf_sim.engine.actions import VERBS, Action
+from werewolf_sim.engine.actions import VERBS, Action, describe
 from werewolf_sim.engine.game import Game, branch
 from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.spelling import one_of
@@ -29,6 +29,15 @@ class Fork(Schedule):
 
     def start(self, fixture: Fixture) -> Game:
         return branch(self.source, self.played)
+
+    def describe(self, at: int) -> str:
+        original = self.source.decisions[at - 1]
+        now = describe([self.played[-1].action]) if len(self.played) == at else None
+        return (
+            f"Decision {at}, seat {original.seat}'s '{describe([original.action])}', "
+            f"{f'becomes {now!r}' if now else 'is made anew'}. "
+            f"The original result: {self.source.winner or 'none'}."
+        )
 
     def identity(self) -> dict[str, Any]:
         position = msgspec.json.encode([self.source.seed, self.source.roles, self.played])

@@ -28,6 +28,7 @@ class Plan:
     games: int
     budget: float | None = None
     experiment: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def meta(self) -> Meta:
         return Meta(
@@ -40,6 +41,7 @@ class Plan:
             agents={name: entrant.fingerprint() for name, entrant in self.roster.items()},
             experiment=self.experiment,
             versions=versions(),
+            notes=list(self.notes),
         )
 
     def write_resolved(self, folder: Path) -> None:

@@ -136,7 +136,10 @@ class Reader:
             for row in self.query(f"SELECT * FROM {table} WHERE game = ?", [number]):
                 return row
         if 0 < number <= self.meta.planned:
-            raise InputError(f"Game {number} of {self.folder} is unfinished. Resume the run.")
+            raise InputError(
+                f"Game {number} of {self.folder} is unfinished. Wait for it, or resume the run. "
+                f"Any replies so far are in `werewolf export {self.folder} exchanges`."
+            )
         raise InputError(f"{self.folder} has games 1 to {self.meta.planned}, and no game {number}.")
 
     @contextmanager
