@@ -65,6 +65,8 @@ class _ByPosterior(Lines):
 
 
 class _Good(_ByPosterior, GoodLines):
+    claims_on_day_one = 0.35  # gods in the open would show the wolves who the villagers are
+
     def suspicion(self) -> list[float]:
         view = Viewpoint(self.seat, self.role, self.memory.known)
         return self.read(view, list(private_clues(self.memory)))

@@ -10,12 +10,13 @@ SURE_ENOUGH_TO_DUEL = 0.5
 CARE_FOR_GODS = 0.7
 TOO_SUSPECT_TO_SAVE = 0.6
 WORST_PEEK_RISK = 0.35
-CLAIMS_ON_DAY_ONE = 0.85  # a god's chance of claiming unasked
 CLAIMS_LATER = 0.95
 SURE_ENOUGH_TO_SHOOT = 0.3
 
 
 class GoodLines(Lines):
+    claims_on_day_one = 0.85  # a god's chance of claiming unasked
+
     def viewpoint(self) -> Viewpoint:
         return Viewpoint(self.seat, self.role, self.memory.known, self.memory.saved)
 
@@ -26,7 +27,7 @@ class GoodLines(Lines):
         """The seer always claims. Another god does when threatened or impersonated, or late."""
         if self.role == "villager":
             return "villager" if under_threat else None
-        unasked = CLAIMS_ON_DAY_ONE if self.notes.round == 1 else CLAIMS_LATER
+        unasked = self.claims_on_day_one if self.notes.round == 1 else CLAIMS_LATER
         saw_a_wolf = self.role == "little_girl" and any(
             wolf and seat in self.now.alive for seat, wolf in self.memory.known.items()
         )

@@ -34,8 +34,15 @@ FOLDS = 5
 PENALTY = 10.0
 PEOPLES_SHARE = 0.5
 BOARDS = ["standard-9"] * 5 + ["standard-12"] * 3 + ["guard-9", "wolf-king-12"]
-# Follower, AlwaysGod and Bloc are kept out, to test against.
-ODD_ONES = [RandomAgent, RandomAgent, TRICKS["Silent"], TRICKS["AlwaysSeer"]]
+# AlwaysGod and Bloc are kept out, to test against.
+ODD_ONES = [
+    RandomAgent,
+    RandomAgent,
+    TRICKS["Silent"],
+    TRICKS["AlwaysSeer"],
+    TRICKS["Follower"],
+    TRICKS["Follower"],
+]
 
 
 class Position(NamedTuple):
@@ -90,9 +97,9 @@ def simulate(players: list[type], games: int, first_seed: int) -> list[Position]
         rng = random.Random(seed)
         game = Game(rng.choice(BOARDS), seed)
         wolves, good = rng.choice(players), rng.choice(players)
-        if rng.random() < 0.12:
+        if rng.random() < 0.18:
             wolves = rng.choice(ODD_ONES)
-        if rng.random() < 0.08:
+        if rng.random() < 0.1:
             good = rng.choice(ODD_ONES)
         seating = [wolves if role in WOLVES else good for role in game.roles]
         if rng.random() < 0.15:
@@ -173,7 +180,7 @@ def train(
     weights = fit(people, simulated)
     for round in (1, 2):
         simulated += simulate(
-            [with_weights(weights), HeuristicAgent], games // 2, 10**6 * (1 + round)
+            [with_weights(weights)] * 3 + [HeuristicAgent], games // 2, 10**6 * (1 + round)
         )
         weights = fit(people, simulated)
     return weights
@@ -203,7 +210,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("people", help="a run of people's games")
-    parser.add_argument("--games", type=int, default=2000, help="simulated games of heuristic")
+    parser.add_argument("--games", type=int, default=1600, help="simulated games of heuristic")
     parser.add_argument("--folds", action="store_true", help="cross-validate, and write nothing")
     arguments = parser.parse_args()
     simulated = simulate([HeuristicAgent], arguments.games, 10**6)
