@@ -170,7 +170,8 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
             **dict(zip(FIELDS, counts.T, strict=True)),
         }
     )
-    return frame[agent != each_seat(backgrounds)]
+    compared: NDArray[np.bool_] = agent != each_seat(backgrounds)
+    return frame[compared]
 
 
 def matchups_frame(games: Sequence[Played]) -> pd.DataFrame:
