@@ -171,6 +171,9 @@ def private_clues(memory: Memory) -> Iterator[Clue]:
 
 def impostor_clues(notes: Notes, seat: int, role: str) -> Iterator[Clue]:
     """Whoever else claims my role lies, though people also do that on the good side."""
-    yield from (
-        ("claims my role", other, 0) for other in notes.claimants.get(role, ()) if other != seat
-    )
+    claimants = notes.claimants.get(role, ())
+    for other in claimants:
+        if other != seat:
+            yield "claims my role", other, 0
+            if len(claimants) == 1:  # the table trusts him as uncontested, but I know better
+                yield "alone claims my role", other, 0

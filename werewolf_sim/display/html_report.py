@@ -41,13 +41,13 @@ def report_html(report: Report, runs: Sequence[Reader]) -> str:
 def export_report(report: Report, folder: Path) -> None:
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
-    save_pdfs(report, folder)
     for name, sheet in sheets(report).items():
         table, text = getattr(report, name), io.StringIO()
         files.write_csv(table.to_dict("records"), table.columns, text)
         files.write_text(folder / f"{name}.csv", "\ufeff" + text.getvalue())
         files.write_text(folder / f"{name}.md", files.markdown(sheet))
         files.write_text(folder / f"{name}.tex", files.latex(sheet))
+    save_pdfs(report, folder)
 
 
 def _provenance(run: Reader) -> dict[str, Any]:
