@@ -109,7 +109,8 @@ class GoodLines(Lines):
         self, verb: str, chances: list[float], bar: float, spare: int | None = None
     ) -> Action:
         seats = [seat for seat in self.harmless(self.targets(verb)) if seat != spare]
-        claims, care = self.notes.claims, CARE_FOR_GODS * (verb != "duel")
-        scores = {s: chances[s] - care * (1 - chances[s]) * (s in claims) for s in seats}
+        gods = {seat for seat, role in self.notes.claims.items() if role != self.role}
+        care = CARE_FOR_GODS * (verb != "duel")
+        scores = {s: chances[s] - care * (1 - chances[s]) * (s in gods) for s in seats}
         suspect = self.top(scores)
         return self.aim(verb, suspect) if suspect and scores[suspect] >= bar else PASS
