@@ -7,12 +7,11 @@ from typing import Any
 import msgspec
 
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.game import replay
 from werewolf_sim.engine.roles import parse_role
 from werewolf_sim.engine.spelling import one_of
-from werewolf_sim.errors import IllegalActionError, InputError
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.records.verify import retrace
 from werewolf_sim.store.reader import Reader
 
 OUTCOMES = ("won", "lost")
@@ -56,9 +55,7 @@ def _examples(
         }
         if not wanted:
             continue
-        transcript = run.transcript(row.game)
-        game = replay(transcript)
-        for decision in transcript.decisions:
+        for game, decision in retrace(run.transcript(row.game), row.game):
             action = decision.action
             # A record leaves out what it did not note, so its bare passes may be nobody's choice.
             unnoted = run.meta.design == "records" and action == Action("pass")
@@ -66,10 +63,6 @@ def _examples(
                 prompter = prompters[bool(action.reasoning), bool(action.beliefs)]
                 prompt = prompter.messages(game.observe(decision.seat))
                 yield {"messages": [*prompt, {"role": "assistant", "content": _as_reply(action)}]}
-            try:
-                game.act(decision.seat, action)
-            except IllegalActionError as error:
-                raise InputError(f"Game {row.game} no longer replays: {error}") from None
 
 
 def _as_reply(action: Action) -> str:

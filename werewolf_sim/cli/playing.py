@@ -70,9 +70,10 @@ def play(
             or any((board, rule, wolves, good, seat, model, lang))
         ):
             raise InputError("--game takes the whole game from --experiment. Give just those two.")
-        plan = plan_of(load_experiment(experiment), allow_unusable)
-        if game > plan.games:
-            plan = plan_of(load_experiment(experiment, game), allow_unusable)
+        source = load_experiment(experiment)
+        if game > source.games:
+            source = load_experiment(experiment, game)
+        plan = plan_of(source, allow_unusable)
         again = [*sys.argv[1:]]
     _narrate(plan, game or 1, out, allow_changes, again)
 

@@ -115,7 +115,7 @@ def fork(
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.runner.fork import fork_at, parse_forced
     from werewolf_sim.runner.plan import Plan
-    from werewolf_sim.runner.roster import load_roster
+    from werewolf_sim.runner.roster import load_roster, refuse_people
     from werewolf_sim.runner.tournament import How, play_plan
     from werewolf_sim.store.reader import Reader
 
@@ -129,8 +129,7 @@ def fork(
         )
     casting.check_flags_used()
     budget = casting.budget if budget is None else budget
-    if any(spec.type == "human" for spec in casting.specs.values()):
-        raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
+    refuse_people(casting.specs)
     schedule = fork_at(source, at, parse_forced(force) if force else None, lineup, seed)
     roster = load_roster(casting.specs, language, source.board)
     origin = f"Forked from game {game} of {run.name}. {schedule.describe(at)}"
@@ -196,15 +195,14 @@ def quiz(
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.engine.moderator import derive
     from werewolf_sim.runner.quiz import sit_quiz
-    from werewolf_sim.runner.roster import load_roster
+    from werewolf_sim.runner.roster import load_roster, refuse_people
     from werewolf_sim.store.reader import Reader
     from werewolf_sim.wording.phrasebook import parse_language
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     name = casting.cast(agent)
     casting.check_flags_used()
-    if casting.specs[name].type == "human":
-        raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
+    refuse_people(casting.specs)
     with Reader(run) as reader, ExitStack() as stack:
         language = parse_language(lang or reader.meta.language)
         entrant = load_roster(casting.specs, language, reader.meta.boards[0])[name]

@@ -1,12 +1,24 @@
 """Checking that a stored game is what today's engine makes of its decisions."""
 
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from werewolf_sim.engine.events import Event
-from werewolf_sim.engine.game import replay
-from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import IllegalActionError
+from werewolf_sim.engine.game import Game, replay
+from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.errors import IllegalActionError, InputError
 from werewolf_sim.store.rows import GameRow, pack_game
+
+
+def retrace(transcript: Transcript, number: int) -> Iterator[tuple[Game, Decision]]:
+    """Each decision of stored game `number`, with the game as it stood just before it."""
+    game = replay(transcript)
+    for decision in transcript.decisions:
+        yield game, decision
+        try:
+            game.act(decision.seat, decision.action)
+        except IllegalActionError as error:
+            raise InputError(f"Game {number} no longer replays: {error}") from None
 
 
 def first_difference(row: GameRow, transcript: Transcript) -> str | None:

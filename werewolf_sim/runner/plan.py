@@ -12,7 +12,7 @@ import tomli_w
 
 from werewolf_sim.errors import InputError, brief
 from werewolf_sim.runner.experiment import Experiment
-from werewolf_sim.runner.roster import Roster, load_roster
+from werewolf_sim.runner.roster import Roster, load_roster, refuse_people
 from werewolf_sim.runner.schedule import Schedule, schedule_of
 from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.writer import Writer
@@ -60,8 +60,7 @@ def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
         for name, spec in experiment.agents.items()
         if any(name in slot for slot in schedule.slots)
     }
-    if any(spec.type == "human" for spec in specs.values()):
-        raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
+    refuse_people(specs)
     roster = load_roster(specs, experiment.language, schedule.board)
     return Plan(
         schedule,
@@ -76,7 +75,7 @@ def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
 def begin_or_resume(writer: Writer, new: Meta, allow_changes: bool) -> None:
     """Record what the run is. Refuses if it holds results that `new` would not have produced."""
     old = writer.read_meta()
-    played = _agents_with_results(writer)
+    played = _agents_with_results(writer, old)
     if old is not None and played:
         if fixed := list(_differences(_seating(old), _seating(new))):
             raise InputError(
@@ -98,9 +97,8 @@ def begin_or_resume(writer: Writer, new: Meta, allow_changes: bool) -> None:
     writer.write_meta(new)
 
 
-def _agents_with_results(writer: Writer) -> set[str]:
+def _agents_with_results(writer: Writer, meta: Meta | None) -> set[str]:
     """An agent with nothing stored may change freely, as after a misspelt model."""
-    meta = writer.read_meta()
     known = meta.agents if meta else {}
     answered = {name for (name,) in writer.query("SELECT DISTINCT agent FROM calls")}
     seated = "SELECT 1 FROM games WHERE instr(seats, ?) LIMIT 1"

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import msgspec
 
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.game import replay
 from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.roles import WOLVES
-from werewolf_sim.errors import IllegalActionError, InputError
+from werewolf_sim.errors import InputError
 from werewolf_sim.llm.client import GameCalls
 from werewolf_sim.llm.ledger import UnfinishedError
+from werewolf_sim.records.verify import retrace
 from werewolf_sim.runner.plan import begin_or_resume
 from werewolf_sim.runner.roster import Entrant
 from werewolf_sim.runner.session import Player, Session, check_models, run_to_end, window
@@ -75,9 +75,8 @@ def choose_places(run: Reader, limit: int | None) -> list[Place]:
 def positions_in(run: Reader, game: int, places: set[Place]) -> Iterator[Position]:
     transcript, unit = run.transcript(game), run.game(game).unit
     wolves = frozenset(seat for seat, role in enumerate(transcript.roles, 1) if role in WOLVES)
-    table = replay(transcript)
     moves, ballots = [0] * (transcript.board.size + 1), [0] * (transcript.board.size + 1)
-    for decision in transcript.decisions:
+    for table, decision in retrace(transcript, game):
         seat = decision.seat
         moves[seat] += 1
         if (decision.question, decision.phase, decision.ballot) == ("vote", "day", 1):
@@ -86,10 +85,6 @@ def positions_in(run: Reader, game: int, places: set[Place]) -> Iterator[Positio
                     game, unit, moves[seat], table.observe(seat), decision.action, wolves
                 )
             ballots[seat] += 1
-        try:
-            table.act(seat, decision.action)
-        except IllegalActionError as error:
-            raise InputError(f"Game {game} no longer replays: {error}") from None
 
 
 def score(position: Position, action: Action) -> Answer:

@@ -80,6 +80,11 @@ def load_roster(specs: Mapping[str, AgentSpec], language: str, board: Board) -> 
     return roster
 
 
+def refuse_people(specs: Mapping[str, AgentSpec]) -> None:
+    if any(spec.type == "human" for spec in specs.values()):
+        raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
+
+
 def _check(entrant: Entrant, board: Board) -> None:
     from werewolf_sim.agents.llm import LLMAgent
 
