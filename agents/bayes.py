@@ -10,12 +10,14 @@ from werewolf_sim.agents.good_lines import GoodLines
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.agents.lines import Lines
 from werewolf_sim.agents.memory import Memory
+from werewolf_sim.agents.notes import Sides
 from werewolf_sim.agents.posterior import Posterior, Weights, fitted_weights
-from werewolf_sim.agents.suspicion import SPECTATOR, Viewpoint
+from werewolf_sim.agents.suspicion import Reading, ranked
 from werewolf_sim.agents.wolf_lines import WolfLines
 from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
 
+BELIEVES_BELOW = 0.55  # a claimed seer's chance of being a wolf
 PACK_WEIGHT = 0.15  # how much a wolf minds suspicion of a teammate, beside that of himself
 
 
@@ -51,36 +53,46 @@ def wolf_chances(observation: Observation, spectator: bool = False) -> dict[int,
 
 
 class _ByPosterior(Lines):
-    # Both sides go by the posterior alone, or their talk would tell them apart.
-    herding = 0.0
-    seers_worth, gods_worth = 0.0, 0.0
+    herding = 0.0  # both sides go by the posterior alone, or their talk would tell them apart
 
     def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
         super().__init__(first, rng, language)
         self._weights = weights
 
-    def read(self, view: Viewpoint, more: Sequence[Clue] = ()) -> list[float]:
-        clues = [*more, *impostor_clues(self.notes, view.seat, view.role)]
-        return Posterior.of(self.notes, self._weights).chances(self.notes, view.known, clues)
+    def read(self, known: Sides) -> Reading:
+        notes = self.notes
+        clues = [*private_clues(self.memory), *impostor_clues(notes, self.seat, self.role)]
+        chances = self.posterior(known, clues)
+        seers = [seat for seat in notes.claimants.get("seer", ()) if chances[seat] < BELIEVES_BELOW]
+        return ranked(notes, chances, chances, min(seers, key=chances.__getitem__, default=None))
+
+    def posterior(self, known: Sides, clues: Sequence[Clue] = ()) -> list[float]:
+        return Posterior.of(self.notes, self._weights).chances(self.notes, known, clues)
+
+    def keep_my_word(self) -> None:
+        """Every speech since has moved the posterior."""
 
 
 class _Good(_ByPosterior, GoodLines):
-    claims_on_day_one = 0.35  # gods in the open would show the wolves who the villagers are
-
-    def suspicion(self) -> list[float]:
-        view = Viewpoint(self.seat, self.role, self.memory.known)
-        return self.read(view, list(private_clues(self.memory)))
+    def sure_of(self) -> Sides:
+        return self.memory.known
 
     def vote(self) -> Action:
         chances = self.suspicion()
         beliefs = tuple([Belief(s, round(chances[s], 3)) for s in self.now.alive if s != self.seat])
-        return structs.replace(self.vote_by(chances), beliefs=beliefs)
+        return structs.replace(super().vote(), beliefs=beliefs)
 
 
 class _Wolf(_ByPosterior, WolfLines):
     backs_the_pack = 0.2
     claims_a_god_unasked = 0.15
     frames_a_villager = 0.5
+
+    def sure_of(self) -> Sides:
+        return self.secrets()
+
+    def table_suspicion(self) -> list[float]:
+        return self.posterior({})
 
     def invent_check(self) -> tuple[int, bool] | None:
         """The lie after which the table would suspect me, and then the pack, the least."""
@@ -100,16 +112,7 @@ class _Wolf(_ByPosterior, WolfLines):
         )
         return None if best is None else lies[best]
 
-    def prey(self) -> dict[int, float]:
-        """Go for the villagers when that is the shorter race: the table's exiles help with it."""
-        notes, scores = self.notes, super().prey()
-        plain = [seat for seat in scores if seat not in notes.claims]
-        if notes.board.settings.win == "side" and len(plain) <= len(scores) - len(plain) + 1:
-            scores |= {seat: scores[seat] + 2 for seat in plain}
-        return scores
-
     def _heat(self, lie: Clue) -> float:
-        chances = self.read(SPECTATOR, [lie])
-        return chances[self.seat] + PACK_WEIGHT * sum(
-            [chances[wolf] for wolf in self.living_pack()]
-        )
+        chances = self.posterior({}, [lie])
+        living = [chances[wolf] for wolf in self.memory.pack if wolf in self.now.alive]
+        return chances[self.seat] + PACK_WEIGHT * sum(living)

@@ -1,72 +1,69 @@
 """How the good side plays."""
 
 from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.suspicion import Viewpoint
-from werewolf_sim.engine.actions import PASS, Action, Verdict
+from werewolf_sim.agents.notes import Sides
+from werewolf_sim.engine.actions import PASS, Action
 
-SURE_ENOUGH_TO_POISON = 0.55
-SURE_ENOUGH_WHEN_DYING = 0.3
+SURE_ENOUGH_TO_POISON = 0.8
+SURE_ENOUGH_FROM_NIGHT_THREE = 0.55
+SURE_ENOUGH_WHEN_DYING = 0.25
 SURE_ENOUGH_TO_DUEL = 0.5
-CARE_FOR_GODS = 0.7
-TOO_SUSPECT_TO_SAVE = 0.6
+SURE_ENOUGH_TO_SHOOT = 0.15
+CARE_FOR_GODS = 0.35
+TOO_SUSPECT_TO_SAVE = 0.9
+SAVES_A_STRANGER = 0.15
 WORST_PEEK_RISK = 0.35
-CLAIMS_LATER = 0.95
-SURE_ENOUGH_TO_SHOOT = 0.3
+WORTH_GUARDING = {"seer": 2.2, None: 1.0}  # by claim; the wolves seldom bother with other gods
 
 
 class GoodLines(Lines):
-    claims_on_day_one = 0.85  # a god's chance of claiming unasked
+    # Gods in the open show the wolves who the villagers are, so they seldom claim unasked.
+    claims_unasked = 0.33
+    claims_after_saving = 0.9
 
-    def viewpoint(self) -> Viewpoint:
-        return Viewpoint(self.seat, self.role, self.memory.known, self.memory.saved)
+    def secrets(self) -> Sides:
+        """The witch takes the player she saved for good."""
+        memory = self.memory
+        return {memory.saved: False} | memory.known if memory.saved else memory.known
 
     def plays_seer(self) -> bool:
         return self.role == "seer"
 
-    def claim(self, under_threat: bool) -> str | None:
-        """The seer always claims. Another god does when threatened or impersonated, or late."""
-        if self.role == "villager":
-            return "villager" if under_threat else None
-        unasked = self.claims_on_day_one if self.notes.round == 1 else CLAIMS_LATER
-        saw_a_wolf = self.role == "little_girl" and any(
-            wolf and seat in self.now.alive for seat, wolf in self.memory.known.items()
-        )
-        forced = self.role == "seer" or self.role in self.notes.claimants or under_threat
-        return self.role if forced or saw_a_wolf or self.rng.random() < unasked else None
+    def claim(self, dying: bool) -> str | None:
+        """The seer always claims. Another god does when threatened or impersonated, or by chance."""
+        role = self.role
+        if role == "seer" or role in self.notes.claimants or dying or self.under_threat():
+            return role
+        if role == "villager":
+            return None
+        if role == "little_girl" and any(map(self.memory.known.get, self.now.alive)):
+            return role
+        unasked = self.claims_after_saving if self.memory.saved else self.claims_unasked
+        return role if self.rng.random() < unasked else None
 
-    def checks_to_report(self) -> dict[int, bool]:
+    def checks_to_report(self) -> Sides:
         return self.memory.checks
 
-    def whom_to_back(
-        self, chances: list[float], suspect: int | None, claim: str | None
-    ) -> Verdict | None:
-        """A witch in the open vouches for the player she saved (银水)."""
-        saved = self.memory.saved
-        if (
-            claim == "witch"
-            and saved
-            and saved in self.now.alive
-            and saved not in (self.seat, suspect)
-        ):
-            return Verdict(saved, "good")
-        return super().whom_to_back(chances, suspect, claim)
+    def saved(self) -> int | None:
+        return self.memory.saved
 
     def check(self) -> Action:
-        """The player I am least sure about."""
-        chances = self.suspicion()
+        """A doubtful player, and not a claimed god: a rival claim will test that one."""
+        chances, known, claims = self.suspicion(), self.memory.known, self.notes.claims
         scores = {
-            s: min(chances[s], 1.2 - chances[s]) - (s in self.memory.known) for s in self.targets()
+            s: min(chances[s], 0.7 - chances[s]) - 2 * (s in known) - 0.7 * (s in claims)
+            for s in self.targets()
         }
         return self.aim("check", self.top(scores))
 
     def potion(self) -> Action:
-        """Save anyone but a likely wolf. Poison a likely wolf, or a suspect if I am dying."""
-        chances = self.suspicion()
-        for victim in self.targets("save"):
-            if chances[victim] < TOO_SUSPECT_TO_SAVE or victim == self.memory.lover:
-                return self.aim("save", victim)
-        attacked = self.memory.attacks.get(self.notes.round)
-        bar = SURE_ENOUGH_WHEN_DYING if attacked == self.seat else SURE_ENOUGH_TO_POISON
+        """Save if it is worth it. Else poison a likely wolf, less choosily as time runs out."""
+        chances, attacked = self.suspicion(), self.memory.attacks.get(self.notes.round)
+        save = self.aim("save", attacked)
+        if attacked and save is not PASS and self._worth_saving(attacked, chances):
+            return save
+        bar = SURE_ENOUGH_TO_POISON if self.notes.round < 3 else SURE_ENOUGH_FROM_NIGHT_THREE
+        bar = SURE_ENOUGH_WHEN_DYING if attacked == self.seat else bar
         return self._strike("poison", chances, bar, spare=attacked)
 
     def shoot(self) -> Action:
@@ -85,11 +82,9 @@ class GoodLines(Lines):
         clashes = "witch" in board.cards and board.settings.guard_and_antidote == "dies"
         if self.notes.round == 1 and clashes:
             return PASS
-        chances, worth = self.suspicion(), {"seer": 3, "witch": 2.2}
+        chances, claims = self.suspicion(), self.notes.claims
         scores = {
-            seat: (1 - chances[seat])
-            * (worth.get(self.notes.claims[seat], 1.8) if seat in self.notes.claims else 1)
-            for seat in self.targets()
+            s: (1 - chances[s]) * WORTH_GUARDING.get(claims.get(s), 0.7) for s in self.targets()
         }
         return self.aim("guard", self.top(scores))
 
@@ -104,6 +99,15 @@ class GoodLines(Lines):
 
     def flip(self) -> Action:
         return self.yes_if(True)
+
+    def _worth_saving(self, victim: int, chances: list[float]) -> bool:
+        """With no guard to shield the seer, the antidote mostly waits until he is in the open."""
+        cards = self.now.board.cards
+        if victim in (self.seat, self.memory.lover):
+            return True
+        if self.notes.round == 1 and "seer" in cards and "guard" not in cards:
+            return self.rng.random() < SAVES_A_STRANGER
+        return chances[victim] < TOO_SUSPECT_TO_SAVE
 
     def _strike(
         self, verb: str, chances: list[float], bar: float, spare: int | None = None

@@ -33,26 +33,26 @@ class Memory:
         self.pack_seer: int | None = None  # the wolf who told the pack that he will claim seer
         self.proposals: dict[int, list[int]] = {}  # the victims proposed, by round
         self._sighted: set[int] = set()
-        self._read = 0
-        self._public = 0
-        self._last_public: ev.Event | None = None
+        self._secrets = 0  # how many I have read
+        self._read = 0  # up to which event
 
     def catch_up(self, observation: Observation) -> Notes:
-        events = observation.events
-        count, last = self._public, self._last_public
-        for event in events[self._read :]:
+        """Read my new secrets, and return the public notes."""
+        events, notes = observation.events, _shared.notes
+        last, noted = notes.events[-1] if notes and notes.events else None, len(events)
+        while noted and events[noted - 1] is not last:
+            noted -= 1
+        if not (notes and noted):
+            notes = _shared.notes = Notes(observation.board)
+        for event in events[noted:]:
             if event.audience is None:
-                count, last = count + 1, event
-            elif type(event) is ev.Peeked:
-                self._peek(event, observation)
-            else:
-                self._secret(event)
-        self._read, self._public, self._last_public = len(events), count, last
+                notes.note(event)
 
-        notes = _shared.notes
-        if notes and len(notes.events) == count and notes.events[-1] is last:
-            return notes
-        notes = _shared.notes = _brought_up_to_date(notes, observation, count)
+        if (secrets := len(events) - len(notes.events)) > self._secrets:
+            for event in events[self._read :]:
+                if event.audience is not None:
+                    self._secret(event, observation)
+            self._secrets, self._read = secrets, len(events)
         return notes
 
     def _peek(self, peek: ev.Peeked, observation: Observation) -> None:
@@ -66,7 +66,7 @@ class Memory:
                     living -= set(event.seats) if isinstance(event, ev.Dawn) else {event.seat}
             self.known |= dict.fromkeys(sorted(living), False)
 
-    def _secret(self, event: ev.Event) -> None:
+    def _secret(self, event: ev.Event, observation: Observation) -> None:
         if type(event) is ev.Speech:
             if event.claim == "seer" and self.pack_seer is None:
                 self.pack_seer = event.seat
@@ -82,27 +82,9 @@ class Memory:
             self.poisoned = event.target
         elif type(event) is ev.PackMet:
             self.pack = event.seats
+        elif type(event) is ev.Peeked:
+            self._peek(event, observation)
         elif type(event) is ev.LoversMet:
             index = event.seats[0] == self.seat
             self.lover = event.seats[index]
             self.known[self.lover] = event.roles[index] in WOLVES
-
-
-def _brought_up_to_date(notes: Notes | None, observation: Observation, count: int) -> Notes:
-    """Add the missing events to `notes` if they are this game's, or else start afresh."""
-    newest_first: list[ev.Event] = []
-    for event in reversed(observation.events):
-        if event.audience is None:
-            if (
-                notes
-                and event is notes.events[-1]
-                and len(notes.events) + len(newest_first) == count
-            ):
-                break
-            newest_first.append(event)
-    else:
-        notes = None
-    notes = notes or Notes(observation.board)
-    for event in reversed(newest_first):
-        notes.note(event)
-    return notes

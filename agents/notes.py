@@ -7,9 +7,11 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.roles import GODS, WOLVES, accuses
 
+Sides = dict[int, bool]  # True for a wolf
+
 
 class Notes:
-    """Made from public events alone. Wherever a value is a bool, True means a wolf."""
+    """Made from public events alone."""
 
     def __init__(self, board: Board) -> None:
         self.board = board
@@ -18,17 +20,19 @@ class Notes:
         self.round = 0
         self.events: list[ev.Event] = []
 
-        self.shown: dict[int, bool] = {}
+        self.shown: Sides = {}
         self.shown_roles: dict[str, int] = {}
         self.dead: set[int] = set()
+        self.alive = list(self.seats)
         self.graveyards: list[list[int]] = []  # all the dead, after each wave
         self.shooters: list[int] = []
         self.nights: list[tuple[int, ...]] = []  # each night's dead
         self.claims: dict[int, str] = {}  # each seat's latest claim to a god's role
         self.claimants: dict[str, list[int]] = {}  # all who ever claimed it, in order
-        self.reports: dict[int, dict[int, bool]] = {}
-        self.spared_seers: list[int] = []  # once for each night that the last seer outlived
+        self.reports: dict[int, Sides] = {}
+        self.accused: set[int] = set()  # by a reported check
         self.vouched: dict[int, int] = {}  # whom each claimed witch calls good
+        self.heirs: dict[int, int] = {}  # to whom each sheriff passed the badge
         self.slips: set[int] = set()  # whoever contradicted himself or confessed
         self.heard: set[int] = set()
         self.vague: set[int] = set()  # whoever stated nothing in his latest turn of a day
@@ -37,16 +41,18 @@ class Notes:
         self.ballots: list[ev.Ballot] = []
 
         # What readers have worked out: `conclusions` last until a clue changes, `workings` for good.
-        self.conclusions: dict[str, Any] = {}
+        self.conclusions: Any = None
         self.workings: dict[object, Any] = {}
 
     def note(self, event: ev.Event) -> None:
         self.events.append(event)
         if type(event) is ev.Speech:
             self._speech(event)
+        elif type(event) is ev.NightFell:
+            self._night(event)
         elif handle := _HANDLERS.get(type(event)):
             handle(self, event)
-            self.conclusions = {}
+            self.conclusions = None
 
     def _speech(self, speech: ev.Speech) -> None:
         seat, claim = speech.seat, speech.claim
@@ -55,7 +61,7 @@ class Notes:
             self.spoke_today.add(seat)
             if (seat in self.vague) == bool(speech.call or speech.reads or claim):
                 self.vague ^= {seat}
-                self.conclusions = {}
+                self.conclusions = None
         if claim and claim != "villager":
             self._claim(seat, claim)
         elif speech.checks and seat not in self.claims:
@@ -67,12 +73,12 @@ class Notes:
         if claim == "witch" and seat not in self.vouched:
             for read in speech.reads:
                 if read.verdict == "good":
-                    self.vouched[seat], self.conclusions = read.seat, {}
+                    self.vouched[seat], self.conclusions = read.seat, None
 
     def _claim(self, seat: int, role: str) -> None:
         if self.claims.get(seat) == role:
             return
-        self.conclusions = {}
+        self.conclusions = None
         self.calls.clear()  # they were made without knowing this
         possible = role in GODS and role in self.board.cards
         if seat in self.claims or not possible:
@@ -85,7 +91,10 @@ class Notes:
     def _report(self, seat: int, target: int, wolf: bool) -> None:
         reports = self.reports.setdefault(seat, {})
         if reports.get(target) != wolf:
-            self.conclusions = {}
+            self.conclusions = None
+            if wolf:
+                self.accused.add(target)
+                self.calls.clear()
             if reports.setdefault(target, wolf) != wolf or len(reports) > self.round:
                 self.slips.add(seat)
 
@@ -101,9 +110,6 @@ class Notes:
 
     def _dawn(self, event: ev.Dawn) -> None:
         self.nights.append(event.seats)
-        seers = [seat for seat in self.claimants.get("seer", ()) if seat not in self.dead]
-        if len(seers) == 1 and event.round > 1 and event.seats and seers[0] not in event.seats:
-            self.spared_seers += seers
         self._bury(event.seats)
 
     def _bury(self, seats: tuple[int, ...]) -> None:
@@ -112,6 +118,8 @@ class Notes:
             if self.graveyards and type(self.events[-2]) in (ev.Died, ev.Dawn):
                 self.graveyards.pop()
             self.dead.update(seats)
+            for seat in seats:
+                self.alive.remove(seat)
             self.graveyards.append(sorted(self.dead))
 
     def _duel(self, event: ev.Dueled) -> None:
@@ -127,12 +135,12 @@ class Notes:
 
 
 _HANDLERS: dict[type[ev.Event], Callable[[Notes, Any], None]] = {
-    ev.NightFell: Notes._night,
     ev.Dawn: Notes._dawn,
     ev.Dueled: Notes._duel,
     ev.Shot: Notes._shot,
     ev.Died: lambda notes, event: notes._bury((event.seat,)),
     ev.Ballot: lambda notes, event: notes.ballots.append(event),
+    ev.BadgePassed: lambda notes, event: notes.heirs.update({event.seat: event.target or 0}),
     ev.Exploded: lambda notes, event: notes._show(event.seat, True),
     ev.Flipped: lambda notes, event: notes._show(event.seat, False, "idiot"),
     ev.Revealed: lambda notes, event: notes._show(event.seat, event.role in WOLVES, event.role),

@@ -1,112 +1,96 @@
 """How the `heuristic` agent reads a table.
 
 Each clue multiplies a seat's odds of being a wolf. Then each claimed seer is supposed true in
-turn, and these stories are mixed by how well they fit the clues and the reader's own secrets.
+turn. A reader drops the stories that his own secrets refute, and mixes the two likeliest.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
-from werewolf_sim.agents.notes import Notes
-from werewolf_sim.engine.events import Ballot
+from werewolf_sim.agents.notes import Notes, Sides
 
+# What each clue does to a seat's odds.
 DIED_ALONE_AT_NIGHT = 0.04
-DIED_WITH_ANOTHER = 0.8
+DIED_WITH_ANOTHER = 3.0  # one of the two was poisoned on suspicion
 UNCONTESTED_GOD = 0.1
 VOUCHED_FOR_BY_A_WITCH = 0.15
 CONTRADICTED_HIMSELF = 30.0
 SAID_NOTHING = 3.0
-STRAY_VOTE = 2.0
-SEER_LEFT_ALIVE = 3.0
-VOTED_AGAINST_A_WOLF = 0.45
-VOTED_AGAINST_THE_GOOD = 1.8
-CLAIMED_SEER_FIRST = 1.3
-NO_SEER_SPOKE = 0.03
-SEER_YET_TO_SPEAK = 0.12
+VOTED_AGAINST_A_WOLF = 0.25
+VOTED_AGAINST_THE_GOOD = 3.5
+ACCUSED_BY_A_FALSE_SEER = 0.25
+CLEARED_BY_A_FALSE_SEER = 1.8
+HEIR_TO_THE_SEERS_BADGE = 0.15
+
+# A story's weight.
+CLAIMED_SEER_FIRST = 1.6
+NO_SEER_SPOKE = 0.02
+FAR_FETCHED = 0.3  # beside the likeliest story, and so not kept in mind
+
+NEVER_SURE = 0.95
+SEERS_WORTH, GODS_WORTH = 0.45, 0.2  # how much worse they are to lose than a villager
 
 
-class Viewpoint(NamedTuple):
-    """What a reader of the table takes for granted. A wolf reads it as the role he plays."""
+class Reading(Struct, frozen=True, gc=False):
+    """One view of the table. Players who think alike share it, so nobody may change it."""
 
-    seat: int
-    role: str
-    known: dict[int, bool]
-    saved: int | None = None  # whom he knows the wolves to have attacked
-
-    def knowing(self, notes: Notes) -> dict[int, bool]:
-        """Whoever else claims his role is taken for a wolf."""
-        if self.role in notes.claimants:
-            return dict.fromkeys(notes.claimants[self.role], True) | self.known
-        return self.known
+    chances: list[float]  # of being a wolf, indexed by seat
+    gains: list[float]  # from exiling him, indexed by seat
+    suspects: list[int]  # the living, by falling gain
+    seer: int | None  # the claimant to believe
 
 
-SPECTATOR = Viewpoint(0, "", {})
+def read_table(notes: Notes, known: Sides) -> Reading:
+    """The reading of a player who is sure of `known`."""
+    stories: _Stories | None = notes.conclusions
+    if stories is None:
+        stories = notes.conclusions = _Stories(notes)
+    refuted = 0  # a bit for each story's seer
+    for story in stories.told:
+        sides = story.sides
+        for seat in known:
+            if seat in sides and sides[seat] != known[seat]:
+                refuted |= 1 << story.seer
+    if refuted not in stories.readings:
+        stories.readings[refuted] = _mix(notes, stories, refuted)
+    return stories.readings[refuted]
 
 
-class Story(NamedTuple):
+class _Story(Struct, gc=False):
+    """What follows if `seer` is the true one. In the story of seat 0, no claimant is."""
+
+    seer: int
+    sides: Sides
     weight: float
-    chances: list[float]
-    seer_is_silent: bool
+    chances: list[float] | None = None  # worked out once someone believes it
 
 
-def suspicion(notes: Notes, view: Viewpoint) -> list[float]:
-    """Each seat's chance of being a wolf, indexed by seat."""
-    known = view.knowing(notes)
-    if view.saved and view.saved not in known:
-        known = known | {view.saved: False}
+class _Stories:
+    """The stories that the public clues allow, and the readings made of them so far."""
 
-    stories = notes.conclusions.get("stories") or notes.conclusions.setdefault(
-        "stories", _stories(notes)
-    )
-    # The two likeliest stories are mixed: a player does not keep more in mind.
-    first = second = stories[-1].chances
-    most = next_most = 0.0
-    for weight, chances, seer_is_silent in stories:
-        for seat, wolf in known.items():
-            weight *= chances[seat] + 1e-6 if wolf else 1.000001 - chances[seat]
-        if seer_is_silent and len(notes.heard) < len(chances) - 2:
-            weight *= 1 + SEER_YET_TO_SPEAK / NO_SEER_SPOKE
-        if weight > most:
-            first, most, second, next_most = chances, weight, first, most
-        elif weight > next_most:
-            second, next_most = chances, weight
-    share = next_most / (most + next_most or 1)
-    mixed = (
-        first.copy()
-        if share < 0.05
-        else [a + share * (b - a) for a, b in zip(first, second, strict=True)]
-    )
-    for seat, wolf in known.items():
-        mixed[seat] = 1.0 if wolf else 0.0
-    return mixed
+    def __init__(self, notes: Notes) -> None:
+        odds = [notes.wolves / (len(notes.seats) - notes.wolves)] * (len(notes.seats) + 1)
+        _night_deaths(notes, odds)
+        _god_claims(notes, odds)
+        _manner(notes, odds)
+        proven, seers = _proven(notes), notes.claimants.get("seer", [])
+        all_false = dict.fromkeys(seers, True)
 
-
-def _stories(notes: Notes) -> list[Story]:
-    """One for each seer who could be true, and one in which none is."""
-    odds = [notes.wolves / (len(notes.seats) - notes.wolves)] * (len(notes.seats) + 1)
-    for clue in (_night_deaths, _god_claims, _manner):
-        clue(notes, odds)
-    proven = notes.shown | {
-        seat: seat != holder
-        for role, holder in notes.shown_roles.items()
-        for seat in notes.claimants.get(role, ())
-    }
-    seers = notes.claimants.get("seer", [])
-    stories = [
-        _story(notes, facts, proven, odds, CLAIMED_SEER_FIRST if seer == seers[0] else 1)
-        for seer in seers
-        if (facts := _if_true(notes, seer, proven))
-    ]
-    if len(stories) > 1:  # with rivals to choose from, nobody supposes that all are false
-        return stories
-    return [*stories, _story(notes, dict.fromkeys(seers, True), proven, odds, NO_SEER_SPOKE, True)]
+        self.odds, self.no_seer = odds, all_false | proven
+        self.readings: dict[int, Reading] = {}
+        self.told: list[_Story] = []
+        for seer in seers:
+            if sides := _if_true(notes, seer, all_false, proven):
+                weight = CLAIMED_SEER_FIRST if seer == seers[0] else 1.0
+                self.told.append(_Story(seer, sides, weight * _fit(notes, sides, proven, odds)))
+        if len(self.told) == 1:  # with rivals to choose from, nobody supposes that all are false
+            weight = NO_SEER_SPOKE * _fit(notes, all_false, proven, odds)
+            self.told.append(_Story(0, self.no_seer, weight))
 
 
 def _night_deaths(notes: Notes, odds: list[float]) -> None:
     for dead in notes.nights:
         for seat in dead:
             odds[seat] *= DIED_ALONE_AT_NIGHT if len(dead) == 1 else DIED_WITH_ANOTHER
-    for seat in notes.spared_seers:
-        odds[seat] *= SEER_LEFT_ALIVE
 
 
 def _god_claims(notes: Notes, odds: list[float]) -> None:
@@ -118,10 +102,10 @@ def _god_claims(notes: Notes, odds: list[float]) -> None:
             if seats[0] in notes.vouched:
                 odds[notes.vouched[seats[0]]] *= VOUCHED_FOR_BY_A_WITCH
             continue
-        # One of them is the god: the less likely a rival is a wolf, the more likely this one is.
-        before = {seat: odds[seat] for seat in seats}
-        for seat in seats:
-            odds[seat] *= sum([1 / before[other] for other in seats if other != seat])
+        # One of them is the god: the less likely his rivals are wolves, the more likely this one is.
+        trust = [1 / odds[seat] for seat in seats]
+        for place, seat in enumerate(seats):
+            odds[seat] *= sum(trust[:place] + trust[place + 1 :])
 
 
 def _manner(notes: Notes, odds: list[float]) -> None:
@@ -131,51 +115,99 @@ def _manner(notes: Notes, odds: list[float]) -> None:
         odds[seat] *= SAID_NOTHING
 
 
-def _if_true(notes: Notes, seer: int, proven: dict[int, bool]) -> dict[int, bool] | None:
-    """The sides that follow if `seer` is true, or None if he cannot be."""
-    facts = dict.fromkeys(notes.claimants["seer"], True) | {seer: False}
-    for seat, wolf in (*notes.reports.get(seer, {}).items(), *proven.items()):
-        if facts.setdefault(seat, wolf) != wolf:
-            return None
-    wolves = [seat for seat, wolf in facts.items() if wolf]
-    all_dead = len(wolves) == notes.wolves and notes.dead.issuperset(wolves)
-    return None if all_dead or len(wolves) > notes.wolves else facts
-
-
-def _story(
-    notes: Notes,
-    facts: dict[int, bool],
-    proven: dict[int, bool],
-    odds: list[float],
-    weight: float,
-    silent: bool = False,
-) -> Story:
-    facts = facts | proven
-    prior = notes.wolves / len(notes.seats)
-    for seat, wolf in facts.items():
-        if seat not in proven:
-            weight *= (odds[seat] / prior if wolf else 1 / (1 - prior)) / (1 + odds[seat])
-
-    odds = odds.copy()
-    for ballot in notes.ballots:
-        _read_ballot(ballot, facts, odds)
-    chances = [o / (1 + o) for o in odds]
-    for seat in (0, *facts):
-        chances[seat] = 0
-    scale = max(0, notes.wolves - sum(facts.values())) / (sum(chances) or 1)
-    chances = [0.95 if (scaled := chance * scale) > 0.95 else scaled for chance in chances]
-    for seat, wolf in facts.items():
-        chances[seat] = 1.0 if wolf else 0.0
-    return Story(weight, chances, silent)
-
-
-def _read_ballot(ballot: Ballot, facts: dict[int, bool], odds: list[float]) -> None:
+def _ballots(notes: Notes, sides: Sides, odds: list[float]) -> None:
     """A vote for sheriff is the opposite of a vote to exile."""
-    hostile = ballot.phase == "day"
-    for voter, target in ballot.votes:
-        if target in facts:
-            odds[voter] *= (
-                VOTED_AGAINST_A_WOLF if facts[target] == hostile else VOTED_AGAINST_THE_GOOD
-            )
-        elif hostile and target not in ballot.leaders:
-            odds[voter] *= STRAY_VOTE
+    for ballot in notes.ballots:
+        hostile = ballot.phase == "day"
+        for voter, target in ballot.votes:
+            if target in sides:
+                odds[voter] *= (
+                    VOTED_AGAINST_A_WOLF if sides[target] == hostile else VOTED_AGAINST_THE_GOOD
+                )
+
+
+def _seers_words(notes: Notes, true_seer: int, odds: list[float]) -> None:
+    """The true seer's badge goes to his last good check (警徽流). A false one shields his own."""
+    if true_seer in notes.heirs:
+        odds[notes.heirs[true_seer]] *= HEIR_TO_THE_SEERS_BADGE
+    for seer, reports in notes.reports.items():
+        if seer != true_seer:
+            for seat in reports:
+                odds[seat] *= ACCUSED_BY_A_FALSE_SEER if reports[seat] else CLEARED_BY_A_FALSE_SEER
+
+
+def _proven(notes: Notes) -> Sides:
+    """The cards that were shown, and whoever else claimed one of them."""
+    proven = notes.shown.copy()
+    for role, holder in notes.shown_roles.items():
+        for seat in notes.claimants.get(role, ()):
+            proven[seat] = seat != holder
+    return proven
+
+
+def _if_true(notes: Notes, seer: int, all_false: Sides, proven: Sides) -> Sides | None:
+    """The sides that follow if `seer` is true, or None if he cannot be."""
+    sides = all_false.copy()
+    sides[seer] = False
+    for facts in (notes.reports.get(seer, {}), proven):
+        for seat in facts:
+            if sides.setdefault(seat, facts[seat]) != facts[seat]:
+                return None
+    wolves = sum(sides.values())
+    all_dead = wolves == notes.wolves and not any(map(sides.get, notes.alive))
+    return None if all_dead or wolves > notes.wolves else sides
+
+
+def _fit(notes: Notes, sides: Sides, proven: Sides, odds: list[float]) -> float:
+    """How much likelier the clues make these sides than a blind guess would."""
+    prior, fit = notes.wolves / len(notes.seats), 1.0
+    for seat in sides:
+        if seat not in proven:
+            fit *= (odds[seat] / prior if sides[seat] else 1.0 / (1.0 - prior)) / (1.0 + odds[seat])
+    return fit
+
+
+def _chances(notes: Notes, odds: list[float], story: _Story) -> list[float]:
+    """Share out the wolves that the story leaves over among the seats that it does not name."""
+    if story.chances is None:
+        odds, sides = odds.copy(), story.sides
+        _ballots(notes, sides, odds)
+        _seers_words(notes, story.seer, odds)
+        total, hidden = 0.0, notes.wolves
+        for seat in notes.seats:
+            if seat not in sides:
+                share = odds[seat] = odds[seat] / (1.0 + odds[seat])
+                total += share
+            elif sides[seat]:
+                hidden -= 1
+        scale = hidden / total if hidden > 0 and total else 0.0
+        story.chances = [s * scale if s * scale < NEVER_SURE else NEVER_SURE for s in odds]
+        for seat in sides:
+            story.chances[seat] = 1.0 if sides[seat] else 0.0
+    return story.chances
+
+
+def _mix(notes: Notes, stories: _Stories, refuted: int) -> Reading:
+    first = second = None
+    for story in stories.told:
+        if refuted >> story.seer & 1:
+            continue
+        if first is None or story.weight > first.weight:
+            first, second = story, first
+        elif second is None or story.weight > second.weight:
+            second = story
+    first = first or _Story(0, stories.no_seer, 1.0)
+    chances = _chances(notes, stories.odds, first)
+    if second and second.weight > FAR_FETCHED * first.weight:
+        share = second.weight / (first.weight + second.weight)
+        others = _chances(notes, stories.odds, second)
+        chances = [a + share * (b - a) for a, b in zip(chances, others, strict=True)]
+
+    gains = chances.copy()
+    for seat, role in notes.claims.items():
+        gains[seat] -= (SEERS_WORTH if role == "seer" else GODS_WORTH) * (1.0 - chances[seat])
+    return ranked(notes, chances, gains, first.seer or None)
+
+
+def ranked(notes: Notes, chances: list[float], gains: list[float], seer: int | None) -> Reading:
+    return Reading(chances, gains, sorted(notes.alive, key=gains.__getitem__, reverse=True), seer)

@@ -1,20 +1,46 @@
 """A bot's statements as sentences. The words depend on nothing that the statements do not say."""
 
 import random
-from collections.abc import Callable
+from functools import cache
 
 from werewolf_sim.agents.notes import Notes
 from werewolf_sim.engine.actions import Action, Verdict
+from werewolf_sim.engine.boards import MAX_SEATS
 from werewolf_sim.wording.phrasebook import built_in
+
+Ways = list[str]  # of saying one thing
+
+
+class _Sentences:
+    """A language's lines, filled in once for every role and seat."""
+
+    def __init__(self, language: str) -> None:
+        voice, phrases = built_in(language, "voice.toml"), built_in(language, "phrases.toml")
+        self.space: str = phrases["words"]["space"]
+        self.nothing: Ways = voice["small_talk"]["day"]
+        self.claim: dict[str, Ways] = {
+            role: [
+                way.format(role=name) for way in voice["claim"].get(role, voice["claim"]["other"])
+            ]
+            for role, name in phrases["roles"].items()
+        }
+        self.check, self.read, self.call, self.pack = (
+            {key: _for_each_seat(ways) for key, ways in voice[table].items()}
+            for table in ("check", "read", "call", "pack")
+        )
+
+
+def _for_each_seat(ways: Ways) -> list[Ways]:
+    return [[way.format(seat=seat) for way in ways] for seat in range(MAX_SEATS + 1)]
+
+
+_sentences = cache(_Sentences)
 
 
 class Voice:
     def __init__(self, language: str, rng: random.Random) -> None:
-        self._lines = built_in(language, "voice.toml")
-        phrases = built_in(language, "phrases.toml")
-        self._roles = phrases["roles"]
-        self._space: str = phrases["words"]["space"]
-        self._draw: Callable[[], float] = rng.random
+        self._sentences = _sentences(language)
+        self._rng = rng
 
     def to_table(
         self,
@@ -25,30 +51,31 @@ class Voice:
         reads: tuple[Verdict, ...],
         call: int | None,
     ) -> Action:
-        say, sentences = self._say, []
-        if claim:
-            key = claim if claim in self._lines["claim"] else "other"
-            sentences.append(say("claim", key).format(role=self._roles[claim]))
-        for night, check in enumerate(checks, 1):
-            key = check.verdict if night == len(checks) else f"earlier_{check.verdict}"
-            sentences.append(say("check", key).format(seat=check.seat))
+        sentences = self._sentences
+        points = [sentences.claim[claim]] if claim else []
+        for check in checks:
+            key = check.verdict if check is checks[-1] else f"earlier_{check.verdict}"
+            points.append(sentences.check[key][check.seat])
         for read in reads:
             key = _grounds(notes, read.seat) if read.verdict == "wolf" else read.verdict
-            sentences.append(say("read", key).format(seat=read.seat))
+            points.append(sentences.read[key][read.seat])
         if call:
-            sentences.append(say("call", verb).format(seat=call))
-        text = self._space.join(sentences) or say("small_talk", "day")
+            points.append(sentences.call[verb][call])
+        text = self._say(points or [sentences.nothing])
         return Action(verb, None, (), None, text, claim, checks, reads, call)
 
     def to_pack(self, will_claim: bool, victim: int, agrees: bool) -> Action:
-        text = self._say("pack", "agree" if agrees else "propose").format(seat=victim)
+        points = [self._sentences.pack["agree" if agrees else "propose"][victim]]
         if will_claim:
-            text += self._space + self._say("pack", "claim")
-        return Action("speak", text=text, claim="seer" if will_claim else None, call=victim)
+            points.append(self._sentences.pack["claim"][victim])
+        claim = "seer" if will_claim else None
+        return Action("speak", text=self._say(points), claim=claim, call=victim)
 
-    def _say(self, table: str, key: str) -> str:
-        lines: list[str] = self._lines[table][key]
-        return lines[int(self._draw() * len(lines))]
+    def _say(self, points: list[Ways]) -> str:
+        draw, said = self._rng.getrandbits, []
+        for ways in points:
+            said.append(ways[draw(16) % len(ways)])
+        return self._sentences.space.join(said)
 
 
 def _grounds(notes: Notes, seat: int) -> str:
@@ -56,9 +83,8 @@ def _grounds(notes: Notes, seat: int) -> str:
     role = notes.claims.get(seat)
     if role and len(notes.claimants[role]) > 1:
         return "false_seer" if role == "seer" else "false_god"
-    for reports in notes.reports.values():
-        if reports.get(seat):
-            return "accused"
+    if seat in notes.accused:
+        return "accused"
     if seat in notes.vague:
         return "vague"
     return "ballots" if notes.round > 1 and notes.ballots else "hunch"

@@ -1,70 +1,75 @@
 """How the wolves play."""
 
-from functools import cached_property
+import random
 
 from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.suspicion import SPECTATOR, Viewpoint
-from werewolf_sim.engine.actions import PASS, Action, Verdict
+from werewolf_sim.agents.notes import Sides
+from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.moderator import derive
+from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.roles import GODS
 
-LOYALTY = 0.3
 ACCUSES_THE_GOOD = 0.36
 ACCUSES_A_TEAMMATE = 0.04
-SPARES_THE_SEER = 1.5
+SPARES_THE_SEER = 1.8
 CLEARS_A_TEAMMATE = 0.3
 DOOMED = 0.9
 EXPLODES_WHEN_DOOMED = 0.6
 WORTH = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
+WORTH_IN_A_RACE = 2.0  # of a villager
 
 
 class WolfLines(Lines):
-    pack_claims_seer = 0.9  # 悍跳
+    pack_claims_seer = 0.8  # 悍跳
     claims_a_god_when_threatened = 0.8
-    claims_a_god_unasked = 0.4
-    backs_the_pack = 0.4  # the rest of the time he sells it out (倒钩)
+    claims_a_god_unasked = 0.1
+    backs_the_pack = 0.3  # the rest of the time he sells it out (倒钩)
 
-    @cached_property
-    def loyal(self) -> bool:
-        return self.rng.random() < self.backs_the_pack
+    def __init__(self, first: Observation, rng: random.Random, language: str) -> None:
+        super().__init__(first, rng, language)
+        self.notes = self.memory.catch_up(first)
+        self.pack = frozenset(self.memory.pack)
+        self.loyal = rng.random() < self.backs_the_pack
+        # One who is seated in mid-game takes up the role and the false checks told so far.
+        self.role = self.notes.claims.get(self.seat, "villager")
+        self.story = dict(self.notes.reports.get(self.seat, {}))
 
-    @cached_property
-    def story(self) -> dict[int, bool]:
-        """My false checks, taken up from what I have said if I join in mid-game."""
-        return dict(self.notes.reports.get(self.seat, {}))
+    # What I tell the table.
 
-    @cached_property
-    def disguise(self) -> str | None:
-        return self.notes.claims.get(self.seat)
-
-    def viewpoint(self) -> Viewpoint:
-        """The table as the good player whom I pretend to be would see it."""
-        pretended = self.story | {self.seat: False}
-        return Viewpoint(self.seat, self.disguise or "villager", pretended)
+    def secrets(self) -> Sides:
+        """My false checks. A loyal wolf talks as if he knew the pack's seer to be true."""
+        if self.can_carry_the_vote():
+            return self.story | dict.fromkeys(self.memory.pack, False)
+        known = self.story | {self.seat: False}
+        if self.loyal:
+            for seer in self.notes.claimants.get("seer", ()):
+                if seer in self.pack:
+                    known.setdefault(seer, False)
+        return known
 
     def plays_seer(self) -> bool:
-        notes = self.notes
-        if self.disguise or "seer" not in notes.board.cards:
-            return self.disguise == "seer"
-        if notes.round > 1 or any(
-            wolf in self.memory.pack for wolf in notes.claimants.get("seer", ())
+        notes, memory = self.notes, self.memory
+        if (
+            self.role == "villager"
+            and notes.round == 1
+            and (memory.pack_seer or self._by_custom()) == self.seat
+            and "seer" in notes.board.cards
+            and self.pack.isdisjoint(notes.claimants.get("seer", ()))
         ):
-            return False
-        planned = self.memory.pack_seer or self._by_custom()
-        if planned == self.seat:
-            self.disguise = "seer"
-        return planned == self.seat
+            self.role = "seer"
+        return self.role == "seer"
 
-    def claim(self, under_threat: bool) -> str | None:
+    def claim(self, dying: bool) -> str | None:
         """Keep to my story. Without one, hide behind a god's card when threatened."""
-        if self.plays_seer() or self.disguise:
-            return self.disguise
-        rate = self.claims_a_god_when_threatened if under_threat else self.claims_a_god_unasked
+        if self.role != "villager" or self.plays_seer():
+            return self.role
+        threatened = dying or self.under_threat()
+        rate = self.claims_a_god_when_threatened if threatened else self.claims_a_god_unasked
         if self.rng.random() < rate and self.seat in self.now.alive:
-            self.disguise = self._free_card()
-        return self.disguise or ("villager" if under_threat else None)
+            self.role = self._free_card() or self.role
+        return self.role if threatened or self.role != "villager" else None
 
-    def checks_to_report(self) -> dict[int, bool]:
+    def checks_to_report(self) -> Sides:
         """One check for each night, never changed, in about a true seer's mix."""
         while len(self.story) < self.notes.round:
             if not (check := self.invent_check()):
@@ -72,23 +77,18 @@ class WolfLines(Lines):
             self.story[check[0]] = check[1]
         return self.story
 
-    def whom_to_back(
-        self, chances: list[float], suspect: int | None, claim: str | None
-    ) -> Verdict | None:
-        """A false witch vouches for someone, as the true one does."""
+    def saved(self) -> int | None:
         notes = self.notes
-        if claim == "witch" and notes.nights[:1] == [()]:
-            saved = notes.vouched.get(self.seat) or self.rng.choice(notes.seats)
-            if saved in self.now.alive and saved not in (self.seat, suspect):
-                return Verdict(saved, "good")
-        return super().whom_to_back(chances, suspect, claim)
+        if () not in notes.nights:
+            return None
+        return notes.vouched.get(self.seat) or self.rng.choice(notes.seats)
 
     def invent_check(self) -> tuple[int, bool] | None:
         unchecked = self.uncheckeds()
-        good = [seat for seat in unchecked if seat not in self.memory.pack]
-        mates = [seat for seat in unchecked if seat in self.memory.pack]
+        good = [seat for seat in unchecked if seat not in self.pack]
+        mates = [seat for seat in unchecked if seat in self.pack]
         draw = self.rng.random()
-        if self.may_accuse() and draw < ACCUSES_THE_GOOD + ACCUSES_A_TEAMMATE:
+        if draw < ACCUSES_THE_GOOD + ACCUSES_A_TEAMMATE and self.may_accuse():
             pool, wolf = (good if draw < ACCUSES_THE_GOOD else mates), True
         else:
             pool, wolf = (mates if self.rng.random() < CLEARS_A_TEAMMATE else good), False
@@ -99,9 +99,9 @@ class WolfLines(Lines):
     def uncheckeds(self) -> list[int]:
         """The players whom a true seer in my seat might have checked."""
         notes = self.notes
-        seats = self.harmless(
-            s for s in self.now.alive if s not in self.story and s not in notes.shown
-        )
+        seats = [
+            s for s in self.harmless(self.now.alive) if s not in self.story and s not in notes.shown
+        ]
         return [seat for seat in seats if seat not in notes.claims] or seats
 
     def may_accuse(self) -> bool:
@@ -109,96 +109,6 @@ class WolfLines(Lines):
         named = {s for s, wolf in (self.story | self.notes.shown).items() if wolf}
         named.update(self.notes.claimants.get("seer", ()))
         return len(named - {self.seat}) < self.notes.wolves
-
-    def suspicion(self) -> list[float]:
-        """What I pretend to think: a good player's reading, bent toward the pack if I am loyal."""
-        chances = super().suspicion()
-        bend = 2.0 if self.can_carry_the_vote() else LOYALTY * self.loyal
-        for wolf in self.memory.pack:
-            chances[wolf] -= bend
-        return chances
-
-    def can_carry_the_vote(self) -> bool:
-        return 2 * len(self.living_pack()) >= len(self.now.alive) - 1
-
-    def speak(self) -> Action:
-        if self.now.phase != "night":
-            return super().speak()
-        notes, pack = self.notes, self.living_pack()
-        volunteers = False
-        if notes.round == 1 and self.memory.pack_seer is None and "seer" in notes.board.cards:
-            # Each wolf is as likely as any other to take the part, whoever speaks first.
-            each = self.pack_claims_seer / len(pack)
-            volunteers = self.rng.random() < each / (1 - each * pack.index(self.seat))
-        victim = self._victim()
-        return (
-            self.voice.to_pack(
-                volunteers, victim, victim in self.memory.proposals.get(notes.round, ())
-            )
-            if victim
-            else PASS
-        )
-
-    def kill(self) -> Action:
-        victim = self._victim()
-        return self.aim("kill", victim) if victim else PASS
-
-    def shoot(self) -> Action:
-        return self.aim("shoot", self.top(self.prey()))
-
-    def interrupt(self) -> Action:
-        return (self._one_kill_from_winning() and self.power_instead_of_speech()) or PASS
-
-    def power_instead_of_speech(self) -> Action | None:
-        """Explode to skip the vote before a winning kill, or to silence a seer when I am lost."""
-        if len(self.now.legal_actions) < 2 + (self.now.legal_actions[0].action == "speak"):
-            return None
-        if self.now.phase != "day" or self.memory.lover or len(self.living_pack()) < 2:
-            return None
-        takes = self.targets("explode")
-        if not self._one_kill_from_winning():
-            if self.can_carry_the_vote() or not (takes or self._seer_yet_to_speak()):
-                return None
-            doomed = self.table_suspicion()[self.seat] > (0.5 if takes else DOOMED)
-            if not doomed or self.rng.random() > EXPLODES_WHEN_DOOMED:
-                return None
-        return self.aim("explode", self.top(self.prey()) if takes else None)
-
-    def table_suspicion(self) -> list[float]:
-        """What a spectator would think."""
-        return self.read(SPECTATOR)
-
-    def prey(self) -> dict[int, float]:
-        """Hunt the gods and the trusted, but spare a seer while his death would expose ours."""
-        notes, chances = self.notes, self.table_suspicion()
-        impostor = any(
-            notes.claims.get(w) == "seer" and chances[w] < 0.7 for w in self.living_pack()
-        )
-        scores = {}
-        for seat in self.harmless(s for s in self.now.alive if s not in self.memory.pack):
-            role = notes.claims.get(seat)
-            worth = WORTH.get(role, 0.5) if role else 0
-            scores[seat] = worth - chances[seat] - SPARES_THE_SEER * (role == "seer" and impostor)
-        return scores
-
-    def living_pack(self) -> list[int]:
-        return [wolf for wolf in self.memory.pack if wolf in self.now.alive]
-
-    def _victim(self) -> int | None:
-        """The pack's first proposal. With no talk, a choice that every wolf can make alike."""
-        notes = self.notes
-        for proposal in self.memory.proposals.get(notes.round, ()):
-            if proposal in self.now.alive and proposal not in (
-                *self.memory.pack,
-                self.memory.lover,
-            ):
-                return proposal
-        scores = self.prey()
-        if notes.board.settings.wolf_talk or not scores:
-            return self.top(scores)
-        return max(
-            scores, key=lambda seat: (round(scores[seat], 1), derive(self.memory.pack, seat))
-        )
 
     def _by_custom(self) -> int | None:
         """Who claims seer in a pack that could not talk it over."""
@@ -209,30 +119,118 @@ class WolfLines(Lines):
 
     def _free_card(self) -> str | None:
         notes = self.notes
-        taken = {role for seat, role in notes.claims.items() if seat in self.memory.pack}
-        cards = [
-            c for c in notes.board.cards if c in GODS and c not in (*taken, *notes.shown_roles)
-        ]
+        taken = {role for seat, role in notes.claims.items() if seat in self.pack}
+        taken.update(notes.shown_roles)
+        cards = [card for card in notes.board.cards if card in GODS and card not in taken]
         if "seer" in cards and notes.round == 1:
             return "seer"
         # A counter-claim is as good as a first one, but only while the god's own is still fresh.
         cards = [c for c in cards if c != "seer" and (notes.round == 1 or c not in notes.claimants)]
         return self.rng.choice(cards) if cards else None
 
-    def _seer_yet_to_speak(self) -> bool:
-        return any(
-            seer in self.now.alive
-            and seer not in self.memory.pack
-            and seer not in self.notes.spoke_today
-            for seer in self.notes.claimants.get("seer", ())
+    # Whom we kill.
+
+    def speak(self) -> Action:
+        return self._talk_to_the_pack() if self.now.phase == "night" else Lines.speak(self)
+
+    def kill(self) -> Action:
+        return self.aim("kill", self._proposed() or self._victim())
+
+    def shoot(self) -> Action:
+        return self.aim("shoot", self.top(self.prey()))
+
+    def prey(self) -> dict[int, float]:
+        """Hunt the gods and the trusted, but spare a seer while his death would expose ours."""
+        claims, chances = self.notes.claims, self.table_suspicion()
+        impostor = any(
+            seat in self.pack and seat in self.now.alive and chances[seat] < 0.7
+            for seat in self.notes.claimants.get("seer", ())
         )
+        seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
+        plain = WORTH_IN_A_RACE * self._villagers_are_the_shorter_race(seats)
+        scores = {}
+        for seat in seats:
+            role = claims.get(seat)
+            worth = WORTH.get(role, 0.5) if role else plain
+            scores[seat] = worth - chances[seat] - SPARES_THE_SEER * (role == "seer" and impostor)
+        return scores
+
+    def table_suspicion(self) -> list[float]:
+        """What a spectator would think."""
+        return self.read({}).chances
+
+    def _villagers_are_the_shorter_race(self, good: list[int]) -> bool:
+        """Killing all the villagers wins too (屠民), and the table's exiles help with it."""
+        gods = len(self.notes.claims.keys() & good)
+        return self.notes.board.settings.win == "side" and len(good) - gods < gods
+
+    def _talk_to_the_pack(self) -> Action:
+        notes, pack = self.notes, self.memory.pack
+        volunteers = False
+        if notes.round == 1 and self.memory.pack_seer is None and "seer" in notes.board.cards:
+            # Each wolf is as likely as any other to take the part, whoever speaks first.
+            each = self.pack_claims_seer / len(pack)
+            volunteers = self.rng.random() < each / (1 - each * pack.index(self.seat))
+        proposed = self._proposed()
+        victim = proposed or self._victim()
+        return self.voice.to_pack(volunteers, victim, bool(proposed)) if victim else PASS
+
+    def _proposed(self) -> int | None:
+        """The first victim proposed tonight whom I can agree to."""
+        for seat in self.memory.proposals.get(self.notes.round, ()):
+            if seat in self.now.alive and seat not in self.pack and seat != self.memory.lover:
+                return seat
+        return None
+
+    def _victim(self) -> int | None:
+        """With no talk, a choice that every wolf can make alike."""
+        scores = self.prey()
+        if self.notes.board.settings.wolf_talk or not scores:
+            return self.top(scores)
+        return max(
+            scores, key=lambda seat: (round(scores[seat], 1), derive(self.memory.pack, seat))
+        )
+
+    # When we come into the open.
+
+    def can_carry_the_vote(self) -> bool:
+        return 2 * len(self.pack - self.notes.dead) >= len(self.now.alive) - 1
+
+    def interrupt(self) -> Action:
+        return (self._one_kill_from_winning() and self.power_instead_of_speech()) or PASS
+
+    def power_instead_of_speech(self) -> Action | None:
+        """Explode to skip the vote before a winning kill, or to silence a seer when I am lost."""
+        last = self.now.legal_actions[-2]
+        if last.action != "explode" or self.now.phase != "day" or self.memory.lover:
+            return None
+        if len(self.pack - self.notes.dead) < 2:
+            return None
+        takes = last.target is not None
+        if not self._one_kill_from_winning():
+            if not (takes or self._seer_yet_to_speak()) or self.can_carry_the_vote():
+                return None
+            doomed = self.table_suspicion()[self.seat] > (0.5 if takes else DOOMED)
+            if not doomed or self.rng.random() > EXPLODES_WHEN_DOOMED:
+                return None
+        return self.aim("explode", self.top(self.prey()) if takes else None)
+
+    def _seer_yet_to_speak(self) -> bool:
+        notes = self.notes
+        for seer in notes.claimants.get("seer", ()):
+            if not (seer in self.pack or seer in notes.dead or seer in notes.spoke_today):
+                return True
+        return False
 
     def _one_kill_from_winning(self) -> bool:
         """One god is left and I know who he is, by the claims of the good."""
         notes = self.notes
-        if notes.board.settings.win != "side" or notes.round < 2:
+        if notes.round < 2 or notes.board.settings.win != "side":
             return False
-        gods = [seat for seat in notes.claims if seat not in self.memory.pack]
-        all_found = len(gods) == sum(card in GODS for card in notes.board.cards)
-        living = [seat for seat in gods if seat in self.now.alive]
-        return all_found and len(living) == 1 and notes.claims[living[0]] != "guard"
+        gods = notes.claims.keys() - self.pack
+        living = gods - notes.dead
+        return (
+            len(living) == 1
+            and notes.claims[living.pop()] != "guard"
+            and len(gods) == sum(card in GODS for card in notes.board.cards)
+        )

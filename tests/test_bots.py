@@ -129,10 +129,21 @@ def test_standard_lines(bot):
     assert move(seer, "stand", 3) == Action("stand")
     assert move(seer, "badge", 3) == Action("badge", 7)
     assert move(play("WWSTVV", "3 check 2"), "vote", 3).target == 2
-    assert move(play("WWSTVV", "kill 5"), "potion", 4) == Action("save", 5)
+    assert move(play("WWSTGVV", "kill 6"), "potion", 4) == Action("save", 6)
+    assert move(play("WWSTVV", "kill 5"), "potion", 4) == Action("pass")  # kept for the seer
     assert move(play("WWSHVV", "1 speak claim=hunter", "kill 4"), "shoot", 4) == Action("shoot", 1)
     assert move(play("WWSGVVV", "3 speak claim=seer", ""), "guard", 4) == Action("guard", 3)
     assert move(play("WWSIVV", "1 vote 4"), "flip", 4) == Action("flip")
+
+
+@pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
+def test_wolves_hunt_the_gods_unless_the_villagers_are_fewer(bot):
+    def victim(deal):
+        claims = "3 speak claim=seer; 4 speak claim=witch; 5 speak claim=hunter"
+        night_two = play(deal, claims, "").before("kill", 1)
+        return deal[bot.seeded(0).act(night_two).target - 1]
+
+    assert (victim("WWSTHVVVVV"), victim("WWSTHV")) == ("S", "V")
 
 
 def test_posterior_is_exact_on_hard_facts():

@@ -1,7 +1,6 @@
 """Questions and legality: an action is legal if its question lists it."""
 
 from collections.abc import Iterable, Mapping
-from itertools import repeat
 from typing import Any
 
 from msgspec import Struct
@@ -72,24 +71,24 @@ def _is_clean_speech(action: Action, question: Question, board: Board) -> bool:
     if claim is None and call is None and checks == reads == ():
         return True
     seats = len(board.cards)
-    return (
+    if not (
         board.settings.statements
         and (claim is None or (type(claim) is str and claim in CARDS))
         and (call is None or (type(call) is int and 0 < call <= seats))
         and type(checks) is type(reads) is tuple
         and len(checks) + len(reads) <= MAX_STATEMENTS
-        and all(map(_is_clean_verdict, checks + reads, repeat(seats)))
-    )
-
-
-def _is_clean_verdict(item: object, seats: int) -> bool:
-    return (
-        type(item) is Verdict
-        and type(item.seat) is int
-        and 0 < item.seat <= seats
-        and type(item.verdict) is str
-        and item.verdict in _VERDICTS
-    )
+    ):
+        return False
+    for item in checks + reads:
+        if not (
+            type(item) is Verdict
+            and type(item.seat) is int
+            and 0 < item.seat <= seats
+            and type(item.verdict) is str
+            and item.verdict in _VERDICTS
+        ):
+            return False
+    return True
 
 
 def _listed_form(question: Question, action: Action, seats: int) -> Action:
