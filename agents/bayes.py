@@ -1,6 +1,6 @@
 """The `bayes` agent."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from random import Random
 
 from msgspec import structs
@@ -18,6 +18,7 @@ from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
 
 BELIEVES_BELOW = 0.55  # a claimed seer's chance of being a wolf
+SPARES_A_TEAMMATE = 0.5
 PACK_WEIGHT = 0.15  # how much a wolf minds suspicion of a teammate, beside that of himself
 
 
@@ -25,7 +26,8 @@ class BayesAgent(HeuristicAgent):
     """Plays the standard lines by a posterior over who the wolves are.
 
     As a good player it states its beliefs with each vote. As a wolf it keeps the posterior that
-    the table would hold, and chooses its lies and its victims by what they would do to it.
+    the table would hold: it tells the lie that would do the pack least harm there, kills whom the
+    table trusts, and votes as the table will wish it had once the true seer is known.
     """
 
     @property
@@ -53,8 +55,6 @@ def wolf_chances(observation: Observation, spectator: bool = False) -> dict[int,
 
 
 class _ByPosterior(Lines):
-    herding = 0.0  # both sides go by the posterior alone, or their talk would tell them apart
-
     def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
         super().__init__(first, rng, language)
         self._weights = weights
@@ -74,6 +74,8 @@ class _ByPosterior(Lines):
 
 
 class _Good(_ByPosterior, GoodLines):
+    herding = 0.0  # the calls are clues already
+
     def sure_of(self) -> Sides:
         return self.memory.known
 
@@ -84,12 +86,33 @@ class _Good(_ByPosterior, GoodLines):
 
 
 class _Wolf(_ByPosterior, WolfLines):
-    backs_the_pack = 0.2
-    claims_a_god_unasked = 0.15
+    herding = 1.0
+    pack_claims_seer = 0.95
+    claims_a_god_when_threatened = 0.95
+    backs_the_pack = 0.0
+    sides_with_the_seer = 0.7
     frames_a_villager = 0.5
 
+    def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
+        super().__init__(first, rng, language, weights)
+        self._far_sighted = rng.random() < self.sides_with_the_seer
+
     def sure_of(self) -> Sides:
-        return self.secrets()
+        """The true seer will be found out in the end, and those who sided with him be trusted."""
+        known, notes = self.secrets(), self.notes
+        if self._far_sighted and self.role != "seer" and not self.can_carry_the_vote():
+            for seer in notes.claimants.get("seer", ()):
+                if seer not in self.pack and not notes.reports.get(seer, {}).get(self.seat):
+                    known[seer] = False
+        return known
+
+    def best_suspect(self, reading: Reading, known: Sides, seats: Container[int]) -> int | None:
+        """Spare a teammate whom no seer has named: that costs me nothing."""
+        notes, gains = self.notes, reading.gains.copy()
+        for wolf in self.memory.pack:
+            if wolf not in notes.accused and notes.claims.get(wolf) != "seer":
+                gains[wolf] -= SPARES_A_TEAMMATE
+        return super().best_suspect(ranked(notes, reading.chances, gains, None), known, seats)
 
     def table_suspicion(self) -> list[float]:
         return self.posterior({})
