@@ -86,12 +86,12 @@ class _Good(_ByPosterior, GoodLines):
 
 
 class _Wolf(_ByPosterior, WolfLines):
-    herding = 1.0
-    pack_claims_seer = 0.95
+    herding = 2.0  # the calls show what this table thinks, which the posterior can only guess
+    pack_claims_seer = 1.0
     claims_a_god_when_threatened = 0.95
     backs_the_pack = 0.0
     sides_with_the_seer = 0.7
-    frames_a_villager = 0.5
+    frames_a_villager = 0.85
 
     def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
         super().__init__(first, rng, language, weights)

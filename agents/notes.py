@@ -35,7 +35,7 @@ class Notes:
         self.heirs: dict[int, int] = {}  # to whom each sheriff passed the badge
         self.slips: set[int] = set()  # whoever contradicted himself or confessed
         self.heard: set[int] = set()
-        self.vague: set[int] = set()  # whoever stated nothing in his latest turn of a day
+        self.vague: set[int] = set()  # whoever stated nothing of his own in his latest day turn
         self.spoke_today: set[int] = set()
         self.calls: dict[int, int] = {}  # today's
         self.ballots: list[ev.Ballot] = []
@@ -59,7 +59,8 @@ class Notes:
         self.heard.add(seat)
         if speech.phase == "day":
             self.spoke_today.add(seat)
-            if (seat in self.vague) == bool(speech.call or speech.reads or claim):
+            own_view = claim or speech.reads or speech.call not in (None, *self.calls.values())
+            if (seat in self.vague) == bool(own_view):
                 self.vague ^= {seat}
                 self.conclusions = None
         if claim and claim != "villager":

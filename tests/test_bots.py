@@ -22,7 +22,7 @@ from werewolf_sim import (
     check_agent,
     wolf_chances,
 )
-from werewolf_sim.agents import memory, posterior
+from werewolf_sim.agents import memory, posterior, suspicion
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.roles import WOLVES
 
@@ -144,6 +144,14 @@ def test_wolves_hunt_the_gods_unless_the_villagers_are_fewer(bot):
         return deal[bot.seeded(0).act(night_two).target - 1]
 
     assert (victim("WWSTHVVVVV"), victim("WWSTHV")) == ("S", "V")
+
+
+def test_heuristic_suspects_one_who_only_echoes_a_call():
+    talk = "3 speak claim=villager; 4 speak claim=villager call=6; 5 speak claim=villager call=7"
+    view = play("WWSVVVV", f"{talk}; 2 speak call=6; 1 speak call=3").before("vote", 5)
+    notes = memory.Memory(view).catch_up(view)
+    chances = suspicion.read_table(notes, {}).chances
+    assert chances[2] > 1.5 * chances[1] == 1.5 * chances[4]
 
 
 def test_posterior_is_exact_on_hard_facts():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from werewolf_sim import run_experiment
 
-SEED = 2026  # used neither to set the heuristic's constants nor to fit bayes
+SEED = 2027  # used neither to set the heuristic's constants nor to fit bayes
 TRICKS = ("AlwaysSeer", "Silent", "Follower", "AlwaysGod", "Bloc")
 TRICKS_FILE = Path(__file__).parents[1] / "agents" / "tricks.py"
 deals = int(sys.argv[1]) if sys.argv[1:] else 1000
