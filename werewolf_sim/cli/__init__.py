@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from werewolf_sim.cli import playing, reading, studying
+from werewolf_sim.cli import (
+    boards,
+    export,
+    fork,
+    init,
+    play,
+    quiz,
+    referee,
+    report,
+    run,
+    show,
+    verify,
+    view,
+)
 from werewolf_sim.errors import InputError, WerewolfError
 from werewolf_sim.version import VERSION
 from werewolf_sim.wording.safe import for_terminal
@@ -21,9 +34,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _command in (
-    *(playing.play, playing.run, playing.init, playing.boards),
-    *(reading.report, reading.show, reading.view, reading.export),
-    *(studying.referee, studying.verify, studying.fork, studying.quiz),
+    play.play,
+    run.run,
+    init.init,
+    boards.boards,
+    report.report,
+    show.show,
+    view.view,
+    export.export,
+    referee.referee,
+    verify.verify,
+    fork.fork,
+    quiz.quiz,
 ):
     app.command()(_command)
 

@@ -17,9 +17,10 @@ from werewolf_sim.errors import InputError
 from werewolf_sim.llm.client import GameCalls
 from werewolf_sim.llm.ledger import UnfinishedError
 from werewolf_sim.records.verify import retrace
-from werewolf_sim.runner.plan import begin_or_resume
-from werewolf_sim.runner.roster import Entrant
-from werewolf_sim.runner.session import Player, Session, check_models, run_to_end, window
+from werewolf_sim.runner.resume import begin_or_resume
+from werewolf_sim.runner.roster import Entrant, check_models
+from werewolf_sim.runner.session import Player, Session
+from werewolf_sim.runner.tasks import run_to_end, window
 from werewolf_sim.runner.tournament import Watcher
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta, versions

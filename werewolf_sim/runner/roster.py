@@ -80,6 +80,18 @@ def load_roster(specs: Mapping[str, AgentSpec], language: str, board: Board) -> 
     return roster
 
 
+def check_models(roster: Roster, budget: float | None) -> None:
+    """What can be known to be wrong before any call is made."""
+    for name, entrant in roster.items():
+        if entrant.is_model:
+            entrant.spec.api_key(name)
+            if budget is not None and entrant.spec.price is None:
+                raise InputError(
+                    f"A budget needs the price of {name!r}. Add price = {{ input = …, output = … }} "
+                    "in USD per million tokens, with zeros for a free model."
+                )
+
+
 def refuse_people(specs: Mapping[str, AgentSpec]) -> None:
     if any(spec.type == "human" for spec in specs.values()):
         raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")

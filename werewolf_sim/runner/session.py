@@ -2,17 +2,15 @@
 
 import asyncio
 import inspect
-import threading
-from collections.abc import AsyncIterator, Callable, Coroutine
-from concurrent.futures import Future
-from contextlib import asynccontextmanager, nullcontext, suppress
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine
+from contextlib import nullcontext
+from typing import Any
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.game import Game, moves_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
-from werewolf_sim.errors import InputError, RunError
+from werewolf_sim.errors import RunError
 from werewolf_sim.llm.client import GameCalls, SeatClient
 from werewolf_sim.llm.endpoint import Endpoint
 from werewolf_sim.llm.gate import Gate
@@ -20,9 +18,8 @@ from werewolf_sim.llm.ledger import Ledger, UnfinishedError
 from werewolf_sim.runner.match import blame
 from werewolf_sim.runner.roster import Entrant, Roster
 from werewolf_sim.runner.schedule import Fixture
+from werewolf_sim.runner.tasks import all_of, in_thread
 from werewolf_sim.store.writer import Writer
-
-T = TypeVar("T")
 
 # How long a stopping run waits for replies that are already being paid for.
 GRACE_AFTER_INTERRUPT, GRACE_AFTER_FAILURE = 30, 5
@@ -138,101 +135,6 @@ class Player:
             else:
                 action = await asyncio.wrap_future(in_thread(lambda: self._agent.act(observation)))
             return await action if inspect.isawaitable(action) else action
-
-
-async def all_of(jobs: list[Coroutine[Any, Any, T]]) -> list[T]:
-    """Await them all, even if one fails: the others' replies are being paid for."""
-    if len(jobs) < 2:
-        return [await job for job in jobs]
-    results = []
-    for result in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results
-
-
-@asynccontextmanager
-async def window(size: int) -> AsyncIterator[Callable[[Coroutine[Any, Any, None]], Any]]:
-    """Gives `await start(job)`, which returns once there is room for one more job."""
-    tasks: set[asyncio.Task[None]] = set()
-
-    async def make_room(at_most: int) -> None:
-        while len(tasks) > at_most:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                tasks.remove(task)
-                task.result()
-
-    async def start(job: Coroutine[Any, Any, None]) -> None:
-        tasks.add(asyncio.create_task(job))
-        await make_room(size - 1)
-
-    try:
-        yield start
-        await make_room(0)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def in_thread(job: Callable[[], T]) -> Future[T]:
-    """A daemon thread of its own, so that a slow or stuck agent holds up nothing else."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(job())
-        except (StopIteration, SystemExit) as error:  # a future cannot carry these
-            future.set_exception(RuntimeError(repr(error)))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
-
-
-def run_to_end(main: Coroutine[Any, Any, T]) -> T:
-    """asyncio.run, also where a loop is already running, as in Jupyter."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        return _run_beside(main)
-    return asyncio.run(main)
-
-
-def _run_beside(main: Coroutine[Any, Any, T]) -> T:
-    handle: Future[Callable[[], object]] = Future()
-
-    async def interruptible() -> T:
-        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(main)
-        handle.set_result(lambda: loop.call_soon_threadsafe(task.cancel))
-        return await task
-
-    result = in_thread(lambda: asyncio.run(interruptible()))
-    try:
-        return result.result()
-    except KeyboardInterrupt:
-        with suppress(RuntimeError):
-            handle.result()()
-        result.exception()
-        raise
-
-
-def check_models(roster: Roster, budget: float | None) -> None:
-    """What can be known to be wrong before any call is made."""
-    for name, entrant in roster.items():
-        if entrant.is_model:
-            entrant.spec.api_key(name)
-            if budget is not None and entrant.spec.price is None:
-                raise InputError(
-                    f"A budget needs the price of {name!r}. Add price = {{ input = …, output = … }} "
-                    "in USD per million tokens, with zeros for a free model."
-                )
 
 
 async def _repeat(tick: Callable[[], None]) -> None:

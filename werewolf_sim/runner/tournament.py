@@ -12,8 +12,11 @@ from werewolf_sim.llm.ledger import Ledger, UnfinishedError
 from werewolf_sim.runner.estimate import estimate
 from werewolf_sim.runner.match import pack
 from werewolf_sim.runner.pacing import Pacer
-from werewolf_sim.runner.plan import Plan, begin_or_resume
-from werewolf_sim.runner.session import Session, check_models, run_to_end, window
+from werewolf_sim.runner.plan import Plan
+from werewolf_sim.runner.resume import begin_or_resume
+from werewolf_sim.runner.roster import check_models
+from werewolf_sim.runner.session import Session
+from werewolf_sim.runner.tasks import run_to_end, window
 from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
 from werewolf_sim.store.rows import PackedGame
 from werewolf_sim.store.writer import Writer

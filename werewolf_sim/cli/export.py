@@ -1,0 +1,82 @@
+"""`werewolf export`."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.engine.spelling import one_of
+from werewolf_sim.errors import InputError
+
+_FORMATS = ("jsonl", "csv", "parquet")
+
+
+def export(
+    run: common.RunFolder,
+    table: Annotated[
+        str,
+        Argument(
+            metavar="TABLE",
+            help="games, seats, events, speeches, votes, decisions, calls, exchanges, records, "
+            "or chat for fine-tuning.",
+        ),
+    ],
+    format: Annotated[
+        str | None,
+        Option(metavar="jsonl|csv|parquet", help="Default: by --out's ending, or jsonl."),
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: standard output.")] = None,
+    agent: Annotated[
+        list[str] | None, Option(metavar="NAME", help="For chat: only this agent.")
+    ] = None,
+    role: Annotated[
+        list[str] | None, Option(metavar="NAME", help="For chat: only this role.")
+    ] = None,
+    outcome: Annotated[
+        str | None, Option(metavar="won|lost", help="For chat: only such seats.")
+    ] = None,
+    lang: common.Language = None,
+) -> None:
+    """Write one of a run's tables."""
+    from werewolf_sim.analysis.tables import TABLES
+    from werewolf_sim.display import files
+    from werewolf_sim.store.reader import Reader
+    from werewolf_sim.wording.phrasebook import parse_language
+
+    name = one_of("table", table, [*TABLES, "chat"])
+    ending = out.suffix[1:].lower() if out else ""
+    kind = one_of("format", format or (ending if ending in _FORMATS else "jsonl"), _FORMATS)
+    if name != "chat" and (agent or role or outcome or lang):
+        raise InputError(
+            "--agent, --role, --outcome and --lang are for the table chat. Leave them out."
+        )
+    if kind == "parquet" and out is None:
+        raise InputError("Parquet is not text. Name a file with --out.")
+
+    with Reader(run) as reader, ExitStack() as stack:
+        if name == "chat":
+            from werewolf_sim.analysis.chat import chat_examples
+
+            language = parse_language(lang or reader.meta.language)
+            rows = chat_examples(reader, language, agent or (), role or (), outcome)
+            types = {"messages": "json"}
+        else:
+            rows, types = TABLES[name].rows(reader), TABLES[name].types
+        draft = stack.enter_context(files.replacing(out)) if out else None
+        if draft and kind == "parquet":
+            files.write_parquet(rows, types, draft)
+            return
+        # Excel needs the byte-order mark to read Chinese.
+        encoding = "utf-8-sig" if kind == "csv" else "utf-8"
+        file = (
+            stack.enter_context(draft.open("w", encoding=encoding, newline=""))
+            if draft
+            else sys.stdout
+        )
+        if kind == "csv":
+            files.write_csv(rows, types, file)
+        else:
+            files.write_jsonl(rows, file)

@@ -1,0 +1,36 @@
+"""`werewolf init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.cli.common import command, tell
+from werewolf_sim.errors import InputError
+
+
+def init(
+    file: Annotated[Path, Argument(metavar="FILE", help="Where to write it.")] = Path(
+        "experiment.toml"
+    ),
+    prompts: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Copy the prompt templates here instead, to edit."),
+    ] = None,
+) -> None:
+    """Write a starter experiment, or a copy of the prompts."""
+    import shutil
+
+    from werewolf_sim.display.files import write_text
+    from werewolf_sim.wording.phrasebook import LANGUAGES, built_in_folder
+
+    if (prompts or file).exists():
+        raise InputError(f"{prompts or file} exists already. Choose another name.")
+    if prompts:
+        for language in LANGUAGES:
+            unused = shutil.ignore_patterns("voice.toml")
+            shutil.copytree(built_in_folder(language), prompts / language, ignore=unused)
+        tell(f'Wrote {prompts}. Edit it, and give an agent templates = "{prompts.as_posix()}".')
+    else:
+        write_text(file, (Path(__file__).parent / "starter.toml").read_text("utf-8"))
+        tell(f"Wrote {file}. Next: {command('run', file)}")

@@ -1,0 +1,57 @@
+"""`werewolf referee`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.cli.common import command, tell
+from werewolf_sim.errors import InputError
+from werewolf_sim.wording.safe import for_terminal
+
+
+def referee(
+    paths: Annotated[
+        list[Path],
+        Argument(metavar="PATH...", help="Records, or MaKTO or FanLang-9 files or folders."),
+    ],
+    as_json: common.Json = False,
+    out: Annotated[Path | None, Option(metavar="RUN", help="Store the games as a run.")] = None,
+    lang: common.Language = None,
+) -> None:
+    """Judge recorded games: who died, who won, which rule was broken."""
+    from werewolf_sim.display import files
+    from werewolf_sim.records.archive import Archive
+    from werewolf_sim.records.referee import summary
+    from werewolf_sim.records.sources import judge_all
+    from werewolf_sim.wording.phrasebook import parse_language
+
+    language = parse_language(lang) if lang else None
+    judged, faults = 0, []
+    with ExitStack() as stack:
+        archive = stack.enter_context(Archive(out, language)) if out else None
+        for game in judge_all(paths, language or "zh"):
+            judged += 1
+            faults += [f"{game.id}: {game.error}"] if game.error else []
+            line = {"id": game.id, **summary(game.transcript), "error": game.error}
+            print(files.as_json(line) if as_json else for_terminal(_verdict(line)))
+            if archive and not game.error:
+                archive.add(game)
+    if archive:
+        tell(f"Stored in {out}: {archive.added:,} new. Next: {command('view', out)}")
+    if faults:
+        raise InputError(
+            f"{len(faults):,} of {judged:,} records are faulty. The first is {faults[0]}"
+        )
+
+
+def _verdict(line: dict[str, Any]) -> str:
+    if line["error"]:
+        return f"{line['id']}: error. {line['error']}"
+    results = {"good": "the good side wins", "draw": "a draw", None: "not over yet"}
+    result = results.get(line["winner"], f"the {line['winner']} win")
+    sheriff = f" Sheriff: {line['sheriff']}." if line["sheriff"] else ""
+    dead = ", ".join(f"{d['seat']} ({d['cause']}, round {d['round']})" for d in line["deaths"])
+    return f"{line['id']}: {result}.{sheriff} Dead: {dead or 'nobody'}."

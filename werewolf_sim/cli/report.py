@@ -1,0 +1,38 @@
+"""`werewolf report`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.cli.common import console, tell
+
+
+def report(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs with the same rules.")],
+    as_json: common.Json = False,
+    export: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Also write SVG, CSV, Markdown and LaTeX here.")
+    ] = None,
+) -> None:
+    """Print win rates and comparisons, and write report.html."""
+    from werewolf_sim.analysis.report import make_report
+    from werewolf_sim.display import files, terminal
+    from werewolf_sim.store.reader import Reader
+
+    with ExitStack() as stack:
+        readers = [stack.enter_context(Reader(run)) for run in runs]
+        made = make_report(readers)
+        if as_json:
+            print(files.as_json(made.to_dict()))
+        else:
+            terminal.print_report(console(), made, terminal.FULL)
+        if page := common.write_page(made, readers):
+            tell(f"Wrote {page}, which also has the figures and each agent's behaviour.")
+    if export:
+        from werewolf_sim.display.html_report import export_report
+
+        export_report(made, export)
+        tell(f"Wrote the figures and tables to {export}.")

@@ -1,0 +1,102 @@
+"""`werewolf run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.cli.common import command, console
+from werewolf_sim.errors import RunError
+
+if TYPE_CHECKING:
+    from werewolf_sim.runner.plan import Plan
+
+
+def run(
+    experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="An experiment file.")],
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="Default: results/<the file's stem>.")
+    ] = None,
+    games: Annotated[
+        int | None, Option(metavar="N", help="Games in all, in place of the file's.")
+    ] = None,
+    workers: common.Workers = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the cost, and call nothing.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on a Dask cluster.")
+    ] = None,
+    allow_changes: common.AllowChanges = False,
+    allow_unusable: common.AllowUnusable = False,
+) -> None:
+    """Play an experiment, or resume or extend it."""
+    from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.runner.experiment import default_folder, load_experiment
+    from werewolf_sim.runner.match import AgentError
+    from werewolf_sim.runner.plan import plan_of
+    from werewolf_sim.runner.tournament import How, play_plan
+
+    plan = plan_of(load_experiment(experiment, games), allow_unusable)
+    folder = out or default_folder(experiment)
+    if dry_run:
+        _print_estimate(plan, folder)
+        return
+    try:
+        with common.resumable(folder), ProgressBar("games") as bar:
+            unfinished = play_plan(plan, folder, How(workers, scheduler, allow_changes, bar.update))
+    except AgentError as error:
+        # With the run's own store, the model calls of that game are not paid for again.
+        paid = any(plan.roster[name].is_model for name in plan.schedule.fixture(error.game).lineup)
+        again = command(
+            "play", "--experiment", experiment, "--game", error.game, *["--out", folder] * paid
+        )
+        raise RunError(
+            f"{error}\nFinished games are kept in {folder}. To reproduce it: {again}"
+        ) from error
+    common.conclude(folder, unfinished)
+
+
+def _print_estimate(plan: "Plan", folder: Path) -> None:
+    from werewolf_sim.runner.estimate import estimate
+    from werewolf_sim.store.database import FILE_NAME
+    from werewolf_sim.store.reader import Reader
+
+    stored = set()
+    if (folder / FILE_NAME).exists():
+        with Reader(folder) as run:
+            stored = {game for (game,) in run.query("SELECT game FROM games")}
+    numbers = [number for number in range(1, plan.games + 1) if number not in stored]
+    _print_first_prompts(plan)
+    per_deal = len(plan.schedule.slots)
+    print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
+    estimates = estimate(plan, numbers)
+    for name, own in estimates.items():
+        cost = "unknown, as it has no price"
+        if own.cost is not None:
+            cost = (
+                f"${own.cost:,.2f} if the server caches prompts, ${own.cost_uncached:,.2f} if not"
+            )
+        print(
+            f"\n{name}\n  games: {own.games:,}\n  calls: about {own.calls:,.0f}\n"
+            f"  prompt tokens: about {own.prompt_tokens:,.0f}, of which {own.cached_tokens:,.0f} "
+            f"can be cached\n  completion tokens: about {own.completion_tokens:,.0f}\n  cost: {cost}"
+        )
+    print(
+        "\nEstimated from games that bots rehearsed with the real prompts. A model's hidden "
+        "thinking, re-asks and an agent's own extra calls come on top."
+        if estimates
+        else "No agent calls a model: 0 calls, 0 tokens, no cost."
+    )
+
+
+def _print_first_prompts(plan: "Plan") -> None:
+    from werewolf_sim.display.transcript import print_messages
+
+    game = plan.schedule.start(plan.schedule.fixture(1))
+    for name, entrant in plan.roster.items():
+        if entrant.is_model:
+            print(f"A prompt as {name} would get it:")
+            print_messages(console(), entrant.prompter.messages(game.observe(game.pending[0])))
+            print()

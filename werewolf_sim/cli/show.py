@@ -1,0 +1,78 @@
+"""`werewolf show`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.cli.common import console, tell
+from werewolf_sim.engine.spelling import seat_number, whole_number
+from werewolf_sim.errors import InputError
+
+if TYPE_CHECKING:
+    from werewolf_sim.store.reader import Reader
+
+
+def show(
+    run: common.RunFolder,
+    game: common.GameNumber,
+    seat: Annotated[int | None, Option(metavar="N", help="Only what seat N saw.")] = None,
+    lang: common.Language = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write it as one web page.")] = None,
+    decision: Annotated[
+        int | None, Option(metavar="N", help="The exact prompts and replies of decision N instead.")
+    ] = None,
+) -> None:
+    """Print a game's transcript."""
+    from werewolf_sim.display.resources import labels
+    from werewolf_sim.display.transcript import TranscriptPrinter
+    from werewolf_sim.store.reader import Reader
+    from werewolf_sim.wording.phrasebook import parse_language
+
+    with Reader(run) as reader:
+        language = parse_language(lang or reader.meta.language)
+        row, transcript = reader.game(game), reader.transcript(game)
+        if seat is not None:
+            seat_number("--seat", seat, transcript.board.size)
+        if decision is not None:
+            if seat or html:
+                raise InputError(
+                    "--decision goes with neither --seat nor --html. Give one of them."
+                )
+            _show_decision(reader, game, decision, language)
+            return
+        if html:
+            from werewolf_sim.display import files, game_page
+
+            files.write_text(html, game_page.standalone(reader, game, language, seat))
+            tell(f"Wrote {html}.")
+            return
+
+    words, output = labels(language), console()
+    title = [words["game"].format(game), transcript.board.name]
+    if not seat:
+        title.append(row.label or words["deal"].format(row.deal))
+    printer = TranscriptPrinter(output, language, [each.agent for each in row.seat_list()], seat)
+    printer.title(title, transcript)
+    printer.catch_up(transcript)
+    if transcript.winner is None:
+        print("\n" + words["unfinished"])
+
+
+def _show_decision(reader: "Reader", game: int, number: int, language: str) -> None:
+    from werewolf_sim.display.transcript import print_exchange, print_messages
+    from werewolf_sim.engine.game import replay
+    from werewolf_sim.llm.options import ModelOptions
+    from werewolf_sim.llm.prompter import Prompter
+
+    transcript = reader.transcript(game)
+    whole_number("--decision", number, 1, len(transcript.decisions))
+    exchanges = reader.exchanges_of(game, number)
+    for exchange in exchanges:
+        print_exchange(console(), exchange)
+    if not exchanges:
+        tell("No model made this decision. This is the prompt that one would have been given.")
+        position = replay(transcript, transcript.decisions[: number - 1])
+        observation = position.observe(transcript.decisions[number - 1].seat)
+        print_messages(console(), Prompter(language, ModelOptions()).messages(observation))

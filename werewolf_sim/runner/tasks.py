@@ -1,0 +1,93 @@
+"""Running coroutines: several at once, beside another loop, and until a signal stops them."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+async def all_of(jobs: list[Coroutine[Any, Any, T]]) -> list[T]:
+    """Await them all, even if one fails: the others' replies are being paid for."""
+    if len(jobs) < 2:
+        return [await job for job in jobs]
+    results = []
+    for result in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
+
+
+@asynccontextmanager
+async def window(size: int) -> AsyncIterator[Callable[[Coroutine[Any, Any, None]], Any]]:
+    """Gives `await start(job)`, which returns once there is room for one more job."""
+    tasks: set[asyncio.Task[None]] = set()
+
+    async def make_room(at_most: int) -> None:
+        while len(tasks) > at_most:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                tasks.remove(task)
+                task.result()
+
+    async def start(job: Coroutine[Any, Any, None]) -> None:
+        tasks.add(asyncio.create_task(job))
+        await make_room(size - 1)
+
+    try:
+        yield start
+        await make_room(0)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def in_thread(job: Callable[[], T]) -> Future[T]:
+    """A daemon thread of its own, so that a slow or stuck agent holds up nothing else."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except (StopIteration, SystemExit) as error:  # a future cannot carry these
+            future.set_exception(RuntimeError(repr(error)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def run_to_end(main: Coroutine[Any, Any, T]) -> T:
+    """asyncio.run, also where a loop is already running, as in Jupyter."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _run_beside(main)
+    return asyncio.run(main)
+
+
+def _run_beside(main: Coroutine[Any, Any, T]) -> T:
+    handle: Future[Callable[[], object]] = Future()
+
+    async def interruptible() -> T:
+        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(main)
+        handle.set_result(lambda: loop.call_soon_threadsafe(task.cancel))
+        return await task
+
+    result = in_thread(lambda: asyncio.run(interruptible()))
+    try:
+        return result.result()
+    except KeyboardInterrupt:
+        with suppress(RuntimeError):
+            handle.result()()
+        result.exception()
+        raise
