@@ -213,6 +213,28 @@ def test_fork_keeps_the_past_and_can_force_one_decision(werewolf, bots):
     assert werewolf("verify", "fork").status == 0
 
 
+def test_forks_of_one_game_are_compared_and_never_pooled(werewolf):
+    # The witch can end the game by poisoning the last wolf.
+    Path("game.json").write_text(json.dumps(record("WTVVVV", "kill 3; 2 poison 1")), "utf-8")
+    werewolf("referee", "game.json", "--out", "run")
+    at = int(load_run("run").decisions.query("action == 'poison'").decision.iloc[0])
+    for out, force, games in (("poisons", "poison 1", 40), ("waits", "pass", 50)):
+        words = ["--at", at, "--force", force, "--games", games, "--workers", 1, "--out", out]
+        werewolf("fork", "run", 1, *words, "--agent", "random")
+
+    report = werewolf("report", "poisons", "waits", "--json").lines[0]
+    first, second = report["forks"]
+    wolves_won = load_run("waits").games.winner == "wolves"
+    assert (first["wolf_rate"], first["difference"], report["win_rates"]) == (0, None, [])
+    assert (second["games"], second["wolf_rate"]) == (50, pytest.approx(wolves_won.mean()))
+    assert (second["pairs"], second["difference"]) == (40, pytest.approx(wolves_won[:40].mean()))
+    assert 0 < second["difference_low"] < second["difference"] < second["difference_high"]
+    assert "The change matters" in werewolf("report", "poisons", "waits").out
+
+    werewolf("fork", "waits", 1, "--at", 1, "--games", 1, "--workers", 1, "--out", "another")
+    assert "forks of different games" in werewolf("report", "poisons", "another").err
+
+
 def test_fork_of_a_table_whose_order_of_talk_was_its_own(werewolf):
     game = record(
         "WWSVVV",

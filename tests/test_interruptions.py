@@ -86,14 +86,16 @@ def test_kill_at_any_moment_loses_only_the_calls_in_flight(paid, server, werewol
     assert run.report().models.unknown_cost_calls[0] == len(run.calls) + lost
 
 
-def test_ctrl_c_waits_for_the_replies_in_flight(paid, server):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
+def test_interruption_waits_for_the_replies_in_flight(paid, server, how):
     file, finish = paid
     release, process = hold_from(server, 11), start("run", file)
     wait_until(lambda: server.in_flight == 3)
-    os.killpg(process.pid, signal.SIGINT)
+    os.killpg(process.pid, how)
     assert any("Stopping" in line for line in process.stderr)
     release.set()
-    assert "Traceback" not in process.communicate()[1]
+    error = process.communicate()[1]
+    assert ("the same command goes on" in error, "Traceback" in error) == (True, False)
     assert (process.returncode, len(load_run(OUT).calls)) == (130, 13)
     finish()
 
@@ -128,17 +130,17 @@ def test_full_disk_stops_the_run_cleanly(paid):
     finish()
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL] if os.name == "posix" else [])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_stopped_bots_resume_to_the_same_games_and_leave_no_worker(werewolf, write, how):
     process = start("run", write(games=10**6), "--workers", "2")
     wait_until(lambda: len(load_run(OUT).games) > 20)
-    if how == signal.SIGINT:
-        os.killpg(process.pid, how)
-    else:
+    if how == "SIGKILL":
         process.kill()
+    else:
+        os.killpg(process.pid, getattr(signal, how))
     error = process.communicate(timeout=30)[1]  # returns only once every worker has gone
     assert "Traceback" not in error
-    assert process.returncode == (130 if how == signal.SIGINT else -9)
+    assert process.returncode == (-9 if how == "SIGKILL" else 130)
 
     games = int(load_run(OUT).games.game.max()) + 10
     for out in (OUT, "unbroken"):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import pandas as pd
 
@@ -58,6 +59,21 @@ class Differences:
                 .sum()
             )
             self._pairs[agent, other, side].add((sums["gap"] / sums["weight"]).to_numpy(float))
+
+
+def turned_round(row: dict[Any, Any]) -> dict[Any, Any]:
+    """The same row of the table, as other minus agent."""
+    signs = {"difference": 0 - row["difference"], "low": 0 - row["high"], "high": 0 - row["low"]}
+    return row | signs | {"agent": row["other"], "other": row["agent"]}
+
+
+def leaders_first(differences: pd.DataFrame) -> pd.DataFrame:
+    """For showing: in each pair, the agent that is ahead in its first row comes first."""
+    rows: list[dict[Any, Any]] = []
+    for _, pair in differences.groupby(["agent", "other"], sort=False):
+        own = pair.to_dict("records")
+        rows += own if own[0]["difference"] >= 0 else map(turned_round, own)
+    return pd.DataFrame(rows, columns=differences.columns)
 
 
 def _overall(rates: pd.DataFrame, sizes: pd.DataFrame, agent: str, other: str) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from werewolf_sim.analysis.differences import turned_round
 from werewolf_sim.analysis.intervals import FEWEST_DEALS
 from werewolf_sim.analysis.sample import Counts
 from werewolf_sim.store.reader import Reader
@@ -31,19 +32,17 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
     """One sentence on a pair: overall if that is clear, or else on a side where it is."""
     row = next((row for row in rows if row["distinct"]), rows[0])
     ahead, behind, gap, low, high = (
-        row[k] for k in ("agent", "other", "difference", "low", "high")
+        (row if row["difference"] >= 0 else turned_round(row))[key]
+        for key in ("agent", "other", "difference", "low", "high")
     )
-    if gap < 0:
-        ahead, behind, gap, low, high = behind, ahead, -gap, -high, -low
     interval = (
         f"95% interval {100 * low + 0:.1f} to {100 * high:.1f}, {count(row['deals'], 'deal')}"
     )
     if row["distinct"]:
-        p = "p < 0.001" if row["p_holm"] < 0.001 else f"p = {row['p_holm']:.3f}"
         overall = " Over both sides the run cannot tell them apart." if row is not rows[0] else ""
         return (
             f"{ahead} wins more often than {behind}{_AS[row['side']]}, by {100 * gap:.1f} points "
-            f"({interval}, corrected {p}).{overall}"
+            f"({interval}, {_corrected_p(row)}).{overall}"
         )
     if row["deals"] < FEWEST_DEALS:
         return (
@@ -56,6 +55,26 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
         f"points ({interval}). Finding a 5-point gap would take a run of about "
         f"{needed:,.0f} games."
     )
+
+
+def fork_findings(forks: pd.DataFrame) -> list[str]:
+    rows, sentences = forks.to_dict("records"), []
+    for row in (row for row in rows if row["pairs"]):
+        gap, low, high = (100 * row[f"difference{end}"] for end in ("", "_low", "_high"))
+        verdict = (
+            "The change matters" if row["p_holm"] < 0.05 else "These games cannot show an effect"
+        )
+        sentences.append(
+            f"{verdict}: the wolves win {row['wolf_rate']:.1%} in {row['run']} and "
+            f"{rows[0]['wolf_rate']:.1%} in {rows[0]['run']}. The gap is {gap:+.1f} points "
+            f"(95% interval {low:.1f} to {high:.1f}, {count(row['pairs'], 'pair')} of games, "
+            f"{_corrected_p(row)})."
+        )
+    return sentences
+
+
+def _corrected_p(row: dict[Any, Any]) -> str:
+    return "corrected p " + ("< 0.001" if row["p_holm"] < 0.001 else f"= {row['p_holm']:.3f}")
 
 
 def caveats(
@@ -114,7 +133,7 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
     if len(meta.boards) > 1:
         yield f"{prefix}The games were played on {len(meta.boards)} different boards or sets of rules."
     if meta.design == "fork":
-        yield "All games go on from one position, so the intervals hold for that position alone."
+        yield "A fork's games go on from one position, so its intervals hold for that position alone."
     yield from (prefix + note for note in meta.notes)
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.behaviour import Behaviour
 from werewolf_sim.analysis.differences import Differences
-from werewolf_sim.analysis.findings import caveats, findings
+from werewolf_sim.analysis.findings import caveats, findings, fork_findings
+from werewolf_sim.analysis.forks import compare_forks
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.usage import usage
@@ -47,6 +48,7 @@ class Report:
     by_seat: pd.DataFrame
     by_opponent: pd.DataFrame
     matchups: pd.DataFrame
+    forks: pd.DataFrame
     ratings: pd.DataFrame
     differences: pd.DataFrame
     behaviour: pd.DataFrame
@@ -111,10 +113,14 @@ class Statistics:
 
 
 def make_report(runs: Sequence[Reader]) -> Report:
-    sample.check_combinable(runs)
     statistics = Statistics(list(dict.fromkeys(name for run in runs for name in run.meta.agents)))
-    counts = sample.Counts()
-    statistics.add(sample.deals_of(runs, counts))
+    counts, forks = sample.Counts(), compare_forks(runs)
+    if forks.empty:
+        sample.check_combinable(runs)
+        statistics.add(sample.deals_of(runs, counts))
+    else:  # they go on from different positions, so no table may pool them
+        counts.winners.update(str(row.winner) for run in runs for row in run.games())
+        counts.deals = 1
 
     ratings, bias = statistics.ratings.fit()
     differences, models = statistics.differences.table(), usage(runs)
@@ -125,7 +131,7 @@ def make_report(runs: Sequence[Reader]) -> Report:
         deals=counts.deals,
         unfinished=counts.undecided + sum(run.meta.planned - run.count("games") for run in runs),
         winners={side: counts.winners[side] for side in ("good", "wolves", "lovers", "draw")},
-        findings=findings(differences, tables["by_side"]),
+        findings=fork_findings(forks) or findings(differences, tables["by_side"]),
         notes=caveats(runs, counts, ratings, models, tables["by_agent"]),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
         matchups=statistics.in_order(
@@ -133,6 +139,7 @@ def make_report(runs: Sequence[Reader]) -> Report:
         ),
         ratings=statistics.in_order(ratings, ["side", "agent"]),
         differences=differences,
+        forks=forks,
         behaviour=statistics.in_order(statistics.behaviour.table(), ["agent", "role"]),
         models=statistics.in_order(models, ["agent"]),
         **tables,

@@ -61,9 +61,8 @@ def check_combinable(runs: Sequence[Reader]) -> None:
         designs = {first.meta.design, run.meta.design}
         if len(designs) > 1 and designs & {"fork", "seat"}:
             raise InputError(f"{pair}: their designs are {' and '.join(sorted(designs))}.")
-        for key in ("background", "position"):
-            if first.meta.schedule.get(key) != run.meta.schedule.get(key):
-                raise InputError(f"{pair}: their {key}s differ.")
+        if first.meta.schedule.get("background") != run.meta.schedule.get("background"):
+            raise InputError(f"{pair}: their backgrounds differ.")
         if differing := _differing_rules(first.meta, run.meta):
             raise InputError(f"{pair}: they differ in {', '.join(differing)}.")
         for name, identity in run.meta.agents.items():

@@ -29,8 +29,7 @@ class Casting:
     def cast(self, word: str) -> str:
         """The name under which the agent `word` plays."""
         name, spec = (word, self.named[word]) if word in self.named else self._from_flags(word)
-        if spec.model and self.allow_unusable:
-            spec = spec.model_copy(update={"allow_unusable": True})
+        spec = spec.allowing_unusable(self.allow_unusable)
         while self.specs.setdefault(name, spec) != spec:
             name += "'"
         return name

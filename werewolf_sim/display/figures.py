@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display.sheets import matrix_axes, words
 from werewolf_sim.engine.roles import CARDS
@@ -68,6 +69,12 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     if len(report.matchups) > 1:
         caption = "The wolves' win rate in each matchup, with its 95% interval and number of games."
         yield "matchups", caption, _heat_map(report.matchups)
+    if not report.differences.empty:
+        caption = (
+            "Paired differences in win rate, with 95% intervals. "
+            "A filled mark is distinct from zero after Holm's correction."
+        )
+        yield "differences", caption, _differences(leaders_first(report.differences))
     rated = report.ratings[report.ratings["identified"].astype(bool)]
     if not rated.empty:
         caption = "Ratings in Elo points above the mean agent on that side, with 95% intervals."
@@ -132,11 +139,7 @@ def _by_side(table: pd.DataFrame, key: str) -> Figure:
             capsize=2.5,
             color=SIDE_COLOURS[side],
         )
-        for value, place in zip(rows[key], places, strict=True):
-            text = f"{value:.1%}" if key == "rate" else f"{value:+.0f}".replace("-", "−")
-            axes.annotate(
-                text, (value, place), (0, 5), textcoords="offset points", ha="center", size=8
-            )
+        _annotate(axes, rows[key], places, "{:.1%}" if key == "rate" else "{:+.0f}")
         axes.set_yticks(range(len(agents)), [_label(agent) for agent in agents])
         axes.set_ylim(-0.5, len(agents) - 0.3)
         axes.grid(axis="x")
@@ -147,6 +150,33 @@ def _by_side(table: pd.DataFrame, key: str) -> Figure:
             axes.set_xlabel("Rating (Elo points)")
             axes.margins(x=0.08)
     return figure
+
+
+def _differences(table: pd.DataFrame) -> Figure:
+    pairs = list(dict.fromkeys(zip(table["agent"], table["other"], strict=True)))
+    points = table.assign(**{key: 100 * table[key] for key in ("difference", "low", "high")})
+    figure, panels = _panels(table, 0.95 + 0.4 * len(pairs))
+    for side, axes in panels:
+        rows, colour = points[points["side"] == side], SIDE_COLOURS[side]
+        places = [pairs.index(pair) for pair in zip(rows["agent"], rows["other"], strict=True)]
+        gaps, fills = rows["difference"], [colour if d else "white" for d in rows["distinct"]]
+        axes.errorbar(
+            gaps, places, xerr=_errors(rows, "difference"), fmt="none", capsize=2.5, color=colour
+        )
+        axes.scatter(gaps, places, 20, fills, edgecolors=colour, zorder=3)
+        _annotate(axes, gaps, places, "{:+.1f}")
+        axes.axvline(0, color="#888888", linewidth=0.8)
+        axes.set_yticks(range(len(pairs)), [f"{_label(a)}\n− {_label(b)}" for a, b in pairs])
+        axes.set(ylim=(len(pairs) - 0.5, -0.7), xlabel="Points of win rate")
+        axes.margins(x=0.15)
+        axes.grid(axis="x")
+    return figure
+
+
+def _annotate(axes: Axes, values: Iterable[float], places: list[int], form: str) -> None:
+    for value, place in zip(values, places, strict=True):
+        text = form.format(value).replace("-", "−")
+        axes.annotate(text, (value, place), (0, 5), textcoords="offset points", ha="center", size=8)
 
 
 def _by_role(table: pd.DataFrame) -> Figure:

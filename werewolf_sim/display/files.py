@@ -1,35 +1,18 @@
-"""Writing tables as JSON lines, CSV, Parquet, Markdown and LaTeX."""
+"""Writing tables as JSON lines, CSV and Parquet, without spoiling an older file."""
 
 import csv
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from werewolf_sim.errors import InputError, WerewolfError
 from werewolf_sim.wording import safe
 
-if TYPE_CHECKING:
-    from werewolf_sim.display.sheets import Sheet
-
 Rows = Iterable[Mapping[Any, Any]]
-_LATEX = {
-    **{char: "\\" + char for char in "&%$#_{}"},
-    **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}"},
-    **{
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "–": "--",
-        "−": "$-$",
-        "\n": " ",
-    },
-    **{"[": "{[}", "*": "{*}"},  # either would be taken for an argument of the row break
-}
 
 
 @contextmanager
@@ -99,26 +82,3 @@ def write_parquet(rows: Rows, types: Mapping[str, str], path: Path) -> None:
     with pq.ParquetWriter(path, schema) as writer:
         while batch := list(islice(flat, 2000)):
             writer.write_table(pa.Table.from_pylist(batch, schema))
-
-
-def markdown(sheet: "Sheet") -> str:
-    def line(cells: Iterable[str]) -> str:
-        escaped = (re.sub(r"([\\|*_`\[\]<>&$~])", r"\\\1", safe.for_terminal(c)) for c in cells)
-        return "| " + " | ".join(escaped).replace("\n", " ") + " |\n"
-
-    rule = "|" + ":--|" * sheet.labels + "--:|" * (len(sheet.header) - sheet.labels) + "\n"
-    return line(sheet.header) + rule + "".join(map(line, sheet.rows))
-
-
-def latex(sheet: "Sheet") -> str:
-    """A tabular for the booktabs package."""
-
-    def line(cells: Iterable[str]) -> str:
-        escaped = ("".join(_LATEX.get(char, char) for char in safe.for_terminal(c)) for c in cells)
-        return " & ".join(escaped) + " \\\\\n"
-
-    columns = "l" * sheet.labels + "r" * (len(sheet.header) - sheet.labels)
-    body = (
-        f"\\toprule\n{line(sheet.header)}\\midrule\n{''.join(map(line, sheet.rows))}\\bottomrule\n"
-    )
-    return f"% {sheet.title}\n\\begin{{tabular}}{{{columns}}}\n{body}\\end{{tabular}}\n"

@@ -12,10 +12,10 @@ import tomli_w
 from markupsafe import Markup
 
 from werewolf_sim.analysis.report import Report
-from werewolf_sim.display import files
+from werewolf_sim.display import files, markup
 from werewolf_sim.display.figures import plots, save_pdfs
 from werewolf_sim.display.resources import asset
-from werewolf_sim.display.sheets import behaviour_by_side, sheets
+from werewolf_sim.display.sheets import sheets
 from werewolf_sim.display.terminal import headline
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.version import VERSION
@@ -25,14 +25,13 @@ FILE_NAME = "report.html"
 
 def report_html(report: Report, runs: Sequence[Reader]) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    sides = [behaviour_by_side(report, side) for side in ("good", "wolves")]
     return environment.from_string(asset("report.html")).render(
         title=" + ".join(run.folder.resolve().name for run in runs),
         boards=list(dict.fromkeys(board.name for run in runs for board in run.meta.boards)),
         headline=headline(report),
         report=report,
         plots={plot.name: (Markup(plot.svg), plot.caption) for plot in plots(report)},
-        sheets=sheets(report) | {sheet.name: sheet for sheet in sides if sheet.rows},
+        sheets=sheets(report),
         runs=[_provenance(run) for run in runs],
         version=VERSION,
     )
@@ -42,11 +41,12 @@ def export_report(report: Report, folder: Path) -> None:
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
     for name, sheet in sheets(report).items():
-        table, text = getattr(report, name), io.StringIO()
-        files.write_csv(table.to_dict("records"), table.columns, text)
-        files.write_text(folder / f"{name}.csv", "\ufeff" + text.getvalue())
-        files.write_text(folder / f"{name}.md", files.markdown(sheet))
-        files.write_text(folder / f"{name}.tex", files.latex(sheet))
+        if (table := getattr(report, name, None)) is not None:
+            text = io.StringIO()
+            files.write_csv(table.to_dict("records"), table.columns, text)
+            files.write_text(folder / f"{name}.csv", "\ufeff" + text.getvalue())
+        files.write_text(folder / f"{name}.md", markup.markdown(sheet))
+        files.write_text(folder / f"{name}.tex", markup.latex(sheet))
     save_pdfs(report, folder)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from werewolf_sim.analysis.behaviour import MEASURES
+from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.report import Report
 
 Row = dict[Any, Any]
@@ -13,7 +14,7 @@ UNKNOWN = "unknown"
 
 
 class Sheet(NamedTuple):
-    """`name` is the report's table that it shows. The first `labels` columns are text."""
+    """The first `labels` columns are text. In a cell, a second line is small print."""
 
     name: str
     title: str
@@ -36,10 +37,13 @@ def _known(value: float, form: str) -> str:
 
 
 def _signed(row: Row, key: str, scale: float, digits: int) -> str:
-    middle, low, high = (
-        f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, "low", "high")
-    )
+    ends = (f"{key}_low", f"{key}_high") if f"{key}_low" in row else ("low", "high")
+    middle, low, high = (f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, *ends))
     return f"{middle} ({low} to {high})".replace("-", "−")
+
+
+def _p(row: Row) -> str:
+    return "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
 
 
 def sheets(report: Report) -> dict[str, Sheet]:
@@ -48,18 +52,18 @@ def sheets(report: Report) -> dict[str, Sheet]:
 
 
 def _sheet(
-    report: Report,
+    table: pd.DataFrame,
     name: str,
     title: str,
     note: str,
     labels: list[str],
     cells: dict[str, Callable[[Row], str]],
 ) -> Sheet:
-    named = ("agent", "other", "opponent", "wolves", "good")
+    named = ("agent", "other", "opponent", "run")
     rows = [
         [str(row[key]) if key in named else words(row[key]) for key in labels]
         + [cell(row) for cell in cells.values()]
-        for row in getattr(report, name).to_dict("records")
+        for row in table.to_dict("records")
     ]
     return Sheet(
         name, title, note, [*(key.capitalize() for key in labels), *cells], rows, len(labels)
@@ -80,10 +84,10 @@ def _all_sheets(report: Report) -> Iterator[Sheet]:
         ("by_opponent", "Win rate by agent, role and opponent", ["agent", "role", "opponent"]),
         ("by_seat", "Win rate by agent and seat", ["agent", "seat"]),
     ):
-        yield _sheet(report, name, title, "", labels, rates)
+        yield _sheet(getattr(report, name), name, title, "", labels, rates)
     yield _matrix(report.matchups)
     yield _sheet(
-        report,
+        leaders_first(report.differences),
         "differences",
         "Paired differences in win rate",
         "Agent minus other, on the same deals. Holm's correction applies to p, not to the interval.",
@@ -91,7 +95,7 @@ def _all_sheets(report: Report) -> Iterator[Sheet]:
         {
             "Deals": lambda row: f"{row['deals']:,}",
             "Points (95% interval)": lambda row: _signed(row, "difference", 100, 1),
-            "p (Holm)": lambda row: "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}",
+            "p (Holm)": _p,
             "Games for 5 points": lambda row: f"{row['games_needed']:,}",
         },
     )
@@ -101,7 +105,7 @@ def _all_sheets(report: Report) -> Iterator[Sheet]:
             f" Between two mean agents the wolves win {percent(bias, 'wolf_rate')}." if bias else ""
         )
         yield _sheet(
-            report,
+            report.ratings,
             "ratings",
             "Ratings",
             f"Elo points above the mean agent on that side.{even}",
@@ -114,27 +118,44 @@ def _all_sheets(report: Report) -> Iterator[Sheet]:
             },
         )
     yield _sheet(
-        report,
+        report.behaviour,
         "behaviour",
         "Behaviour by agent and role",
         "",
         ["agent", "role", "measure"],
-        {"Count": lambda row: f"{row['count']:,}", "Rate (95% interval)": behaviour_cell},
+        {"Count": lambda row: f"{row['count']:,}", "Rate (95% interval)": _behaviour_cell},
     )
+    yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
     yield _models(report.models)
+    yield _sheet(
+        report.forks,
+        "forks",
+        "Forks of one game",
+        "Each fork minus the first, paired by game.",
+        ["run"],
+        {
+            "Games": rates["Games"],
+            "Wolves win (95% interval)": lambda row: percent(row, "wolf_rate"),
+            "Points (95% interval)": lambda row: (
+                _signed(row, "difference", 100, 1) if row["pairs"] else ""
+            ),
+            "p (Holm)": lambda row: _p(row) if row["pairs"] else "",
+        },
+    )
 
 
-def behaviour_cell(row: Row) -> str:
+def _behaviour_cell(row: Row) -> str:
     if row["measure"] == "brier":
         return f"{row['rate']:.3f} ({row['low']:.3f}–{row['high']:.3f})"
     return percent(row)
 
 
-def behaviour_by_side(report: Report, side: str) -> Sheet:
+def _behaviour_by_side(report: Report, side: str) -> Sheet:
     """Measures down and agents across: the short form of the behaviour table."""
     own = report.behaviour[report.behaviour["role"] == f"all {side}"].to_dict("records")
     cells = {
-        (row["measure"], row["agent"]): f"{behaviour_cell(row)}\nof {row['count']:,}" for row in own
+        (row["measure"], row["agent"]): f"{_behaviour_cell(row)}\nof {row['count']:,}"
+        for row in own
     }
     agents = list(dict.fromkeys(row["agent"] for row in own))
     rows = [

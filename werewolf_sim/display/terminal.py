@@ -13,7 +13,16 @@ from werewolf_sim.display.sheets import Sheet, sheets
 from werewolf_sim.wording.safe import for_terminal
 
 BRIEF = ("win_rates", "matchups", "models")
-FULL = ("by_side", "win_rates", "by_opponent", "matchups", "differences", "ratings", "models")
+FULL = (
+    "by_side",
+    "win_rates",
+    "by_opponent",
+    "matchups",
+    "differences",
+    "ratings",
+    "models",
+    "forks",
+)
 
 
 def headline(report: Report) -> str:

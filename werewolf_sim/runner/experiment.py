@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 
@@ -41,6 +41,10 @@ class AgentSpec(ModelOptions):
     type: Any
     params: dict[str, JsonValue] = {}  # noqa: RUF012
     files: list[str] = []  # noqa: RUF012
+
+    def allowing_unusable(self, allow: bool) -> Self:
+        """This agent under the flag --allow-unusable."""
+        return self.model_copy(update={"allow_unusable": True}) if allow and self.model else self
 
 
 class Experiment(BaseModel):

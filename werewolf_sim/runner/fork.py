@@ -40,8 +40,15 @@ class Fork(Schedule):
         )
 
     def identity(self) -> dict[str, Any]:
-        position = msgspec.json.encode([self.source.seed, self.source.roles, self.played])
-        return super().identity() | {"position": sha256(position).hexdigest()[:16]}
+        source = self.source
+        return super().identity() | {
+            "source": _digest(source.seed, source.roles, source.decisions),
+            "position": _digest(self.played),
+        }
+
+
+def _digest(*values: object) -> str:
+    return sha256(msgspec.json.encode(values)).hexdigest()[:16]
 
 
 def fork_at(

@@ -49,9 +49,7 @@ class Plan:
 def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
     schedule = schedule_of(experiment)
     specs = {
-        name: spec.model_copy(update={"allow_unusable": True})
-        if allow_unusable and spec.model
-        else spec
+        name: spec.allowing_unusable(allow_unusable)
         for name, spec in experiment.agents.items()
         if any(name in slot for slot in schedule.slots)
     }

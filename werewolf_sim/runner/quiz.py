@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -76,15 +77,14 @@ def choose_places(run: Reader, limit: int | None) -> list[Place]:
 def positions_in(run: Reader, game: int, places: set[Place]) -> Iterator[Position]:
     transcript, unit = run.transcript(game), run.game(game).unit
     wolves = frozenset(seat for seat, role in enumerate(transcript.roles, 1) if role in WOLVES)
-    moves, ballots = [0] * (transcript.board.size + 1), [0] * (transcript.board.size + 1)
-    for table, decision in retrace(transcript, game):
+    moves = {number: move for (_, move), number in transcript.decision_numbers().items()}
+    ballots: Counter[int] = Counter()
+    for number, (table, decision) in enumerate(retrace(transcript, game), 1):
         seat = decision.seat
-        moves[seat] += 1
         if (decision.question, decision.phase, decision.ballot) == ("vote", "day", 1):
             if (game, seat, ballots[seat]) in places:
-                yield Position(
-                    game, unit, moves[seat], table.observe(seat), decision.action, wolves
-                )
+                observation = table.observe(seat)
+                yield Position(game, unit, moves[number], observation, decision.action, wolves)
             ballots[seat] += 1
 
 

@@ -66,6 +66,6 @@ def _differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> 
         if isinstance(before, dict) and isinstance(after, dict):
             yield from _differences(before, after, f"{prefix}{key}.")
         elif before != after:
-            opaque = key in ("code", "prompts", "board", "matchups")
+            opaque = key in ("code", "prompts", "board", "matchups", "source", "position")
             values = "" if opaque else f" from {brief(before)} to {brief(after)}"
             yield f"{prefix}{key} changed{values}"

@@ -1,6 +1,7 @@
 """Running coroutines: several at once, beside another loop, and until a signal stops them."""
 
 import asyncio
+import signal
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import Future
@@ -72,7 +73,29 @@ def run_to_end(main: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _run_beside(main)
-    return asyncio.run(main)
+    try:
+        return asyncio.run(_until_terminated(main))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def _until_terminated(main: Coroutine[Any, Any, T]) -> T:
+    """Let SIGTERM, as from a job scheduler, stop `main` as gently as a first Ctrl-C does."""
+    ours = threading.current_thread() is threading.main_thread()
+    if not ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        return await main
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task is not None
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a launcher may pass on a second one
+        loop.call_soon_threadsafe(task.cancel)
+
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        return await main
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _run_beside(main: Coroutine[Any, Any, T]) -> T:

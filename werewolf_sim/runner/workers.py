@@ -69,7 +69,8 @@ def _start_worker(coordinator: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM):  # the coordinator answers these for all
+        signal.signal(number, signal.SIG_IGN)
     # On Windows the parent may be a launcher, and an orphan ends by the pool's idle timeout.
     if os.name == "posix":
         threading.Thread(target=follow_coordinator, daemon=True).start()
