@@ -5,15 +5,15 @@ from random import Random
 
 from msgspec import structs
 
-from werewolf_sim.agents.evidence import Clue, impostor_clues, private_clues, report_clue
-from werewolf_sim.agents.good_lines import GoodLines
+from werewolf_sim.agents.bots.evidence import Clue, impostor_clues, private_clues, report_clue
+from werewolf_sim.agents.bots.good_lines import GoodLines
+from werewolf_sim.agents.bots.lines import Lines
+from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.notes import Sides
+from werewolf_sim.agents.bots.posterior import Posterior, Weights, fitted_weights
+from werewolf_sim.agents.bots.suspicion import Reading, ranked
+from werewolf_sim.agents.bots.wolf_lines import WolfLines
 from werewolf_sim.agents.heuristic import HeuristicAgent
-from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.memory import Memory
-from werewolf_sim.agents.notes import Sides
-from werewolf_sim.agents.posterior import Posterior, Weights, fitted_weights
-from werewolf_sim.agents.suspicion import Reading, ranked
-from werewolf_sim.agents.wolf_lines import WolfLines
 from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
 

@@ -1,9 +1,9 @@
 """The `heuristic` agent."""
 
 from werewolf_sim.agents.base import Agent
-from werewolf_sim.agents.good_lines import GoodLines
-from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.wolf_lines import WolfLines
+from werewolf_sim.agents.bots.good_lines import GoodLines
+from werewolf_sim.agents.bots.lines import Lines
+from werewolf_sim.agents.bots.wolf_lines import WolfLines
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.observation import Observation
@@ -12,7 +12,7 @@ from werewolf_sim.engine.observation import Observation
 class HeuristicAgent(Agent):
     """Plays the standard lines by short rules of thumb, from its observation alone.
 
-    `suspicion` has how it reads the table, and `good_lines` and `wolf_lines` what it does about it.
+    In `bots/`, `suspicion` has how it reads the table, and the `lines` files what it does about it.
     """
 
     _lines: Lines | None = None

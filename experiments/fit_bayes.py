@@ -1,7 +1,7 @@
 """Fit the weights of the `bayes` agent's clues, on people's games and simulated ones.
 
     werewolf referee makto/ fanlang9/ --out results/people
-    python experiments/fit_bayes.py results/people            # writes agents/posterior.json
+    python experiments/fit_bayes.py results/people            # writes agents/bots/posterior.json
     python experiments/fit_bayes.py results/people --folds    # the quiz, cross-validated
 
 The weights maximise the likelihood of the true set of wolves, given what a good player or a
@@ -20,8 +20,8 @@ import numpy as np
 from scipy import optimize, sparse
 
 from werewolf_sim import BayesAgent, Game, HeuristicAgent, RandomAgent
-from werewolf_sim.agents import evidence, posterior
-from werewolf_sim.agents.memory import Memory
+from werewolf_sim.agents.bots import evidence, posterior
+from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.analysis.quiz import quiz_score
 from werewolf_sim.engine.game import replay, transcript_of
 from werewolf_sim.engine.moderator import derive

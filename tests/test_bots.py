@@ -22,7 +22,7 @@ from werewolf_sim import (
     check_agent,
     wolf_chances,
 )
-from werewolf_sim.agents import memory, posterior, suspicion
+from werewolf_sim.agents.bots import memory, posterior, suspicion
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.roles import WOLVES
 

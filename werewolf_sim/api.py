@@ -108,7 +108,7 @@ def run_experiment(
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.runner.experiment import default_folder, load_experiment
     from werewolf_sim.runner.plan import plan_of
-    from werewolf_sim.runner.tournament import How, play_plan
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     if out is None:
         if isinstance(experiment, Mapping):
@@ -118,7 +118,7 @@ def run_experiment(
         workers = whole_number("workers", workers, 1, 1024)
     plan = plan_of(load_experiment(experiment, games))
     with ProgressBar("games") as bar:
-        how = How(workers, scheduler, allow_changes, bar.update if progress else None)
-        if why := play_plan(plan, Path(out), how):
+        options = RunOptions(workers, scheduler, allow_changes, bar.update if progress else None)
+        if why := play_plan(plan, Path(out), options):
             warnings.warn(f"Games are unfinished: {why}. Run it again to go on.", stacklevel=2)
     return Run(out)

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from werewolf_sim.agents.base import Agent
+from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.voice import Voice
 from werewolf_sim.agents.heuristic import HeuristicAgent
-from werewolf_sim.agents.memory import Memory
-from werewolf_sim.agents.voice import Voice
 from werewolf_sim.engine.actions import Action, Verdict
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_board
 from werewolf_sim.engine.game import Game, transcript_of

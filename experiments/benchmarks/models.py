@@ -18,7 +18,7 @@ from werewolf_sim import run_experiment
 from werewolf_sim.llm.tokens import estimate
 from werewolf_sim.runner.experiment import load_experiment
 from werewolf_sim.runner.plan import plan_of
-from werewolf_sim.runner.tournament import How, play_plan
+from werewolf_sim.runner.tournament import RunOptions, play_plan
 
 IN_FLIGHT, DELAY, WARM_UP, SECONDS = 128, 0.5, 5, 20
 
@@ -94,7 +94,7 @@ def our_rate(url):
         play_plan(
             plan_of(load_experiment(experiment(url, 1000, IN_FLIGHT))),
             Path(folder),
-            How(watch=watch),
+            RunOptions(watch=watch),
         )
     steady = [s for s in samples if WARM_UP <= s[0] - samples[0][0] <= WARM_UP + SECONDS]
     return (steady[-1][1] - steady[0][1]) / (steady[-1][0] - steady[0][0])

@@ -11,8 +11,8 @@ from werewolf_sim.engine.roles import parse_role
 from werewolf_sim.engine.spelling import one_of
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
-from werewolf_sim.records.verify import retrace
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.verify import retrace
 
 OUTCOMES = ("won", "lost")
 

@@ -7,7 +7,7 @@ from werewolf_sim.agents.llm import LLMAgent
 from werewolf_sim.cli.common import pairs
 from werewolf_sim.engine.spelling import fold, seat_number
 from werewolf_sim.errors import InputError, unknown
-from werewolf_sim.runner.code import BUILT_IN, find_code
+from werewolf_sim.runner.agent_code import BUILT_IN, find_code
 from werewolf_sim.runner.experiment import AgentSpec, load_experiment, parse_agent
 
 

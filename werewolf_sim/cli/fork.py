@@ -46,7 +46,7 @@ def fork(
     from werewolf_sim.runner.fork import fork_at, parse_forced
     from werewolf_sim.runner.plan import Plan
     from werewolf_sim.runner.roster import load_roster, refuse_people
-    from werewolf_sim.runner.tournament import How, play_plan
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
     from werewolf_sim.store.reader import Reader
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
@@ -65,14 +65,14 @@ def fork(
     origin = f"Forked from game {game} of {run.name}. {schedule.describe(at)}"
     plan = Plan(schedule, roster, language, games, budget, notes=(origin,))
     with common.resumable(out), ProgressBar("games") as bar:
-        unfinished = play_plan(plan, out, How(workers, None, allow_changes, bar.update))
+        unfinished = play_plan(plan, out, RunOptions(workers, None, allow_changes, bar.update))
     common.conclude(out, unfinished)
 
 
 def _stand_in(reader: "Reader", name: str, casting: "Casting") -> str:
     """Who plays on for a seat's agent. A run may be a stranger's, so no code or server that it
     names is used unless the user names it too."""
-    from werewolf_sim.runner.code import BOTS
+    from werewolf_sim.runner.agent_code import BOTS
     from werewolf_sim.runner.experiment import parse_agent
     from werewolf_sim.runner.plan import RESOLVED
 

@@ -125,7 +125,7 @@ def _narrate(
     from werewolf_sim.display.transcript import TranscriptPrinter
     from werewolf_sim.engine.game import transcript_of
     from werewolf_sim.runner.match import AgentError
-    from werewolf_sim.runner.tournament import How, play_plan
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     fixture = plan.schedule.fixture(number)
     players = [plan.roster[name] for name in fixture.lineup]
@@ -151,10 +151,10 @@ def _narrate(
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         try:
             with ProgressBar(None) as bar:
-                how = How(
+                options = RunOptions(
                     allow_changes=allow_changes, watch=bar.update, on_move=on_move, only=number
                 )
-                if why := play_plan(plan, folder, how):
+                if why := play_plan(plan, folder, options):
                     raise RunError(f"The game is unfinished: {why}.")
         except RunError as error:
             verb = "reproduce it" if isinstance(error, AgentError) else "go on"

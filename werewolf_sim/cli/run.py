@@ -36,7 +36,7 @@ def run(
     from werewolf_sim.runner.experiment import default_folder, load_experiment
     from werewolf_sim.runner.match import AgentError
     from werewolf_sim.runner.plan import plan_of
-    from werewolf_sim.runner.tournament import How, play_plan
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     plan = plan_of(load_experiment(experiment, games), allow_unusable)
     folder = out or default_folder(experiment)
@@ -45,7 +45,9 @@ def run(
         return
     try:
         with common.resumable(folder), ProgressBar("games") as bar:
-            unfinished = play_plan(plan, folder, How(workers, scheduler, allow_changes, bar.update))
+            unfinished = play_plan(
+                plan, folder, RunOptions(workers, scheduler, allow_changes, bar.update)
+            )
     except AgentError as error:
         # With the run's own store, the model calls of that game are not paid for again.
         paid = any(plan.roster[name].is_model for name in plan.schedule.fixture(error.game).lineup)

@@ -7,8 +7,8 @@ from werewolf_sim.wording.safe import for_terminal
 
 def verify(run: common.RunFolder) -> None:
     """Replay a run's games, and name the first event that differs."""
-    from werewolf_sim.records.verify import first_difference
     from werewolf_sim.store.reader import Reader
+    from werewolf_sim.store.verify import first_difference
 
     games = differing = 0
     with Reader(run) as reader:

@@ -8,8 +8,8 @@ import json
 from hashlib import sha256
 from typing import Any
 
-from werewolf_sim.agents.notes import Notes
-from werewolf_sim.agents.posterior import Posterior, fitted_weights
+from werewolf_sim.agents.bots.notes import Notes
+from werewolf_sim.agents.bots.posterior import Posterior, fitted_weights
 from werewolf_sim.display.resources import asset, labels
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev

@@ -18,11 +18,11 @@ from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.roles import GODS
 from werewolf_sim.errors import InputError, unknown
+from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
 from werewolf_sim.llm import briefing
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.tokens import Messages
 from werewolf_sim.wording import safe
-from werewolf_sim.wording.files import MAX_TOML_BYTES, read_text
 from werewolf_sim.wording.narrator import Narrator
 from werewolf_sim.wording.phrasebook import built_in_folder, load_phrases
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from werewolf_sim.engine.events import Died
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
+from werewolf_sim.input_files import check_nesting, read_text, too_deep
 from werewolf_sim.records import fanlang, makto
 from werewolf_sim.records.record import parse_record, record_id
 from werewolf_sim.records.referee import referee
-from werewolf_sim.wording.files import check_nesting, read_text, too_deep
 
 MAX_FILE_BYTES = 256 * 1024**2
 _MAKTO_FILE = re.compile(r"event(_\w+)?\.json")

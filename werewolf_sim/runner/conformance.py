@@ -16,7 +16,7 @@ from werewolf_sim.engine.game import Game
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, InputError, WerewolfError
-from werewolf_sim.runner.code import explain
+from werewolf_sim.runner.agent_code import explain
 from werewolf_sim.runner.tasks import run_to_end
 
 Trial = tuple[Board, int, str]  # a board, a seed, and the role to play

@@ -13,8 +13,8 @@ from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, make_board
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.engine.spelling import fold, one_of
 from werewolf_sim.errors import InputError, brief, unknown
+from werewolf_sim.input_files import read_toml
 from werewolf_sim.llm.options import ModelOptions, Price
-from werewolf_sim.wording.files import read_toml
 from werewolf_sim.wording.phrasebook import parse_language
 
 MAX_GAMES, MAX_AGENTS, MAX_NAME = 10_000_000, 100, 100

@@ -2,7 +2,7 @@
 
 from werewolf_sim.engine.game import Game, transcript_of
 from werewolf_sim.errors import IllegalActionError, RunError
-from werewolf_sim.runner.code import explain
+from werewolf_sim.runner.agent_code import explain
 from werewolf_sim.runner.roster import Roster
 from werewolf_sim.runner.schedule import Fixture
 from werewolf_sim.store.rows import PackedGame, pack_game

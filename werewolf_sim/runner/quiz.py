@@ -17,7 +17,6 @@ from werewolf_sim.engine.roles import WOLVES
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.client import GameCalls
 from werewolf_sim.llm.ledger import UnfinishedError
-from werewolf_sim.records.verify import retrace
 from werewolf_sim.runner.resume import begin_or_resume
 from werewolf_sim.runner.roster import Entrant, check_models
 from werewolf_sim.runner.session import Player, Session
@@ -26,6 +25,7 @@ from werewolf_sim.runner.tournament import Watcher
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.tallies import Tally
+from werewolf_sim.store.verify import retrace
 from werewolf_sim.store.writer import Writer
 
 Place = tuple[int, int, int]  # a game, a seat, and which of that seat's first ballots

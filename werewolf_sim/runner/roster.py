@@ -11,7 +11,7 @@ from werewolf_sim.agents.base import Agent, create
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
-from werewolf_sim.runner.code import BOTS, Code, find_code
+from werewolf_sim.runner.agent_code import BOTS, Code, find_code
 from werewolf_sim.runner.experiment import AgentSpec, type_name
 
 if TYPE_CHECKING:

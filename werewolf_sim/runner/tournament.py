@@ -25,7 +25,7 @@ Watcher = Callable[[int, int, Ledger], None]  # games finished, games planned, a
 
 
 @dataclass(frozen=True)
-class How:
+class RunOptions:
     """The ways of playing a plan that do not change its games."""
 
     workers: int | None = None
@@ -36,15 +36,15 @@ class How:
     only: int | None = None
 
 
-def play_plan(plan: Plan, folder: Path, how: How) -> str | None:
+def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
     """Play what is missing. Returns why games were left unfinished, if any were."""
     check_models(plan.roster, plan.budget)
     with Writer(folder) as writer:
-        begin_or_resume(writer, plan.meta(), how.allow_changes)
+        begin_or_resume(writer, plan.meta(), options.allow_changes)
         plan.write_resolved(folder)
         why = None
         try:
-            why = run_to_end(_Tournament(plan, writer, how).play())
+            why = run_to_end(_Tournament(plan, writer, options).play())
         except (WerewolfError, KeyboardInterrupt) as error:
             why = str(error).partition("\n")[0] or "it was interrupted"
             raise
@@ -59,8 +59,8 @@ def play_plan(plan: Plan, folder: Path, how: How) -> str | None:
 class _Tournament:
     """Games queue in lanes, by their agents that may be slow. No lane waits for another."""
 
-    def __init__(self, plan: Plan, writer: Writer, how: How) -> None:
-        self.plan, self.writer, self.how = plan, writer, how
+    def __init__(self, plan: Plan, writer: Writer, options: RunOptions) -> None:
+        self.plan, self.writer, self.options = plan, writer, options
         self.stored = bytearray(plan.games + 1)
         for (game,) in writer.query("SELECT game FROM games WHERE game <= ?", [plan.games]):
             self.stored[game] = 1
@@ -112,7 +112,7 @@ class _Tournament:
         fixture = self.plan.schedule.fixture(number)
         game = self.plan.schedule.start(fixture)
         try:
-            await self.session.play(game, fixture, self.how.on_move)
+            await self.session.play(game, fixture, self.options.on_move)
             if not self.stored[number]:
                 self._keep([pack(game, fixture)])
         except UnfinishedError as error:
@@ -128,8 +128,8 @@ class _Tournament:
         return next((down for n in lane if n in endpoints and (down := endpoints[n].down)), None)
 
     def _queue(self, lane: frozenset[str]) -> Iterator[int]:
-        if self.how.only:
-            return iter([self.how.only] if self._lane_of(self.how.only) == lane else [])
+        if self.options.only:
+            return iter([self.options.only] if self._lane_of(self.options.only) == lane else [])
         per_deal = len(self.lane_of_slot)
         slots = [slot for slot, other in enumerate(self.lane_of_slot) if other == lane]
         numbers = (
@@ -145,7 +145,7 @@ class _Tournament:
                 (deal - 1) * per_deal + 1, min(deal * per_deal, self.plan.games) + 1
             )
             if not self.stored[number]
-            and self.how.only in (None, number)
+            and self.options.only in (None, number)
             and self._calls_models(lane := self._lane_of(number))
             and lane not in self.closed
         ]
@@ -163,17 +163,17 @@ class _Tournament:
         return self.lane_of_slot[(number - 1) % len(self.lane_of_slot)]
 
     def _on_loop(self, lane: frozenset[str]) -> bool:
-        return bool(self.how.on_move) or any(self.plan.roster[name].is_async for name in lane)
+        return bool(self.options.on_move) or any(self.plan.roster[name].is_async for name in lane)
 
     def _calls_models(self, lane: frozenset[str]) -> bool:
         return any(self.plan.roster[name].is_model for name in lane)
 
     def _open_pool(self, stack: ExitStack) -> Pool:
-        if not self.how.scheduler:
-            return stack.enter_context(local_pool(self.how.workers))
+        if not self.options.scheduler:
+            return stack.enter_context(local_pool(self.options.workers))
         from werewolf_sim.runner.cluster import cluster_pool
 
-        return stack.enter_context(cluster_pool(self.how.scheduler, self.plan.roster))
+        return stack.enter_context(cluster_pool(self.options.scheduler, self.plan.roster))
 
     def _keep(self, games: list[PackedGame]) -> None:
         self.writer.add_games(games)
@@ -182,5 +182,5 @@ class _Tournament:
             self.stored[game.row.game] = 1
 
     def _tick(self) -> None:
-        if self.how.watch:
-            self.how.watch(self.finished, self.plan.games, self.session.ledger)
+        if self.options.watch:
+            self.options.watch(self.finished, self.plan.games, self.session.ledger)

@@ -9,7 +9,7 @@ from typing import Any
 from werewolf_sim import prompts
 from werewolf_sim.engine.spelling import fold
 from werewolf_sim.errors import InputError, unknown
-from werewolf_sim.wording.files import read_toml
+from werewolf_sim.input_files import read_toml
 
 LANGUAGES = ("en", "zh")
 _OTHER_NAMES = {"english": "en", "chinese": "zh", "中文": "zh", "cn": "zh", "zh_cn": "zh"}

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from werewolf_sim.agents.evidence import Clue, Evidence, standing_clues
-from werewolf_sim.agents.notes import Notes
+from werewolf_sim.agents.bots.evidence import Clue, Evidence, standing_clues
+from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.roles import GODS, WOLVES
 

@@ -1,7 +1,7 @@
 """How the good side plays."""
 
-from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.notes import Sides
+from werewolf_sim.agents.bots.lines import Lines
+from werewolf_sim.agents.bots.notes import Sides
 from werewolf_sim.engine.actions import PASS, Action
 
 SURE_ENOUGH_TO_POISON = 0.8

@@ -3,7 +3,7 @@
 import random
 from functools import cache
 
-from werewolf_sim.agents.notes import Notes
+from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.actions import Action, Verdict
 from werewolf_sim.engine.boards import MAX_SEATS
 from werewolf_sim.wording.phrasebook import built_in

@@ -6,7 +6,7 @@ turn. A reader drops the stories that his own secrets refute, and mixes the two 
 
 from msgspec import Struct
 
-from werewolf_sim.agents.notes import Notes, Sides
+from werewolf_sim.agents.bots.notes import Notes, Sides
 
 # What each clue does to a seat's odds.
 DIED_ALONE_AT_NIGHT = 0.04

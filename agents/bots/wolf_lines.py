@@ -2,8 +2,8 @@
 
 import random
 
-from werewolf_sim.agents.lines import Lines
-from werewolf_sim.agents.notes import Sides
+from werewolf_sim.agents.bots.lines import Lines
+from werewolf_sim.agents.bots.notes import Sides
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.observation import Observation

@@ -4,10 +4,10 @@ import random
 from collections.abc import Callable, Container, Iterable
 from operator import countOf
 
-from werewolf_sim.agents.memory import Memory
-from werewolf_sim.agents.notes import Notes, Sides
-from werewolf_sim.agents.suspicion import Reading, read_table
-from werewolf_sim.agents.voice import Voice
+from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.notes import Notes, Sides
+from werewolf_sim.agents.bots.suspicion import Reading, read_table
+from werewolf_sim.agents.bots.voice import Voice
 from werewolf_sim.engine.actions import PASS, Action, Verdict
 from werewolf_sim.engine.observation import Observation
 

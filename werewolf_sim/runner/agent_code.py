@@ -164,11 +164,11 @@ def _with_imports(paths: list[Path], root: Path) -> list[Path]:
 def _built_in_files(module: str) -> list[Path]:
     from werewolf_sim import agents
 
-    folder, prefix = Path(agents.__file__).parent, f"{agents.__name__}."
-    found = [folder / f"{module.removeprefix(prefix)}.py"]
+    def file_of(name: str) -> Path:
+        return Path(agents.__file__).parent.joinpath(*name.split(".")[2:]).with_suffix(".py")
+
+    found = [file_of(module)]
     for path in found:
-        own = [
-            name.removeprefix(prefix) for name in _imported_names(path) if name.startswith(prefix)
-        ]
-        found += [m for m in dict.fromkeys(folder / f"{name}.py" for name in own) if m not in found]
+        own = [name for name in _imported_names(path) if name.startswith(f"{agents.__name__}.")]
+        found += [file for file in dict.fromkeys(map(file_of, own)) if file not in found]
     return found + [data for path in found if (data := path.with_suffix(".json")).is_file()]

@@ -2,7 +2,7 @@
 
 import threading
 
-from werewolf_sim.agents.notes import Notes
+from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.roles import WOLVES

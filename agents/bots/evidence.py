@@ -6,8 +6,8 @@ are fitted by `experiments/fit_bayes.py`.
 
 from collections.abc import Iterator
 
-from werewolf_sim.agents.memory import Memory
-from werewolf_sim.agents.notes import Notes
+from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.roles import GODS, accuses
 

@@ -1,0 +1,1 @@
+"""The parts that `heuristic` and `bayes` are made of."""
