@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
+from werewolf_sim.wording.phrasebook import parse_language
 
 
 class Agent:
@@ -25,9 +26,10 @@ class Agent:
         return random.Random()
 
     @classmethod
-    def seeded(cls, seed: int, language: str = "en", /, **params: Any) -> Self:
+    def seeded(cls, seed: int, /, language: str = "en", **params: Any) -> Self:
         """An agent whose choices repeat. `params` go to `__init__`."""
-        return create(cls, {"rng": random.Random(seed), "language": language}, params)  # type: ignore[no-any-return]
+        attributes = {"rng": random.Random(seed), "language": parse_language(language)}
+        return create(cls, attributes, params)  # type: ignore[no-any-return]
 
     def act(self, observation: Observation) -> Action | Awaitable[Action]:
         """Answer `observation.question` with one of `observation.legal_actions`."""

@@ -6,7 +6,7 @@ from typing import Any
 from werewolf_sim.agents.base import Agent
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.errors import RunError
+from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.llm import schema, tokens
 from werewolf_sim.llm.client import DID_NOT_FIT, TOO_LONG, Client, Reply
 from werewolf_sim.llm.dialect import Request
@@ -30,6 +30,14 @@ class LLMAgent(Agent):
     _prompter: Prompter
     _rounds_left_out = 0
     _thoughts: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("_client", "_prompter"):
+            raise InputError(
+                "A model agent is given its model by a run. Enter it with run_experiment, or try "
+                "it with `werewolf play --model NAME`."
+            )
+        return super().__getattribute__(name)
 
     @cached_property
     def notes(self) -> list[str]:

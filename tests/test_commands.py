@@ -194,6 +194,30 @@ def test_verify_names_the_first_event_that_differs(werewolf, copied):
     ] == starts
 
 
+def test_play_takes_its_board_and_language_from_the_experiment(werewolf, write):
+    played = werewolf("play", "--experiment", write(board="lovers-12", language="zh"))
+    assert (played.out.split()[0], "丘比特" in played.out) == ("lovers-12", True)
+
+
+def test_playing_a_game_beyond_a_run_does_not_enlarge_it(werewolf, write):
+    werewolf("run", write(), "--out", "run", "--workers", 1)
+    words = ["play", "--experiment", "test.toml", "--game", 50]
+    assert (werewolf(*words).status, werewolf(*words, "--out", "run").status) == (0, 2)
+    assert load_run("run").report().unfinished == 0
+
+
+def test_decisions_keep_a_links_targets_and_an_orders_direction(werewolf):
+    werewolf("play", "--board", "lovers-12", "--seed", 2, "--out", "run")
+    run = load_run("run")
+    link = run.events.query("kind == 'link'").details.iloc[0]
+    assert run.decisions.query("action == 'link'").targets.tolist() == [link["targets"]]
+    assert run.decisions.query("action == 'order'").direction.iloc[0] in ("up", "down")
+
+    copied = json.dumps({"round": 1, "seat": 2, "action": "link", "targets": [1, 2]})
+    words = ["--at", 1, "--force", copied, "--games", 1, "--workers", 1, "--out", "fork"]
+    assert "becomes 'link 1+2'" in werewolf("fork", "run", 1, *words).out
+
+
 def test_fork_keeps_the_past_and_can_force_one_decision(werewolf, bots):
     poison = bots.decisions.query("action == 'poison' and agent == 'heuristic'").iloc[0]
     at = int(poison.decision)

@@ -276,3 +276,12 @@ def test_slow_plain_agent_does_not_stall_games_it_has_no_seat_in(model, partner)
     experiment = {"board": "quick-6", "games": 8, "rules": {"max_rounds": 1}, "matchups": matchups}
     run_experiment(experiment | {"agents": agents}, "run", workers=2, progress=False)
     assert Path("released").exists()
+
+
+def test_budget_flag_stops_a_run_and_only_a_spent_budget_is_blamed(werewolf, write, model, server):
+    file = write(agents={"budget-model": model(retries=0, price={"input": 1, "output": 1})})
+    assert "Raise the budget" in werewolf("run", file, "--budget-usd", 0).err
+    assert server.requests == []
+    server.behave = lambda *_: error(500, "down")
+    result = werewolf("run", file)
+    assert (result.status, "Raise the budget" in result.err) == (1, False)

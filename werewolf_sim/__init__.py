@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.agents.base import Agent
 from werewolf_sim.engine.actions import Action, Belief, Verdict
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.game import Game
 from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.questions import Question
 from werewolf_sim.errors import IllegalActionError, InputError, RunError, WerewolfError
 from werewolf_sim.version import VERSION as __version__  # noqa: N811
 
@@ -18,7 +21,9 @@ if TYPE_CHECKING:
     from werewolf_sim.agents.heuristic import HeuristicAgent
     from werewolf_sim.agents.llm import LLMAgent
     from werewolf_sim.agents.random_agent import RandomAgent
+    from werewolf_sim.analysis.report import Report
     from werewolf_sim.api import Run, load_run, run_experiment
+    from werewolf_sim.llm.client import Reply
     from werewolf_sim.runner.conformance import check_agent
 
 # Imported on first use, so that playing a game does not wait for pandas or openai.
@@ -27,6 +32,8 @@ _HOMES = {
     "HeuristicAgent": "agents.heuristic",
     "LLMAgent": "agents.llm",
     "RandomAgent": "agents.random_agent",
+    "Reply": "llm.client",
+    "Report": "analysis.report",
     "Run": "api",
     "check_agent": "runner.conformance",
     "load_run": "api",
@@ -38,13 +45,18 @@ __all__ = [
     "Agent",
     "BayesAgent",
     "Belief",
+    "Board",
+    "Event",
     "Game",
     "HeuristicAgent",
     "IllegalActionError",
     "InputError",
     "LLMAgent",
     "Observation",
+    "Question",
     "RandomAgent",
+    "Reply",
+    "Report",
     "Run",
     "RunError",
     "Verdict",

@@ -46,6 +46,9 @@ def _table(name: str) -> "cached_property[pd.DataFrame]":
 class Run:
     """A stored run. Each table is a DataFrame, read when it is first used."""
 
+    path: Path
+    experiment: dict[str, Any]
+
     games = _table("games")
     seats = _table("seats")
     events = _table("events")
@@ -58,15 +61,16 @@ class Run:
 
     def __init__(self, path: StrPath) -> None:
         with Reader(path) as reader:
-            self.path: Path = reader.folder.resolve()
-            self.experiment: dict[str, Any] = reader.meta.experiment
+            self.path = reader.folder.resolve()
+            self.experiment = reader.meta.experiment
 
-    def report(self, *others: "Run") -> "Report":
+    def report(self, *others: "Run", allow_changes: bool = False) -> "Report":
         """The statistics of this run, together with any `others` played under the same rules."""
         from werewolf_sim.analysis.report import make_report
 
         with ExitStack() as stack:
-            return make_report([stack.enter_context(Reader(run.path)) for run in (self, *others)])
+            readers = [stack.enter_context(Reader(run.path)) for run in (self, *others)]
+            return make_report(readers, allow_changes)
 
     def game(self, number: int, at: int | None = None) -> Game:
         """Game `number`, replayed to its end or to just before decision `at`."""

@@ -7,6 +7,7 @@ be wrapped as an `Agent` and entered in a tournament. `docs/python.md` gives the
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import combinations
+from random import Random
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.spelling import seat_number
 from werewolf_sim.errors import IllegalActionError, InputError
 from werewolf_sim.wording.narrator import narrator
+from werewolf_sim.wording.phrasebook import parse_language
 
 try:
     from gymnasium import spaces
@@ -49,9 +51,13 @@ _QUESTIONS = (
 _PHASES = ("night", "election", "day")
 
 
-@cache
-def actions(board: Board) -> tuple[Action, ...]:
+def actions(board: BoardLike) -> tuple[Action, ...]:
     """What each index of the action space means. A `speak` also serves as last words."""
+    return _actions(make_board(board))
+
+
+@cache
+def _actions(board: Board) -> tuple[Action, ...]:
     seats, cards = range(1, board.size + 1), board.cards
     aimed = ["kill", "vote", "check", "guard", "save", "poison", "shoot", "badge"]
     aimed += ["duel"] * ("knight" in cards) + ["explode"] * ("white_wolf_king" in cards)
@@ -92,7 +98,7 @@ def decode(observation: Observation, index: int, language: str = "en") -> Action
     action = table[index]
     if action.action != "speak":
         return action
-    voice = Voice(language, Agent.seeded(len(observation.events)).rng)
+    voice = Voice(parse_language(language), Random(len(observation.events)))
     notes, verb = Memory(observation).catch_up(observation), observation.legal_actions[0].action
     return voice.to_table(verb, notes, action.claim, action.checks, (), action.call)
 
@@ -178,7 +184,7 @@ class WerewolfEnv(AECEnv):  # type: ignore[misc]
             )
             for name in self._seats
         }
-        self._seed = Agent().rng.getrandbits(53)
+        self._seed = Random().getrandbits(53)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]

@@ -32,7 +32,7 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
     ]
     pairs = [Paired() for _ in runs[1:]]
     for pair, won in zip(pairs, results[1:], strict=True):
-        pair.add((won - results[0]).dropna().to_numpy(np.float64))
+        pair.add(np.asarray((won - results[0]).dropna(), np.float64))
     gaps: list[tuple[float, ...]] = [(0, nan, nan, nan, nan)]
     for pair, p in zip(pairs, holm([pair.p_value() for pair in pairs]), strict=True):
         gaps.append((pair.deals, pair.mean, *pair.interval(), p) if pair.deals else gaps[0])

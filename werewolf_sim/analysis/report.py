@@ -112,11 +112,11 @@ class Statistics:
         )
 
 
-def make_report(runs: Sequence[Reader]) -> Report:
+def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     statistics = Statistics(list(dict.fromkeys(name for run in runs for name in run.meta.agents)))
-    counts, forks = sample.Counts(), compare_forks(runs)
+    counts, forks, changes = sample.Counts(), compare_forks(runs), []
     if forks.empty:
-        sample.check_combinable(runs)
+        changes = sample.check_combinable(runs, allow_changes)
         statistics.add(sample.deals_of(runs, counts))
     else:  # they go on from different positions, so no table may pool them
         counts.winners.update(str(row.winner) for run in runs for row in run.games())
@@ -132,7 +132,7 @@ def make_report(runs: Sequence[Reader]) -> Report:
         unfinished=counts.undecided + sum(run.meta.planned - run.count("games") for run in runs),
         winners={side: counts.winners[side] for side in ("good", "wolves", "lovers", "draw")},
         findings=fork_findings(forks) or findings(differences, tables["by_side"]),
-        notes=caveats(runs, counts, ratings, models, tables["by_agent"]),
+        notes=changes + caveats(runs, counts, ratings, models, tables["by_agent"]),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
         matchups=statistics.in_order(
             matchups.rename(columns={"rate": "wolf_rate"}), ["wolves", "good"]

@@ -51,8 +51,9 @@ class Counts:
     in_incomplete_deals: int = 0
 
 
-def check_combinable(runs: Sequence[Reader]) -> None:
-    first = runs[0]
+def check_combinable(runs: Sequence[Reader], allow_changes: bool) -> list[str]:
+    """Returns a note for each change that was allowed."""
+    first, notes = runs[0], []
     known: dict[str, Reader] = {}
     for run in runs:
         if run.meta.design == "quiz":
@@ -69,10 +70,16 @@ def check_combinable(runs: Sequence[Reader]) -> None:
             other = known.setdefault(name, run)
             theirs = other.meta.agents[name]
             if keys := [key for key in identity | theirs if identity.get(key) != theirs.get(key)]:
-                raise InputError(
+                change = (
                     f"{other.folder} and {run.folder} have different agents named {name!r}: they "
-                    f"differ in {', '.join(keys)}. Give each its own name, or report them apart."
+                    f"differ in {', '.join(keys)}."
                 )
+                if not allow_changes:
+                    raise InputError(
+                        f"{change} Give each its own name, or count them as one with --allow-changes."
+                    )
+                notes.append(f"{change} They are counted as one.")
+    return notes
 
 
 def _differing_rules(one: Meta, other: Meta) -> list[str]:

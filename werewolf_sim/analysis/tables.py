@@ -9,7 +9,7 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.records.export import to_record
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.store.rows import GameRow
+from werewolf_sim.store.rows import CallRow, GameRow
 from werewolf_sim.store.tallies import FIELDS
 
 Row = dict[str, Any]
@@ -127,26 +127,27 @@ def _decisions(row: GameRow, game: Transcript) -> Iterator[Row]:
             "question": decision.question,
             "action": action.action,
             "target": action.target,
+            "targets": list(action.targets),
+            "direction": action.direction,
             "reasoning": action.reasoning or None,
             "beliefs": _plain(action.beliefs),
             "fallback": action.fallback,
         }
 
 
+def _of_call(call: CallRow, table: str) -> Row:
+    fields = call._asdict() | {"call_id": call.call}  # in `speeches`, `call` is a seat
+    return {column: fields.get(column) for column in TABLES[table].types}
+
+
 def _calls(run: Reader) -> Iterator[Row]:
-    columns = TABLES["calls"].types
-    for call in run.calls():
-        yield {column: getattr(call, column) for column in columns}
+    return (_of_call(call, "calls") for call in run.calls())
 
 
 def _exchanges(run: Reader) -> Iterator[Row]:
     for (game,) in run.query("SELECT DISTINCT game FROM calls ORDER BY game"):
-        for row, request, reply in run.exchanges(game):
-            place = {
-                key: getattr(row, key)
-                for key in ("call", "game", "seat", "agent", "move", "outcome")
-            }
-            yield place | {"request": request, "reply": reply}
+        for call, request, reply in run.exchanges(game):
+            yield _of_call(call, "exchanges") | {"request": request, "reply": reply}
 
 
 def _records(run: Reader) -> Iterator[Row]:
@@ -183,17 +184,17 @@ TABLES = {
     ),
     "decisions": Table(
         f"game:int decision:int round:int phase:text {_WHO} move:int question:text action:text "
-        "target:int reasoning:text beliefs:json fallback:text",
+        "target:int targets:json direction:text reasoning:text beliefs:json fallback:text",
         _by_game(_decisions),
     ),
     "calls": Table(
-        "call:int game:int seat:int agent:text move:int model:text outcome:text prompt_tokens:int "
+        "call_id:int game:int seat:int agent:text move:int model:text outcome:text prompt_tokens:int "
         "cached_tokens:int completion_tokens:int cost:float seconds:float attempts:int "
         "json_mode:text rounds_left_out:int",
         _calls,
     ),
     "exchanges": Table(
-        "call:int game:int seat:int agent:text move:int outcome:text request:json reply:json",
+        "call_id:int game:int seat:int agent:text move:int outcome:text request:json reply:json",
         _exchanges,
     ),
     "records": Table(

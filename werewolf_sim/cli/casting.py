@@ -21,7 +21,7 @@ class Casting:
     specs: dict[str, AgentSpec] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        source = load_experiment(self.experiment) if self.experiment else None
+        source = self.source = load_experiment(self.experiment) if self.experiment else None
         self.named = source.agents if source else {}
         self.budget = source.budget_usd if source else None
         self._flags_used = False

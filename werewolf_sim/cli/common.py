@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from werewolf_sim.analysis.report import Report
     from werewolf_sim.store.reader import Reader
 
+
+def _not_nan(number: float | None) -> float | None:
+    if number != number:
+        raise InputError("--budget-usd takes a number of dollars.")
+    return number
+
+
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 GameNumber = Annotated[int, Argument(metavar="GAME", help="A game's number, from 1.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
@@ -37,7 +44,10 @@ Workers = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. Default: one a core.")
 ]
 Budget = Annotated[
-    float | None, Option("--budget-usd", min=0, metavar="USD", help="Stop at this cost.")
+    float | None,
+    Option(
+        "--budget-usd", min=0, max=1e9, metavar="USD", callback=_not_nan, help="Stop at this cost."
+    ),
 ]
 AllowChanges = Annotated[
     bool, Option("--allow-changes", help="Resume although an agent or the release has changed.")
@@ -90,6 +100,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
     """End a run: its win rates, its report, and where to look next."""
     from werewolf_sim.analysis.report import make_report
     from werewolf_sim.display import terminal
+    from werewolf_sim.llm.ledger import BUDGET_SPENT
     from werewolf_sim.store.reader import Reader
 
     with Reader(folder) as run:
@@ -101,7 +112,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
             tell("\nNext:" + (f"\n  open {page}" if page else ""))
             tell(f"  {command('view', folder)}\n  {command('show', folder, first)}")
     if unfinished:
-        advice = "Raise the budget and run" if "budget" in unfinished else "Run"
+        advice = "Raise the budget and run" if BUDGET_SPENT in unfinished.split("; ") else "Run"
         raise RunError(f"Games are unfinished: {unfinished}. {advice} the same command to go on.")
 
 

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from werewolf_sim.cli.casting import Casting
     from werewolf_sim.engine.game import Game
     from werewolf_sim.runner.plan import Plan
+    from werewolf_sim.store.rows import Meta
 
 
 def play(
@@ -46,7 +48,7 @@ def play(
 
     AGENT is random, heuristic (the default), bayes, llm, human, file.py:Class or
     package.module:Class. With --model and no AGENT, the model plays every seat. A game with a
-    model or a person is always stored.
+    model or a person is always stored. --experiment also gives the default board and language.
     """
     from werewolf_sim.cli.casting import Casting
     from werewolf_sim.runner.experiment import load_experiment
@@ -55,7 +57,9 @@ def play(
     if game is None:
         casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
         default = "llm" if model and not (wolves or good or seat) else "heuristic"
-        seed = _stored_seed(out) if seed is None else seed
+        if seed is None:  # that of the game being resumed, or a new one
+            stored = _stored_meta(out)
+            seed = (stored.schedule if stored else {}).get("seed", secrets.randbelow(10**9))
         plan = _table_plan(
             casting, board, rule, seed, wolves or default, good or default, seat, lang
         )
@@ -64,28 +68,29 @@ def play(
             *([] if "--seed" in " ".join(sys.argv) else ["--seed", seed]),
         ]
     else:
-        if (
-            experiment is None
-            or seed is not None
-            or any((board, rule, wolves, good, seat, model, lang))
-        ):
+        others = (board, rule, wolves, good, seat, model, base_url, api_key_env, lang)
+        if experiment is None or seed is not None or any(others):
             raise InputError("--game takes the whole game from --experiment. Give just those two.")
-        source = load_experiment(experiment)
-        if game > source.games:
-            source = load_experiment(experiment, game)
-        plan = plan_of(source, allow_unusable)
+        plan = plan_of(load_experiment(experiment), allow_unusable)
+        if game > plan.games:
+            stored = _stored_meta(out)
+            if stored and game > stored.planned:
+                raise InputError(
+                    f"{out} has games 1 to {stored.planned}. Extend it with `werewolf run --games`, "
+                    "or leave --out out."
+                )
+            plan = replace(plan, games=stored.planned if stored else game)
         again = [*sys.argv[1:]]
     _narrate(plan, game or 1, out, allow_changes, again)
 
 
-def _stored_seed(out: Path | None) -> int:
-    """The seed of the game being resumed, or a new one."""
+def _stored_meta(out: Path | None) -> "Meta | None":
     from werewolf_sim.store.reader import Reader
 
     if out:
-        with suppress(InputError, KeyError), Reader(out) as run:
-            return int(run.meta.schedule["seed"])
-    return secrets.randbelow(10**9)
+        with suppress(InputError), Reader(out) as run:
+            return run.meta
+    return None
 
 
 def _table_plan(
@@ -103,8 +108,11 @@ def _table_plan(
     from werewolf_sim.runner.schedule import one_table
     from werewolf_sim.wording.phrasebook import parse_language
 
-    board = make_board(board_name or DEFAULT_BOARD, common.pairs("--rule", "NAME=VALUE", rules))
-    language = parse_language(lang or "en")
+    source, board = casting.source, make_board(board_name or DEFAULT_BOARD)
+    if source and not board_name:
+        board = source.made_board
+    board = make_board(board, common.pairs("--rule", "NAME=VALUE", rules))
+    language = parse_language(lang or (source.language if source else "en"))
     schedule = one_table(
         board, seed, casting.cast(wolves), casting.cast(good), casting.seats(seats, board.size)
     )
@@ -136,10 +144,9 @@ def _narrate(
     if person and out and _holds_a_game(out):
         raise InputError(f"{out} already holds a finished game. Choose another --out.")
     printer = TranscriptPrinter(console(), plan.language, fixture.lineup, person)
-    # The seed gives away the deal, so a person is not shown it.
-    title = [plan.schedule.board.name] + [labels(plan.language)["seed"].format(fixture.seed)] * (
-        not person
-    )
+    title = [plan.schedule.board.name]
+    if not person:  # the seed gives away the deal
+        title.append(labels(plan.language)["seed"].format(fixture.seed))
 
     def on_move(game: "Game") -> None:
         if title:

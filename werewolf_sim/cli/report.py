@@ -16,6 +16,9 @@ def report(
     export: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write SVG, CSV, Markdown and LaTeX here.")
     ] = None,
+    allow_changes: Annotated[
+        bool, Option("--allow-changes", help="Count agents of one name as one, though they differ.")
+    ] = False,
 ) -> None:
     """Print win rates and comparisons, and write report.html."""
     from werewolf_sim.analysis.report import make_report
@@ -24,7 +27,7 @@ def report(
 
     with ExitStack() as stack:
         readers = [stack.enter_context(Reader(run)) for run in runs]
-        made = make_report(readers)
+        made = make_report(readers, allow_changes)
         if as_json:
             print(files.as_json(made.to_dict()))
         else:

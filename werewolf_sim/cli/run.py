@@ -1,5 +1,6 @@
 """`werewolf run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ def run(
         int | None, Option(metavar="N", help="Games in all, in place of the file's.")
     ] = None,
     workers: common.Workers = None,
+    budget: common.Budget = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate the cost, and call nothing.")
     ] = False,
@@ -39,6 +41,8 @@ def run(
     from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     plan = plan_of(load_experiment(experiment, games), allow_unusable)
+    if budget is not None:
+        plan = replace(plan, budget=budget)
     folder = out or default_folder(experiment)
     if dry_run:
         _print_estimate(plan, folder)
@@ -51,9 +55,8 @@ def run(
     except AgentError as error:
         # With the run's own store, the model calls of that game are not paid for again.
         paid = any(plan.roster[name].is_model for name in plan.schedule.fixture(error.game).lineup)
-        again = command(
-            "play", "--experiment", experiment, "--game", error.game, *["--out", folder] * paid
-        )
+        store = ["--out", folder] if paid else []
+        again = command("play", "--experiment", experiment, "--game", error.game, *store)
         raise RunError(
             f"{error}\nFinished games are kept in {folder}. To reproduce it: {again}"
         ) from error

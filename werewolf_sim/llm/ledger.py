@@ -12,6 +12,7 @@ from werewolf_sim.store.rows import CallRow
 from werewolf_sim.store.writer import Writer
 
 T = TypeVar("T")
+BUDGET_SPENT = "the budget is spent"
 
 
 class UnfinishedError(WerewolfError):
@@ -80,7 +81,7 @@ class Ledger:
         if self.stopped.is_set():
             raise UnfinishedError("the run was stopped")
         if self.exhausted:
-            raise UnfinishedError("the budget is spent")
+            raise UnfinishedError(BUDGET_SPENT)
 
     async def wait(self, seconds: float, why: str | None = None) -> None:
         """Sleep, in view of the user, until the time is up or the run stops."""

@@ -3,10 +3,11 @@
 import ast
 import importlib
 import inspect
+import json
 import sys
 import traceback
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -63,7 +64,7 @@ class Code:
 def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
     data = [Path(file) for file in data_files]
     if isinstance(agent, type):
-        return Code(agent, _digest(data, _class_source(agent)))
+        return Code(agent, _digest(data, _source_of(agent)))
     if agent in BUILT_IN:
         return Code(BUILT_IN[agent], _digest(_built_in_files(BUILT_IN[agent].partition(":")[0])))
     where, colon, _ = agent.rpartition(":")
@@ -81,17 +82,47 @@ def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
     local = _with_imports(_modules_named(where.partition(".")[0], root), root)
     if local and not where.startswith("werewolf_sim."):
         return Code(agent, _digest((*local, *data)), root, None, (*local, *data))
-    return Code(agent, _digest(data, _class_source(Code(agent, "").load(), whole_module=True)))
+    return Code(agent, _digest(data, _source_of(Code(agent, "").load())))
 
 
 def explain(error: BaseException) -> str:
     """An exception in a user's code, on one line, with the place where it arose."""
     said = f"{type(error).__name__}: {for_terminal(str(error)[:500])}".removesuffix(": ")
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        library = any(part in frame.filename for part in ("werewolf_sim", "site-packages", "<"))
-        if not library and not frame.filename.startswith(sys.base_prefix):
+        if not _is_library(frame.filename):
             return f"{said} ({frame.filename}, line {frame.lineno})"
     return said
+
+
+def _is_library(file: str) -> bool:
+    from werewolf_sim import agents
+
+    ours = (Path(__file__).parents[1], Path(agents.__file__).parent, Path(sys.base_prefix, "lib"))
+    path = Path(file)
+    return (
+        file.startswith("<") or "site-packages" in path.parts or any(map(path.is_relative_to, ours))
+    )
+
+
+def refuse_clashing_modules(codes: Mapping[str, Code]) -> None:
+    """A process holds one module of a name, so one agent would silently run the other's code."""
+    seen: dict[Path, tuple[str, Path]] = {}
+    for name, code in codes.items():
+        imported = code.files[code.source is not None :]  # an agent's own file has a unique name
+        for file in imported:
+            if code.root and file.suffix == ".py" and file.is_relative_to(code.root):
+                other, theirs = seen.setdefault(file.relative_to(code.root), (name, file))
+                if _read(theirs) != _read(file):
+                    raise InputError(
+                        f"The agents {other!r} and {name!r} import different modules of one name: "
+                        f"{theirs} and {file}. Rename one of them."
+                    )
+
+
+def short_name(agent: Any) -> Any:
+    """A built-in class by the name that a file would give it, and anything else as it is."""
+    place = f"{agent.__module__}:{agent.__qualname__}" if isinstance(agent, type) else None
+    return next((name for name, home in BUILT_IN.items() if home == place), agent)
 
 
 def _run_file(path: Path, source: bytes, digest: str) -> types.ModuleType:
@@ -124,15 +155,39 @@ def _digest(files: Iterable[Path], source: str = "") -> str:
     return digest.hexdigest()[:16]
 
 
-def _class_source(cls: type[Any], whole_module: bool = False) -> str:
-    with suppress(OSError, TypeError):
-        return inspect.getsource(sys.modules[cls.__module__] if whole_module else cls)
-    # A class typed into a notebook has no file, but its methods have their compiled code.
-    methods = [item.__code__ for item in vars(cls).values() if inspect.isfunction(item)]
-    constants = [
-        [c for c in code.co_consts if isinstance(c, int | float | str)] for code in methods
-    ]
-    return repr([(code.co_code, code.co_names) for code in methods] + constants)
+def _source_of(cls: type[Any]) -> str:
+    """Its module. But a script or notebook holds the experiment too, which may change, so there
+    it is the class and the constants, functions and classes that it uses."""
+    if cls.__module__ != "__main__":
+        with suppress(OSError, TypeError, KeyError):
+            return inspect.getsource(sys.modules[cls.__module__])
+    used: list[Any] = [cls]
+    facts: list[object] = []
+    for item in used:
+        if isinstance(item, types.FunctionType):
+            codes = [item.__code__]
+            for code in codes:
+                codes += [each for each in code.co_consts if isinstance(each, types.CodeType)]
+            facts += [(code.co_code, code.co_names) for code in codes]
+            parts = [each for code in codes for each in code.co_consts] + [item.__defaults__]
+            parts += [item.__globals__.get(name) for code in codes for name in code.co_names]
+        else:
+            members = (each for name, each in vars(item).items() if name != "__firstlineno__")
+            parts = [*item.__bases__, *members]
+        for part in map(_unwrapped, parts):
+            if isinstance(part, type | types.FunctionType):
+                if part.__module__ == cls.__module__ and part not in used:
+                    used.append(part)
+            else:
+                with suppress(TypeError, ValueError):
+                    facts.append(json.dumps(part))
+    return repr(facts)
+
+
+def _unwrapped(member: object) -> object:
+    if isinstance(member, property):
+        return member.fget
+    return member.__func__ if isinstance(member, staticmethod | classmethod) else member
 
 
 def _imported_names(path: Path) -> Iterator[str]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from werewolf_sim.errors import InputError, RunError
-from werewolf_sim.runner import code
+from werewolf_sim.runner import agent_code
 from werewolf_sim.runner.roster import Roster
 from werewolf_sim.runner.workers import Pool
 from werewolf_sim.version import VERSION
@@ -38,7 +38,9 @@ class AgentFiles(distributed.WorkerPlugin):
         if self.version != VERSION:
             raise RunError(f"A worker has werewolf-sim {VERSION}, not {self.version}.")
         for digest, files in self.folders.items():
-            folder = code.RELOCATED[digest] = Path(worker.local_directory, f"werewolf-{digest}")
+            folder = agent_code.RELOCATED[digest] = Path(
+                worker.local_directory, f"werewolf-{digest}"
+            )
             for name, content in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 
@@ -15,15 +15,10 @@ from werewolf_sim.engine.spelling import fold, one_of
 from werewolf_sim.errors import InputError, brief, unknown
 from werewolf_sim.input_files import read_toml
 from werewolf_sim.llm.options import ModelOptions, Price
+from werewolf_sim.runner.agent_code import short_name
 from werewolf_sim.wording.phrasebook import parse_language
 
 MAX_GAMES, MAX_AGENTS, MAX_NAME = 10_000_000, 100, 100
-_CHOICES = {
-    "design": ("sides", "mixed", "seat"),
-    "style": ("direct", "reasoned", "coached"),
-    "json_mode": ("schema", "object", "none"),
-    "reply_schema": ("auto", "fixed", "per_question"),
-}
 
 
 def _not_a_bool(value: object) -> object:
@@ -111,6 +106,7 @@ def parse_agent(name: str, table: object, folder: Path) -> AgentSpec:
         raise InputError(f'{where} needs a type, such as type = "heuristic".')
     if fields.get("price") is not None:
         fields["price"] = _known_keys(fields["price"], Price, f"{where}.price")
+    fields["type"] = short_name(fields["type"])
     if isinstance(fields["type"], str):
         fields["type"] = _resolve_type(fields["type"].strip(), folder)
     if isinstance(fields.get("templates"), str | Path):
@@ -177,7 +173,8 @@ def _known_keys(table: object, model: type[BaseModel], where: str) -> dict[str, 
             raise _unknown_key(key, model, where)
         if name in fields:
             raise InputError(f"{where} gives {name} twice. Keep one.")
-        fields[name] = one_of(name, value, _CHOICES[name]) if name in _CHOICES else value
+        kind = model.model_fields[name].annotation
+        fields[name] = one_of(name, value, get_args(kind)) if get_origin(kind) is Literal else value
     return fields
 
 

@@ -72,7 +72,10 @@ def parse_forced(text: str) -> Action:
     if text.lstrip().startswith("{"):
         try:
             fields = msgspec.json.decode(text.encode(errors="replace"))
-            return Action(**fields)
+            # A decision copied from a record also says where it belongs, which --at does here.
+            return Action(
+                **{k: v for k, v in fields.items() if k not in Decision.__struct_fields__[:-1]}
+            )
         except (ValueError, TypeError, RecursionError) as error:
             raise InputError(f"--force {brief(text)} is not a decision in JSON: {error}.") from None
     word, _, rest = text.strip().partition(" ")

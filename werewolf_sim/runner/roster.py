@@ -2,7 +2,8 @@
 
 import inspect
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from werewolf_sim.agents.base import Agent, create
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
-from werewolf_sim.runner.agent_code import BOTS, Code, find_code
+from werewolf_sim.runner.agent_code import BOTS, Code, find_code, refuse_clashing_modules
 from werewolf_sim.runner.experiment import AgentSpec, type_name
 
 if TYPE_CHECKING:
@@ -72,12 +73,21 @@ Roster = dict[str, Entrant]
 def load_roster(specs: Mapping[str, AgentSpec], language: str, board: Board) -> Roster:
     roster = {}
     for name, spec in specs.items():
-        try:
+        with _blaming(name):
             roster[name] = Entrant(name, spec, find_code(spec.type, spec.files), language)
-            _check(roster[name], board)
-        except InputError as error:
-            raise InputError(f"Agent {name!r}: {error}") from error.__cause__
+    refuse_clashing_modules({name: entrant.code for name, entrant in roster.items()})
+    for name, entrant in roster.items():
+        with _blaming(name):
+            _check(entrant, board)
     return roster
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Agent {name!r}: {error}") from error.__cause__
 
 
 def check_models(roster: Roster, budget: float | None) -> None:
@@ -87,8 +97,9 @@ def check_models(roster: Roster, budget: float | None) -> None:
             entrant.spec.api_key(name)
             if budget is not None and entrant.spec.price is None:
                 raise InputError(
-                    f"A budget needs the price of {name!r}. Add price = {{ input = …, output = … }} "
-                    "in USD per million tokens, with zeros for a free model."
+                    f"A budget needs the price of {name!r}. In an experiment file, give it "
+                    "price = { input = …, output = … } in USD per million tokens, with zeros for "
+                    "a free model. fork and quiz take such an agent with --experiment."
                 )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from werewolf_sim.engine.game import Game
 from werewolf_sim.errors import RunError, WerewolfError
-from werewolf_sim.llm.ledger import Ledger, UnfinishedError
+from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
 from werewolf_sim.runner.estimate import estimate
 from werewolf_sim.runner.match import pack
 from werewolf_sim.runner.pacing import Pacer
@@ -123,7 +123,7 @@ class _Tournament:
 
     def _cannot_go_on(self, lane: frozenset[str]) -> str | None:
         if self._calls_models(lane) and self.session.ledger.exhausted:
-            return "the budget is spent"
+            return BUDGET_SPENT
         endpoints = self.session.endpoints
         return next((down for n in lane if n in endpoints and (down := endpoints[n].down)), None)
 
