@@ -35,10 +35,9 @@ def latex(sheet: Sheet) -> str:
 
     def cell(text: str, align: str) -> str:
         main, _, small = "".join(_LATEX.get(c, c) for c in safe.for_terminal(text)).partition("\n")
-        if not small:
+        if not small or align == "l":  # a label's explanation would push the table off the page
             return main
-        lines = f"{main}\\\\{{\\scriptsize {small}}}"
-        return f"\\begin{{tabular}}[t]{{@{{}}{align}@{{}}}}{lines}\\end{{tabular}}"
+        return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{main}\\{{\scriptsize {small}}}\end{{tabular}}"
 
     def line(cells: Iterable[str]) -> str:
         return " & ".join(map(cell, cells, columns)) + " \\\\\n"
