@@ -19,6 +19,7 @@ from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.intervals import Paired, Rates, holm
 from werewolf_sim.analysis.ratings import ELO, firth
 from werewolf_sim.display import html_report
+from werewolf_sim.display.sheets import sheets
 from werewolf_sim.store.tallies import tally
 
 RNG = np.random.default_rng
@@ -213,6 +214,22 @@ def test_page_and_exports_keep_names_as_text(werewolf):
     assert Path("paper/win_rates.pdf").read_bytes().startswith(b"%PDF")
     assert r"甲\|" in Path("paper/win_rates.md").read_text("utf-8")
     assert pd.read_csv("paper/win_rates.csv").agent[0] == "'" + name
+    assert "− " in "".join(ElementTree.parse("paper/differences.svg").getroot().itertext())
+    tables = [
+        Path(f"paper/{name}.tex").read_text("utf-8") for name in ("behaviour", "behaviour_good")
+    ]
+    assert [r"\begin{longtable}" in table for table in tables] == [True, False]
+
+
+def test_differences_are_shown_with_the_leader_first_and_kept_in_the_experiments_order(bots):
+    report = bots.report()
+    data, shown = report.differences.iloc[0], sheets(report)["differences"].rows[0]
+    assert (data.agent, data.other, data.difference < 0) == ("random", "heuristic", True)
+    assert shown[:2] == ["heuristic", "random"]
+    assert (
+        shown[4]
+        == f"+{-100 * data.difference:.1f} (+{-100 * data.high:.1f} to +{-100 * data.low:.1f})"
+    )
 
 
 def test_a_failing_page_never_costs_the_run(werewolf, write, monkeypatch):
