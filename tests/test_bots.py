@@ -247,6 +247,16 @@ def test_check_agent_reports(agent, problem):
         check_agent(agent, board="standard-9", games=2)
 
 
+def test_check_agent_lists_each_kind_of_fault_once():
+    class Careless(Illegal):
+        def act(self, observation):
+            return 1 / 0 if observation.role == "witch" else super().act(observation)
+
+    with pytest.raises(AssertionError, match="Legal now: ") as failure:
+        check_agent(Careless, board="standard-12", games=6)
+    assert len(failure.value.problems) == 2
+
+
 def test_quiz_scores_the_first_ballots_of_good_players(werewolf, bots):
     score = werewolf("quiz", bots.path, "--agent", "bayes", "--json").lines[0]
     good = bots.seats.query("side == 'good'")

@@ -253,6 +253,9 @@ def test_forks_of_one_game_are_compared_and_never_pooled(werewolf):
     assert (second["games"], second["wolf_rate"]) == (50, pytest.approx(wolves_won.mean()))
     assert (second["pairs"], second["difference"]) == (40, pytest.approx(wolves_won[:40].mean()))
     assert 0 < second["difference_low"] < second["difference"] < second["difference_high"]
+    alone = load_run("waits").report()
+    assert f"From here the wolves win {wolves_won.mean():.1%}" in alone.findings[0]
+    assert (alone.differences.empty, alone.win_rates.empty) == (True, False)
     assert "The change matters" in werewolf("report", "poisons", "waits").out
 
     werewolf("fork", "waits", 1, "--at", 1, "--games", 1, "--workers", 1, "--out", "another")

@@ -1,6 +1,7 @@
 """No fault passes for a move, and no run spends more than it may."""
 
 import json
+import re
 import socket
 import threading
 import time
@@ -211,6 +212,23 @@ def test_dry_run_estimates_and_calls_nothing(werewolf, write, model, server):
     result = werewolf("run", write(agents={"m": model(price=PRICE)}), "--dry-run")
     assert (result.status, server.requests, Path("results").exists()) == (0, [], False)
     assert all(word in result.out for word in ("calls: about", "prompt tokens", "cost: $"))
+
+
+def test_two_prompts_are_told_apart_before_the_run_and_in_its_report(werewolf, write, model):
+    werewolf("init", "--prompts", "bold")
+    agents = {"table": "heuristic", "plain": model(), "bold": model(templates="bold")}
+    file = write(design="seat", background="table", games=3, agents=agents)
+    unedited = werewolf("run", file, "--dry-run")
+    assert "plain and bold have the same model, keys and en prompts" in unedited.err
+    assert "Use games = 4" in unedited.err
+
+    with Path("bold/en/secrets.j2").open("a", encoding="utf-8") as template:
+        template.write("Be <bold>.\n")
+    edited = werewolf("run", file, "--dry-run", "--games", 4)
+    assert ("\n+Be <bold>." in edited.out, edited.err) == (True, "")
+    assert len(set(re.findall(r"calls: about \d+", edited.out))) == 1
+    werewolf("run", file, "--games", 2)
+    assert "+Be &lt;bold&gt;." in Path("results/test/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("games", "concurrency", "reached"), [(4, 3, 3), (1, 16, 4)])

@@ -149,6 +149,14 @@ def test_no_agents_seed_gives_the_deal_or_is_anothers():
     assert not {Game(seed=seed).roles for seed in given_out} & {f.roles for f in fixtures}
 
 
+def test_background_keeps_its_seeds_through_a_deal_and_the_ranked_seat_does_not():
+    experiment = {"design": "seat", "background": "c", "agents": dict.fromkeys("abc", "random")}
+    one, other, next_deal = map(schedule_of(load_experiment(experiment)).fixture, (1, 2, 3))
+    same = [a == b for a, b in zip(one.agent_seeds(), other.agent_seeds(), strict=True)]
+    assert same == [agent == "c" for agent in one.lineup]
+    assert not set(one.agent_seeds()) & set(next_deal.agent_seeds())
+
+
 def same_under_other_names(server, model):
     def prompts(name):
         server.requests.clear()

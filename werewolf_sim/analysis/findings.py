@@ -49,6 +49,8 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
             f"This run cannot tell {ahead} from {behind}{_AS[row['side']]}: no gap can show in fewer "
             f"than {FEWEST_DEALS} deals, and it has {row['deals']}."
         )
+    if low > 0:
+        interval += f", but {_corrected_p(row)} over all the comparisons"
     needed = float(f"{row['games_needed']:.2g}")
     return (
         f"This run cannot tell {ahead} from {behind}{_AS[row['side']]}: the gap is {100 * gap:.1f} "
@@ -59,6 +61,12 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
 
 def fork_findings(forks: pd.DataFrame) -> list[str]:
     rows, sentences = forks.to_dict("records"), []
+    if len(rows) == 1:
+        rate, low, high = (rows[0][key] for key in ("wolf_rate", "low", "high"))
+        return [
+            f"From here the wolves win {rate:.1%} (95% interval {100 * low:.1f} to {high:.1%}). "
+            "To compare it with another fork of this game, give both to `werewolf report`."
+        ]
     for row in (row for row in rows if row["pairs"]):
         gap, low, high = (100 * row[f"difference{end}"] for end in ("", "_low", "_high"))
         verdict = (
@@ -108,7 +116,7 @@ def caveats(
     for row in models[models["unknown_cost_calls"] > 0].to_dict("records"):
         notes.append(
             f"The cost of {count(row['unknown_cost_calls'], 'call')} by {row['agent']} is unknown: "
-            "no price, no token count, or no reply before a timeout or a kill."
+            "no price, no token count, or no reply: it timed out, was cut off, or is in flight."
         )
     if ratings["agent"].nunique() > 1:
         for side, rows in ratings[~ratings["identified"]].groupby("side"):

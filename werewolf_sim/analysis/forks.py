@@ -18,7 +18,7 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
 
     Games of one number are paired: they have the same agents' seeds where the seating is the same.
     """
-    if len(runs) < 2 or any(run.meta.design != "fork" for run in runs):
+    if any(run.meta.design != "fork" for run in runs):
         return pd.DataFrame(columns=COLUMNS.split())
     for run in runs:
         if run.meta.schedule["source"] != runs[0].meta.schedule["source"]:
@@ -26,7 +26,9 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
                 f"{runs[0].folder} and {run.folder} are forks of different games. Report them apart."
             )
         if not run.count("games"):
-            raise InputError(f"{run.folder} has no finished game. Run its command again.")
+            if len(runs) > 1:
+                raise InputError(f"{run.folder} has no finished game. Run its command again.")
+            return pd.DataFrame(columns=COLUMNS.split())
     results = [
         pd.Series({row.game: float(row.winner == "wolves") for row in run.games()}) for run in runs
     ]

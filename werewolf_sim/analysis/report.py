@@ -115,15 +115,16 @@ class Statistics:
 def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     statistics = Statistics(list(dict.fromkeys(name for run in runs for name in run.meta.agents)))
     counts, forks, changes = sample.Counts(), compare_forks(runs), []
-    if forks.empty:
+    if len(forks) < 2:
         changes = sample.check_combinable(runs, allow_changes)
         statistics.add(sample.deals_of(runs, counts))
     else:  # they go on from different positions, so no table may pool them
         counts.winners.update(str(row.winner) for run in runs for row in run.games())
-        counts.deals = 1
 
     ratings, bias = statistics.ratings.fit()
     differences, models = statistics.differences.table(), usage(runs)
+    if not forks.empty:  # a fork's agents keep their seats, so nothing compares them
+        ratings, bias, differences, counts.deals = ratings[:0], None, differences[:0], 1
     tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
     matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])
     return Report(

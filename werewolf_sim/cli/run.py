@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from werewolf_sim.cli import common
-from werewolf_sim.cli.common import command, console
+from werewolf_sim.cli.common import command, console, tell
 from werewolf_sim.errors import RunError
+from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
     from werewolf_sim.runner.plan import Plan
@@ -46,6 +47,9 @@ def run(
     folder = out or default_folder(experiment)
     if dry_run:
         _print_estimate(plan, folder)
+    for warning in plan.warnings():
+        tell(f"Note: {warning}")
+    if dry_run:
         return
     try:
         with common.resumable(folder), ProgressBar("games") as bar:
@@ -84,9 +88,9 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
                 f"${own.cost:,.2f} if the server caches prompts, ${own.cost_uncached:,.2f} if not"
             )
         print(
-            f"\n{name}\n  games: {own.games:,}\n  calls: about {own.calls:,.0f}\n"
-            f"  prompt tokens: about {own.prompt_tokens:,.0f}, of which {own.cached_tokens:,.0f} "
-            f"can be cached\n  completion tokens: about {own.completion_tokens:,.0f}\n  cost: {cost}"
+            f"\n{name}\n  games: {own.games:,}\n  calls: about {_rounded(own.calls)}\n"
+            f"  prompt tokens: about {_rounded(own.prompt_tokens)}, of which {_rounded(own.cached_tokens)} "
+            f"can be cached\n  completion tokens: about {_rounded(own.completion_tokens)}\n  cost: {cost}"
         )
     print(
         "\nEstimated from games that bots rehearsed with the real prompts. A model's hidden "
@@ -97,11 +101,27 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
 
 
 def _print_first_prompts(plan: "Plan") -> None:
+    """The first model's in full, and how each other model's differs from it."""
     from werewolf_sim.display.transcript import print_messages
+    from werewolf_sim.llm.prompter import difference
 
     game = plan.schedule.start(plan.schedule.fixture(1))
+    view, first = game.observe(game.pending[0]), None
     for name, entrant in plan.roster.items():
-        if entrant.is_model:
+        if not entrant.is_model:
+            continue
+        messages = entrant.prompter.messages(view)
+        text = "\n".join(message["content"] for message in messages)
+        if first is None:
+            first = name, text
             print(f"A prompt as {name} would get it:")
-            print_messages(console(), entrant.prompter.messages(game.observe(game.pending[0])))
-            print()
+            print_messages(console(), messages)
+        elif changes := difference(first[1], text):
+            print(for_terminal(f"For {name} it differs from {first[0]}'s:\n{changes}"))
+        else:
+            print(f"For {name} this prompt is the same as {first[0]}'s.")
+        print()
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.0f}"

@@ -72,7 +72,11 @@ def _show_decision(reader: "Reader", game: int, number: int, language: str) -> N
     for exchange in exchanges:
         print_exchange(console(), exchange)
     if not exchanges:
-        tell("No model made this decision. This is the prompt that one would have been given.")
+        made = dict.fromkeys(str(each) for each, _ in reader.exchanges_by_decision(game) if each)
         position = replay(transcript, transcript.decisions[: number - 1])
         observation = position.observe(transcript.decisions[number - 1].seat)
         print_messages(console(), Prompter(language, ModelOptions()).messages(observation))
+        tell(
+            "No model made this decision. That is the prompt that one would have been given."
+            + (f" Models made decisions {', '.join(made)}." if made else "")
+        )

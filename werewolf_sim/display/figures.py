@@ -70,10 +70,7 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         caption = "The wolves' win rate in each matchup, with its 95% interval and number of games."
         yield "matchups", caption, _heat_map(report.matchups)
     if not report.differences.empty:
-        caption = (
-            "Paired differences in win rate, with 95% intervals. "
-            "A filled mark is distinct from zero after Holm's correction."
-        )
+        caption = "Paired differences in win rate, with 95% intervals."
         yield "differences", caption, _differences(leaders_first(report.differences))
     rated = report.ratings[report.ratings["identified"].astype(bool)]
     if not rated.empty:
@@ -155,7 +152,7 @@ def _by_side(table: pd.DataFrame, key: str) -> Figure:
 def _differences(table: pd.DataFrame) -> Figure:
     pairs = list(dict.fromkeys(zip(table["agent"], table["other"], strict=True)))
     points = table.assign(**{key: 100 * table[key] for key in ("difference", "low", "high")})
-    figure, panels = _panels(table, 0.95 + 0.4 * len(pairs))
+    figure, panels = _panels(table, 1.1 + 0.4 * len(pairs))
     for side, axes in panels:
         rows, colour = points[points["side"] == side], SIDE_COLOURS[side]
         places = [pairs.index(pair) for pair in zip(rows["agent"], rows["other"], strict=True)]
@@ -170,6 +167,8 @@ def _differences(table: pd.DataFrame) -> Figure:
         axes.set(ylim=(len(pairs) - 0.5, -0.7), xlabel="Points of win rate")
         axes.margins(x=0.15)
         axes.grid(axis="x")
+    if not table["distinct"].all():
+        figure.supxlabel("A hollow mark is not distinct from zero after Holm's correction.", size=8)
     return figure
 
 

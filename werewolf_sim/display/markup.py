@@ -7,6 +7,7 @@ from werewolf_sim.display.sheets import Sheet
 from werewolf_sim.wording import safe
 
 _ROWS_ON_A_PAGE = 40
+_SHRINK_TO_FIT = r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}"},
@@ -43,10 +44,10 @@ def latex(sheet: Sheet) -> str:
         return " & ".join(map(cell, cells, columns)) + " \\\\\n"
 
     columns = "l" * sheet.labels + "r" * (len(sheet.header) - sheet.labels)
-    long = len(sheet.rows) > _ROWS_ON_A_PAGE
-    kind, packages = ("longtable", "booktabs,longtable") if long else ("tabular", "booktabs")
-    head = f"\\toprule\n{line(sheet.header)}\\midrule\n" + "\\endhead\n" * long
-    return (
-        f"% {sheet.title}. Needs \\usepackage{{{packages}}}\n\\begin{{{kind}}}{{{columns}}}\n"
-        f"{head}{''.join(map(line, sheet.rows))}\\bottomrule\n\\end{{{kind}}}\n"
-    )
+    head = f"\\toprule\n{line(sheet.header)}\\midrule\n"
+    body = f"{''.join(map(line, sheet.rows))}\\bottomrule\n"
+    if len(sheet.rows) > _ROWS_ON_A_PAGE:
+        table = f"\\begin{{longtable}}{{{columns}}}\n{head}\\endhead\n{body}\\end{{longtable}}"
+        return f"% {sheet.title}. Needs booktabs and longtable.\n{{\\footnotesize\n{table}}}\n"
+    table = f"\\begin{{tabular}}{{{columns}}}\n{head}{body}\\end{{tabular}}"
+    return f"% {sheet.title}. Needs booktabs and graphicx.\n{_SHRINK_TO_FIT}{{%\n{table}}}\n"

@@ -62,7 +62,7 @@ class ProgressBar:
         for note in ledger.notes:
             self._say(f"Note: {note}")
         if ledger.stopped.is_set() and ledger.in_flight:
-            self._say("Stopping once the replies in flight are stored. Ctrl-C again gives them up.")
+            self._say("Stopping once the replies in flight are stored. Ctrl-C now gives them up.")
         account = [spending(ledger)] if ledger.totals.calls or ledger.in_flight else []
         waits = {why: end - now for end, why in sorted(ledger.waits.values(), reverse=True)}
         if self._unit and self._console.is_terminal:

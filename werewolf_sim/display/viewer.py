@@ -87,7 +87,11 @@ def _answer(run: Reader, path: str, query: dict[str, str]) -> Any:
         case "/data/run":
             roles = dict.fromkeys(role for board in run.meta.boards for role in board.cards)
             counts = {"stored": run.count("games"), "planned": run.meta.planned}
-            return counts | {"agents": list(run.meta.agents), "roles": list(roles)}
+            agents = {
+                "agents": list(run.meta.agents),
+                "background": run.meta.schedule.get("background"),
+            }
+            return counts | agents | {"roles": list(roles)}
         case "/data/games":
             return _games(run, query, number("after"))
         case "/data/game":

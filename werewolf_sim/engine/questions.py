@@ -135,7 +135,10 @@ def _text(what: str, text: object) -> str:
 
 def _items(what: str, items: object) -> Iterable[Any]:
     if not isinstance(items, list | tuple) or len(items) > MAX_STATEMENTS:
-        raise InputError(f"{what} must be a list of at most {MAX_STATEMENTS}, not {brief(items)}.")
+        kind = {"targets": "seats", "beliefs": "Beliefs"}.get(what, "Verdicts")
+        raise InputError(
+            f"{what} must be a list of at most {MAX_STATEMENTS} {kind}, not {brief(items)}."
+        )
     return items
 
 

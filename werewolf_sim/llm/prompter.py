@@ -5,6 +5,7 @@ public record, table, secrets, question.
 """
 
 from collections.abc import Sequence
+from difflib import unified_diff
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -29,7 +30,7 @@ from werewolf_sim.wording.phrasebook import built_in_folder, load_phrases
 
 class Prompter:
     def __init__(self, language: str, options: ModelOptions) -> None:
-        self.options = options
+        self.options, self._language = options, language
         folder = _own_folder(options.templates, language)
         self.narrator = Narrator(load_phrases(language, folder))
         self._sources = _read_templates(built_in_folder(language))
@@ -57,6 +58,19 @@ class Prompter:
     def fingerprint(self) -> str:
         words = [sorted(self._sources.items()), self.narrator.phrases]
         return sha256(repr(words).encode()).hexdigest()[:16]
+
+    def changes(self) -> str:
+        """The lines in which these templates and phrases differ from the built-in ones."""
+        old, new = Prompter(self._language, ModelOptions())._texts(), self._texts()
+        changed = {name: difference(old.get(name, ""), text) for name, text in new.items()}
+        return "\n".join(f"{name}\n{lines}" for name, lines in changed.items() if lines)
+
+    def _texts(self) -> dict[str, str]:
+        phrases = self.narrator.phrases
+        lines = [
+            f"{name}.{key} = {phrases[name][key]!r}" for name in phrases for key in phrases[name]
+        ]
+        return self._sources | {"phrases.toml": "\n".join(lines)}
 
     def messages(
         self,
@@ -140,6 +154,12 @@ class Prompter:
             raise InputError(
                 f"The template {name} in {self.options.templates}{line} is faulty: {error}."
             ) from None
+
+
+def difference(old: str, new: str) -> str:
+    """A unified diff without its header, or nothing if the texts have the same lines."""
+    lines = unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
+    return "\n".join(list(lines)[2:])
 
 
 def _own_folder(templates: str | None, language: str) -> Path | None:

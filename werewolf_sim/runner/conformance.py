@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -53,8 +54,9 @@ def check_agent(
     arguments = (cls, dict(params or {}), trials)
 
     first = _play_all(*arguments)
+    # Faults that differ only in their seats are one fault.
     problems = {
-        result.partition(" (first seen")[0]: result
+        re.sub(r"\d+", "", re.split(r" Legal now| \(first seen", result)[0]): result
         for result in reversed(first)
         if isinstance(result, str)
     }
@@ -125,8 +127,7 @@ async def _play(cls: type[Any], params: dict[str, Any], trial: Trial) -> Moves |
             else:
                 game.act(observation.seat, await _move(others[observation.seat], observation))
     except IllegalActionError as error:
-        rule = str(error).partition(" Legal now")[0]
-        return f"{who} made an illegal move: {rule} (first seen {_named(trial)})"
+        return f"{who} made an illegal move: {error} (first seen {_named(trial)})"
     except Exception as error:
         return f"{who} raised {explain(error)} (first seen {_named(trial)})"
     return moves

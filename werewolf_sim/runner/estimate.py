@@ -6,6 +6,7 @@ from os.path import commonprefix
 from msgspec import structs
 
 from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.engine.moderator import derive
 from werewolf_sim.llm import tokens
 from werewolf_sim.runner.plan import Plan
 
@@ -58,7 +59,9 @@ def _by_slot(numbers: list[int], per_deal: int) -> list[list[int]]:
 def _rehearse(plan: Plan, number: int, name: str, total: Estimate, weight: float) -> None:
     fixture = plan.schedule.fixture(number)
     game, word, last_prompt = plan.schedule.start(fixture), _WORD[plan.language], ""
-    bots = [HeuristicAgent.seeded(seed, plan.language) for seed in fixture.agent_seeds()]
+    # No name is in these seeds, so that agents which are alike get the same estimate.
+    seeds = (derive(fixture.seed, "rehearsal", seat) for seat in range(len(fixture.roles)))
+    bots = [HeuristicAgent.seeded(seed, plan.language) for seed in seeds]
     while not game.over:
         observation = game.observe(game.pending[0])
         action = bots[observation.seat - 1].act(observation)

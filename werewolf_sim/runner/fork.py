@@ -32,10 +32,13 @@ class Fork(Schedule):
 
     def describe(self, at: int) -> str:
         original = self.source.decisions[at - 1]
-        now = describe([self.played[-1].action]) if len(self.played) == at else None
+        fate = "is made anew"
+        if len(self.played) == at:
+            forced = self.played[-1].action
+            fate = "stays" if forced == original.action else f"becomes {describe([forced])!r}"
         return (
             f"Decision {at}, seat {original.seat}'s '{describe([original.action])}', "
-            f"{f'becomes {now!r}' if now else 'is made anew'}. "
+            f"{fate}. "
             f"The original result: {self.source.winner or 'none'}."
         )
 

@@ -1,7 +1,9 @@
 """All that is needed to play a run."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +36,34 @@ class Plan:
             per_deal=len(self.schedule.slots),
             schedule=self.schedule.identity(),
             agents={name: entrant.fingerprint() for name, entrant in self.roster.items()},
+            templates={
+                name: entrant.prompter.changes()
+                for name, entrant in self.roster.items()
+                if entrant.spec.templates
+            },
             experiment=self.experiment,
             versions=versions(),
             notes=list(self.notes),
         )
+
+    def warnings(self) -> Iterator[str]:
+        """What is allowed, but is more often a mistake that would be paid for."""
+        models = [entrant for entrant in self.roster.values() if entrant.is_model]
+        for one, other in combinations(models, 2):
+            if (
+                one.fingerprint() == other.fingerprint()
+                and one.spec.base_url == other.spec.base_url
+            ):
+                yield (
+                    f"{one.name} and {other.name} have the same model, keys and {self.language} "
+                    "prompts, so they can differ only by chance."
+                )
+        per_deal = len(self.schedule.slots)
+        if left_over := self.games % per_deal:
+            yield (
+                f"A deal has {per_deal} games, so the last deal is incomplete and is left out of "
+                f"comparisons. Use games = {self.games - left_over + per_deal}."
+            )
 
     def write_resolved(self, folder: Path) -> None:
         """A copy for people, with every rule spelt out. The run itself never reads it."""

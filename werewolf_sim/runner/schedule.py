@@ -18,11 +18,19 @@ class Fixture(NamedTuple):
     seed: int  # the same for every game of a deal
     roles: tuple[str, ...]
     lineup: tuple[str, ...]
+    background: str | None = None
 
     def agent_seeds(self) -> list[int]:
-        """One for each seat. The line-up is in it, so two copies of an agent play independently."""
-        game = derive(self.seed, "agents", *self.lineup)
-        return [derive(game, seat) for seat in range(1, len(self.lineup) + 1)]
+        """One for each seat. The line-up is in it, so two copies of an agent play independently.
+
+        A background has the same seeds in all of a deal's games. Much of its luck then
+        cancels out of a comparison, which needs fewer games.
+        """
+        game, deal = derive(self.seed, "agents", *self.lineup), derive(self.seed, "background")
+        return [
+            derive(deal if agent == self.background else game, seat)
+            for seat, agent in enumerate(self.lineup, 1)
+        ]
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,9 @@ class Mixed(Schedule):
 
 class OneSeat(Schedule):
     design = "seat"
+
+    def fixture(self, number: int) -> Fixture:
+        return super().fixture(number)._replace(background=self.slots[0][1])
 
     def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
         agent, background = self.slots[slot]

@@ -25,6 +25,7 @@ class Meta(Struct, kw_only=True):
     per_deal: int = 1
     schedule: dict[str, Any] = {}
     agents: dict[str, dict[str, Any]] = {}
+    templates: dict[str, str] = {}  # how an agent's prompts differ from the built-in ones
     experiment: dict[str, Any] = {}
     versions: dict[str, str] = {}
     tallies: int = TALLIES_VERSION

@@ -26,7 +26,7 @@ async function listPage(filters) {
   async function append() {
     more.disabled = true;
     const page = await load("games", { ...filters, after });
-    rows.append(...page.games.map(gameRow));
+    rows.append(...page.games.map((game) => gameRow(game, run.background)));
     after = page.games.at(-1)?.game ?? after;
     if (!after) rows.append(h("p.empty", {}, say("nothing")));
     more.disabled = false;
@@ -47,14 +47,14 @@ async function listPage(filters) {
   return { bar: [h("span.muted", {}, stored)], main: h("main.list", {}, form, rows, more) };
 }
 
-function gameRow(game) {
+function gameRow(game, background) {
   const team = (wolves) => {
     const own = game.seats.filter(([, role]) => (groupOf(role) === "wolf") === wolves);
     const names = [...new Set(own.map(([agent]) => agent))].join(", ");
     return h("span.team", {}, h("small", {}, say(wolves ? "wolves" : "good")), names);
   };
   const seats = game.seats.map(([agent, role], index) =>
-    h(`span.token.${groupOf(role)}`, { title: `${roleName(role)} · ${agent}` }, index + 1),
+    h(`span.token.${groupOf(role)}${agent === background ? ".background" : ""}`, { title: `${roleName(role)} · ${agent}` }, index + 1),
   );
   const hits = (game.hits ?? []).map(({ id, seat, parts }) =>
     h(
