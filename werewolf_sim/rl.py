@@ -19,6 +19,7 @@ from werewolf_sim.agents.bots.voice import Voice
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.engine.actions import Action, Verdict
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_board
+from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.game import Game, transcript_of
 from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.observation import Observation
@@ -113,7 +114,11 @@ def encode(observation: Observation) -> NDArray[np.float32]:
     exile_ballots = [ballot for ballot in notes.ballots if ballot.phase == "day"]
     last_votes = dict(exile_ballots[-1].votes) if exile_ballots else {}
     reports = [item for reports in notes.reports.values() for item in reports.items()]
-    calls, voted = list(notes.calls.values()), list(last_votes.values())
+    # The bots' notes on the talk hold their opinions, which may change. These facts must not.
+    latest = {e.seat: e for e in observation.events if type(e) is Speech and e.phase == "day"}
+    silent = [s for s, said in latest.items() if not (said.claim or said.reads or said.call)]
+    calls = [said.call for said in latest.values() if said.round == observation.round]
+    voted = list(last_votes.values())
 
     values: list[float] = []
     for seat in notes.seats:
@@ -132,7 +137,7 @@ def encode(observation: Observation) -> NDArray[np.float32]:
             claim is not None and len(notes.claimants[claim]) > 1,
             (seat, True) in reports,
             (seat, False) in reports,
-            seat in notes.vague,
+            seat in silent,
             calls.count(seat) / board.size,
             voted.count(seat) / board.size,
             last_votes.get(seat) == observation.seat,
