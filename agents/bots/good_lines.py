@@ -13,7 +13,7 @@ CARE_FOR_GODS = 0.35
 TOO_SUSPECT_TO_SAVE = 0.9
 SAVES_A_STRANGER = 0.15
 WORST_PEEK_RISK = 0.35
-WORTH_GUARDING = {"seer": 2.2, None: 1.0}  # by claim; the wolves seldom bother with other gods
+WORTH_GUARDING, OTHER_GODS_WORTH = {"seer": 2.2, None: 1.0}, 0.7  # by the role claimed
 
 
 class GoodLines(Lines):
@@ -77,14 +77,15 @@ class GoodLines(Lines):
         return None if duel is PASS else duel
 
     def guard(self) -> Action:
-        """Whomever the wolves want dead. Nobody on night 1, lest the antidote cancel it (奶穿)."""
+        """The seer or a trusted player. Nobody on night 1, lest the antidote cancel it (奶穿)."""
         board = self.now.board
         clashes = "witch" in board.cards and board.settings.guard_and_antidote == "dies"
         if self.notes.round == 1 and clashes:
             return PASS
         chances, claims = self.suspicion(), self.notes.claims
         scores = {
-            s: (1 - chances[s]) * WORTH_GUARDING.get(claims.get(s), 0.7) for s in self.targets()
+            s: (1 - chances[s]) * WORTH_GUARDING.get(claims.get(s), OTHER_GODS_WORTH)
+            for s in self.targets()
         }
         return self.aim("guard", self.top(scores))
 

@@ -119,8 +119,7 @@ class Notes:
             if self.graveyards and type(self.events[-2]) in (ev.Died, ev.Dawn):
                 self.graveyards.pop()
             self.dead.update(seats)
-            for seat in seats:
-                self.alive.remove(seat)
+            self.alive = [seat for seat in self.alive if seat not in seats]
             self.graveyards.append(sorted(self.dead))
 
     def _duel(self, event: ev.Dueled) -> None:

@@ -64,19 +64,17 @@ def kaggle():
     return play
 
 
-ENGINES = {
-    "random": lambda: ours("RandomAgent"),
-    "heuristic": lambda: ours("HeuristicAgent"),
-    "bayes": lambda: ours("BayesAgent"),
-    "textarena": textarena,
-    "kaggle": kaggle,
-}
+def rates(play, seeds, seconds):
+    """Decisions and games a second of CPU time."""
+    started, decisions, games = time.process_time(), 0, 0
+    while (elapsed := time.process_time() - started) < seconds:
+        decisions, games = decisions + play(next(seeds)), games + 1
+    return decisions / elapsed, games / elapsed
 
-play = ENGINES[sys.argv[1]]()
-play(0)
-started, total = time.process_time(), 0
-for games in itertools.count(1):
-    total += play(games)
-    if (elapsed := time.process_time() - started) > float(sys.argv[2]):
-        break
-print(total / elapsed, games / elapsed)
+
+ENGINES = {"ours": lambda: ours("RandomAgent"), "textarena": textarena, "kaggle": kaggle}
+
+if __name__ == "__main__":
+    play = ENGINES[sys.argv[1]]()
+    play(0)
+    print(*rates(play, itertools.count(1), float(sys.argv[2])))

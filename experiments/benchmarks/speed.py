@@ -4,6 +4,7 @@ The peers are installed into an environment of their own on the first run. Timin
 shared machine, so each ratio is the median of ratios taken within a round.
 """
 
+import itertools
 import os
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import time
 import venv
 from pathlib import Path
 from statistics import median
+
+from loops import ours, rates
 
 from werewolf_sim import run_experiment
 
@@ -40,6 +43,13 @@ def loop(engine, seconds=1.5):
     return [float(number) for number in printed.splitlines()[-1].split()]
 
 
+def beside_random(bot):
+    """A bot's games a second over `random`'s. They take short turns, to meet the same machine."""
+    plays, seeds = (ours(bot), ours("RandomAgent")), itertools.count()
+    turns = [[rates(play, seeds, 0.1)[1] for play in plays] for _ in range(15)]
+    return median(own / random for own, random in turns)
+
+
 def stored(bot, games, workers):
     """Games a second of wall time, with the workers' start."""
     with tempfile.TemporaryDirectory() as folder:
@@ -57,20 +67,21 @@ def seconds(*arguments):
 
 
 def one_round():
-    (ours, games), (theirs, _) = loop("random"), loop("textarena")
-    one, two = stored("random", 12_000, 1), stored("random", 12_000, 2)
+    (decisions, games), (theirs, _) = loop("ours"), loop("textarena")
+    two, one = stored("random", 12_000, 2), stored("random", 12_000, 1)
+    heuristic = stored("heuristic", 4_000, 1)
     pandas = seconds("-c", "import pandas")
     return {
-        "our decisions/s": ours,
+        "our decisions/s": decisions,
         "TextArena decisions/s": theirs,
-        "ours / TextArena": ours / theirs,
+        "ours / TextArena": decisions / theirs,
         "bare games/s": games,
         "stored games/s, one worker": one,
         "stored / bare": one / games,
         "two workers / one": two / one,
-        "heuristic / random, bare": loop("heuristic")[1] / games,
-        "bayes / random, bare": loop("bayes")[1] / games,
-        "heuristic / random, stored": stored("heuristic", 1500, 1) / one,
+        "heuristic / random, bare": beside_random("HeuristicAgent"),
+        "bayes / random, bare": beside_random("BayesAgent"),
+        "heuristic / random, stored": heuristic / one,
         "werewolf --help / import pandas": seconds("-m", "werewolf_sim", "--help") / pandas,
         "import werewolf_sim / import pandas": seconds("-c", "import werewolf_sim") / pandas,
     }

@@ -21,7 +21,7 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
     if any(run.meta.design != "fork" for run in runs):
         return pd.DataFrame(columns=COLUMNS.split())
     for run in runs:
-        if run.meta.schedule["source"] != runs[0].meta.schedule["source"]:
+        if run.meta.schedule.get("source") != runs[0].meta.schedule.get("source"):
             raise InputError(
                 f"{runs[0].folder} and {run.folder} are forks of different games. Report them apart."
             )
