@@ -19,10 +19,12 @@ from werewolf_sim import (
     Game,
     HeuristicAgent,
     RandomAgent,
+    Verdict,
     check_agent,
     wolf_chances,
 )
 from werewolf_sim.agents.bots import memory, posterior, suspicion
+from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.roles import WOLVES
 
@@ -60,6 +62,28 @@ def test_sharing_the_public_notes_changes_no_move(bot):
 
     for seed in range(3):
         assert play_out(Game(seed=seed), bot).events == play_out(Game(seed=seed), Alone).events
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_event_leaves_a_shared_reading_stale(seed):
+    game, rng = Game(seed=seed, rules={"reveal_on_death": seed % 2 == 0}), random.Random(seed)
+
+    class Chatty(RandomAgent):
+        def act(self, observation):
+            action = super().act(observation)
+            if action.action != "speak":
+                return action
+            verdicts = [Verdict(rng.randint(1, 12), rng.choice(["wolf", "good"]))]
+            said = rng.choice([{}, {"reads": verdicts}, {"checks": verdicts}, {"call": 1}])
+            return Action("speak", claim={1: "witch", 2: "seer"}.get(observation.seat % 5), **said)
+
+    kept = Notes(game.board)
+    for event in (e for e in play_out(game, Chatty, seed).events if e.audience is None):
+        kept.note(event)
+        fresh = Notes(game.board)
+        for earlier in kept.events:
+            fresh.note(earlier)
+        assert suspicion.read_table(kept, {}) == suspicion.read_table(fresh, {})
 
 
 def test_random_agent_keeps_its_stated_rates():
