@@ -48,6 +48,7 @@ def run_cli(*words):
 def _own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and none can reach a real provider."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than the games
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "WEREWOLF_TRACEBACK"):
         monkeypatch.delenv(name, raising=False)
 

@@ -64,9 +64,10 @@ def test_sharing_the_public_notes_changes_no_move(bot):
         assert play_out(Game(seed=seed), bot).events == play_out(Game(seed=seed), Alone).events
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(24))
 def test_no_event_leaves_a_shared_reading_stale(seed):
     game, rng = Game(seed=seed, rules={"reveal_on_death": seed % 2 == 0}), random.Random(seed)
+    claims = {1: "witch", 2: "seer", 3: "seer", 4: "hunter", 5: "hunter"}
 
     class Chatty(RandomAgent):
         def act(self, observation):
@@ -75,7 +76,7 @@ def test_no_event_leaves_a_shared_reading_stale(seed):
                 return action
             verdicts = [Verdict(rng.randint(1, 12), rng.choice(["wolf", "good"]))]
             said = rng.choice([{}, {"reads": verdicts}, {"checks": verdicts}, {"call": 1}])
-            return Action("speak", claim={1: "witch", 2: "seer"}.get(observation.seat % 5), **said)
+            return Action("speak", claim=claims.get(observation.seat), **said)
 
     kept = Notes(game.board)
     for event in (e for e in play_out(game, Chatty, seed).events if e.audience is None):
