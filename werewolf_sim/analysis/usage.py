@@ -20,7 +20,7 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
     """A sum is empty if no call reported its part. `unknown_cost_calls` are not in `cost`."""
     agents: dict[str, _Usage] = defaultdict(_Usage)
     for run in {run.folder.resolve(): run for run in runs}.values():
-        finished = {game for (game,) in run.query("SELECT game FROM games")}
+        finished = run.game_numbers()
         for call in run.calls():
             own = agents[call.agent]
             own.outcomes[call.outcome] += 1

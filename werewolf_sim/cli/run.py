@@ -75,7 +75,7 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
     stored = set()
     if (folder / FILE_NAME).exists():
         with Reader(folder) as run:
-            stored = {game for (game,) in run.query("SELECT game FROM games")}
+            stored = run.game_numbers()
     numbers = [number for number in range(1, plan.games + 1) if number not in stored]
     _print_first_prompts(plan)
     per_deal = len(plan.schedule.slots)

@@ -86,12 +86,13 @@ def _answer(run: Reader, path: str, query: dict[str, str]) -> Any:
     match path:
         case "/data/run":
             roles = dict.fromkeys(role for board in run.meta.boards for role in board.cards)
-            counts = {"stored": run.count("games"), "planned": run.meta.planned}
-            agents = {
+            return {
+                "stored": run.count("games"),
+                "planned": run.meta.planned,
                 "agents": list(run.meta.agents),
                 "background": run.meta.schedule.get("background"),
+                "roles": list(roles),
             }
-            return counts | agents | {"roles": list(roles)}
         case "/data/games":
             return _games(run, query, number("after"))
         case "/data/game":

@@ -48,14 +48,15 @@ class Plan:
 
     def warnings(self) -> Iterator[str]:
         """What is allowed, but is more often a mistake that would be paid for."""
-        models = [entrant for entrant in self.roster.values() if entrant.is_model]
+        models = {
+            name: (entrant.fingerprint(), entrant.spec.base_url)
+            for name, entrant in self.roster.items()
+            if entrant.is_model
+        }
         for one, other in combinations(models, 2):
-            if (
-                one.fingerprint() == other.fingerprint()
-                and one.spec.base_url == other.spec.base_url
-            ):
+            if models[one] == models[other]:
                 yield (
-                    f"{one.name} and {other.name} have the same model, keys and {self.language} "
+                    f"{one} and {other} have the same model, keys and {self.language} "
                     "prompts, so they can differ only by chance."
                 )
         per_deal = len(self.schedule.slots)

@@ -52,6 +52,9 @@ class Reader:
     def count(self, table: str) -> int:
         return int(next(self.query(f"SELECT count(*) FROM {table}"))[0])
 
+    def game_numbers(self) -> set[int]:
+        return {game for (game,) in self.query("SELECT game FROM games")}
+
     def games(self, by_unit: bool = False) -> Iterator[GameRow]:
         order = "unit, game" if by_unit else "game"
         for row in map(GameRow._make, self.query(f"SELECT * FROM games ORDER BY {order}")):

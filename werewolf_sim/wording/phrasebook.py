@@ -18,7 +18,10 @@ Phrasebook = dict[str, dict[str, str]]
 
 
 def parse_language(name: object) -> str:
-    language = _OTHER_NAMES.get(fold(name), fold(name))
+    if isinstance(name, str) and name in LANGUAGES:  # asked for every agent that is seeded by hand
+        return name
+    folded = fold(name)
+    language = _OTHER_NAMES.get(folded, folded)
     if language not in LANGUAGES:
         raise unknown("language", name, LANGUAGES)
     return language
