@@ -39,3 +39,14 @@ def test_run_stored_by_a_release_opens_whole(werewolf, fixture):
         assert sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest() == pinned["sha256"]
     for words in (["verify"], ["report"], ["show", 1], ["show", 1, "--html", "game.html"]):
         assert werewolf(words[0], "run", *words[1:]).status == 0
+
+
+def test_every_kind_of_event_of_format_1_reads_as_it_was_written(werewolf):
+    shutil.copytree(PINNED / "every-event-1", "run")
+    for table in ("games", "events", "decisions"):
+        lines = Path("run", f"{table}.jsonl").read_text("utf-8").splitlines()
+        rows = werewolf("export", "run", table).lines
+        for expected, row in zip(map(json.loads, lines), rows, strict=True):
+            assert {column: row[column] for column in expected} == expected
+    assert load_run("run").events.kind.nunique() == 30
+    assert werewolf("verify", "run").status == 0
