@@ -8,10 +8,13 @@ from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.llm import schema, tokens
+from werewolf_sim.llm.addresses import is_private
+from werewolf_sim.llm.backends.base import Request
 from werewolf_sim.llm.client import DID_NOT_FIT, TOO_LONG, Client, Reply
-from werewolf_sim.llm.dialect import Request
 from werewolf_sim.llm.prompter import Prompter
-from werewolf_sim.llm.replies import UnusableError, read_action
+from werewolf_sim.llm.replies.moves import Reading
+from werewolf_sim.llm.replies.reading import read_move
+from werewolf_sim.llm.replies.unusable import UnusableError, no_json
 from werewolf_sim.llm.tokens import Messages
 
 RE_ASKS = 2
@@ -59,68 +62,63 @@ class LLMAgent(Agent):
 
     async def ask(self, observation: Observation, question: str) -> str:
         """The model's plain answer to a private question, with all that its seat knows."""
-        reply = await self._fitted(observation, question, [], self._prompter.options.max_tokens)
+        reply = await self._fitted(observation, question, [])
         return reply.text if reply.outcome in ("ok", "cut_off") else ""
 
     async def decide(self, observation: Observation) -> Action:
         """The model's move. After three unusable replies it is a pass, marked as a fallback."""
-        cap, follow_up = self._prompter.options.max_tokens, Messages()
+        follow_up = Messages()
         for attempt in range(RE_ASKS + 1):
-            reply = await self._fitted(observation, None, follow_up, cap)
+            reply = await self._fitted(observation, None, follow_up)
             try:
-                action = self._read(reply, observation, insist=attempt < RE_ASKS)
+                reading = self._read(reply, observation, insist=attempt < RE_ASKS)
             except UnusableError as error:
                 problem = error
             else:
-                self._client.judge(reply, "ok")
-                self._recall(action, reply)
-                return action
+                self._client.judge(reply, "ok", len(reading.repairs), reading.dropped)
+                self._recall(reading.action, reply, observation)
+                return reading.action
             self._client.judge(reply, problem.outcome)
             follow_up += self._re_ask(reply, problem, observation)
-            if cap and reply.outcome == "cut_off" and not reply.text:
-                cap *= 2  # its thinking took the whole cap, and would again
         return Action("pass", fallback=problem.outcome)
 
-    def _read(self, reply: Reply, observation: Observation, insist: bool) -> Action:
+    def _read(self, reply: Reply, observation: Observation, insist: bool) -> Reading:
         if reply.outcome not in ("ok", "cut_off"):
-            raise UnusableError(reply.outcome)
-        try:
-            action = read_action(reply.text, reply.thinking, observation)
-        except UnusableError:
-            if reply.outcome == "cut_off":
-                raise UnusableError("cut_off") from None
-            raise
+            raise no_json() if reply.outcome == "malformed" else UnusableError(reply.outcome)
+        reading = read_move(reply.text, reply.thinking, observation, reply.outcome == "cut_off")
         voting = observation.question and observation.question.kind == "vote"
-        if insist and voting and self._prompter.options.beliefs and not action.beliefs:
-            raise UnusableError("malformed", phrase="beliefs")
-        return action
+        if insist and voting and self._prompter.options.beliefs and not reading.action.beliefs:
+            raise UnusableError("malformed", "beliefs")
+        return reading
 
     def _re_ask(self, reply: Reply, problem: UnusableError, observation: Observation) -> Messages:
-        phrase = self._prompter.narrator.phrases["retries"][problem.phrase]
-        question = self._prompter.question(observation, phrase.format(detail=problem.detail))
+        reason = problem.reason(self._prompter.narrator.phrases)
+        question = self._prompter.question(observation, reason)
         echo = "" if reply.outcome == "filtered" else _shortened(reply.text, _ECHO_LENGTH)
         return [
             {"role": "assistant", "content": echo or "…"},
             {"role": "user", "content": question},
         ]
 
-    def _recall(self, action: Action, reply: Reply) -> None:
+    def _recall(self, action: Action, reply: Reply, observation: Observation) -> None:
         if thought := action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking:
             brief = _shortened(" ".join(thought.split()), THOUGHT_LENGTH)
-            self._thoughts = (*self._thoughts, brief)[-THOUGHTS_RECALLED:]
+            dated = self._prompter.dated(brief, observation)
+            self._thoughts = (*self._thoughts, dated)[-THOUGHTS_RECALLED:]
 
     async def _fitted(
-        self, observation: Observation, question: str | None, follow_up: Messages, cap: int | None
+        self, observation: Observation, question: str | None, follow_up: Messages
     ) -> Reply:
         """Call the model, leaving out the oldest rounds' speeches until the prompt fits."""
-        context = self._prompter.options.context_tokens
+        context, cap = self._prompter.options.context_tokens, self._prompter.options.max_tokens
         reply_schema = self._schema(observation) if question is None else None
         while True:
             messages = self.messages(observation, question) + follow_up
             can_shorten = self._rounds_left_out < observation.round - 1
             needed = tokens.estimate_prompt(messages) + (cap or _ROOM_FOR_A_REPLY) if context else 0
             if not (context and can_shorten and needed > context):
-                request = Request(messages, reply_schema, cap)
+                history = self._prompter.record(observation, self._rounds_left_out)
+                request = Request(messages, reply_schema, cap, history)
                 reply = await self._client.chat(request, self._rounds_left_out)
                 if reply.outcome not in DID_NOT_FIT:
                     return reply
@@ -138,9 +136,8 @@ class LLMAgent(Agent):
         options, board = self._prompter.options, observation.board
         reasoning = options.style != "direct"
         if observation.question and options.schema_per_question:
-            return schema.question_schema(
-                board, observation.question, reasoning, options.beliefs, options.speech_words
-            )
+            own = schema.question_schema(board, observation.question, reasoning, options.beliefs)
+            return own if is_private(options.url) else schema.with_object_root(own)
         return schema.fixed_schema(board, reasoning, options.beliefs)
 
 

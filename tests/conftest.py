@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -49,8 +50,9 @@ def _own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and none can reach a real provider."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than the games
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "WEREWOLF_TRACEBACK"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "WEREWOLF_TRACEBACK")):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.game import Game
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import Question
-from werewolf_sim.errors import IllegalActionError, InputError, RunError, WerewolfError
+from werewolf_sim.errors import IllegalActionError, InputError, ReplyError, RunError, WerewolfError
 from werewolf_sim.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
     from werewolf_sim.analysis.report import Report
     from werewolf_sim.api import Run, load_run, run_experiment
     from werewolf_sim.llm.client import Reply
+    from werewolf_sim.llm.replies.reading import read_reply
     from werewolf_sim.runner.conformance import check_agent
 
-# Imported on first use, so that playing a game does not wait for pandas or openai.
+# Imported on first use, so that playing a game does not wait for pandas or aiohttp.
 _HOMES = {
     "BayesAgent": "agents.bayes",
     "HeuristicAgent": "agents.heuristic",
@@ -37,6 +38,7 @@ _HOMES = {
     "Run": "api",
     "check_agent": "runner.conformance",
     "load_run": "api",
+    "read_reply": "llm.replies.reading",
     "run_experiment": "api",
     "wolf_chances": "agents.bayes",
 }
@@ -56,6 +58,7 @@ __all__ = [
     "Question",
     "RandomAgent",
     "Reply",
+    "ReplyError",
     "Report",
     "Run",
     "RunError",
@@ -64,6 +67,7 @@ __all__ = [
     "__version__",
     "check_agent",
     "load_run",
+    "read_reply",
     "run_experiment",
     "wolf_chances",
 ]

@@ -110,6 +110,7 @@ def run_experiment(
     raises RunError if the run had to stop.
     """
     from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.display.streams import surviving_closed_output
     from werewolf_sim.runner.experiment import default_folder, load_experiment
     from werewolf_sim.runner.plan import plan_of
     from werewolf_sim.runner.tournament import RunOptions, play_plan
@@ -121,7 +122,7 @@ def run_experiment(
     if workers is not None:
         workers = whole_number("workers", workers, 1, 1024)
     plan = plan_of(load_experiment(experiment, games))
-    with ProgressBar("games") as bar:
+    with surviving_closed_output(), ProgressBar("games") as bar:
         options = RunOptions(workers, scheduler, allow_changes, bar.update if progress else None)
         if why := play_plan(plan, Path(out), options):
             warnings.warn(f"Games are unfinished: {why}. Run it again to go on.", stacklevel=2)

@@ -16,6 +16,19 @@ class IllegalActionError(WerewolfError, ValueError):
     """An action that the rules do not allow now. The game is as it was."""
 
 
+class ReplyError(WerewolfError, ValueError):
+    """A model's reply in which no legal move is evident. Its text is the reason to re-ask with.
+
+    `outcome` is "malformed", "illegal", "empty", "cut_off" or "refused".
+    """
+
+    outcome: str
+
+    def __init__(self, reason: str, outcome: str = "malformed") -> None:
+        super().__init__(reason)
+        self.outcome = outcome
+
+
 class RunError(WerewolfError):
     """A run that stopped early. What it had finished is stored."""
 

@@ -9,9 +9,14 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+def text_of(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+
+
 def legal_move(request, words=3):
     """A legal move that depends on the prompt alone, read from its last lines as a model would."""
-    prompt = request["messages"][-1]["content"]
+    prompt = text_of(request["messages"][-1])
     draw = zlib.crc32(json.dumps(request["messages"][:2]).encode())
     line = re.findall(r'^- "(\w+)"(.*)$', prompt[prompt.rfind("JSON") :], re.MULTILINE)
     if not line:
@@ -35,7 +40,7 @@ def legal_move(request, words=3):
 
 
 def completion(request, content=None, finish="stop", message=None, **overrides):
-    tokens = sum(len(each["content"]) for each in request["messages"]) // 4
+    tokens = sum(len(text_of(each)) for each in request["messages"]) // 4
     content = legal_move(request) if content is None else content
     return {
         "model": request["model"] + "-served",

@@ -146,7 +146,7 @@ def _calls(run: Reader) -> Iterator[Row]:
 
 def _exchanges(run: Reader) -> Iterator[Row]:
     for (game,) in run.query("SELECT DISTINCT game FROM calls ORDER BY game"):
-        for call, request, reply in run.exchanges(game):
+        for call, request, reply, _ in run.exchanges(game):
             yield _of_call(call, "exchanges") | {"request": request, "reply": reply}
 
 
@@ -190,7 +190,8 @@ TABLES = {
     "calls": Table(
         "call_id:int game:int seat:int agent:text move:int model:text outcome:text prompt_tokens:int "
         "cached_tokens:int completion_tokens:int cost:float seconds:float attempts:int "
-        "json_mode:text rounds_left_out:int",
+        "json_mode:text rounds_left_out:int cache_write_tokens:int reasoning_tokens:int "
+        "max_tokens:int repairs:int dropped_statements:int",
         _calls,
     ),
     "exchanges": Table(

@@ -9,10 +9,14 @@ import pandas as pd
 
 from werewolf_sim.store.reader import Reader
 
-_SUMMED = ("prompt_tokens", "cached_tokens", "completion_tokens", "cost")
+_SUMMED = (
+    *("prompt_tokens", "cached_tokens", "completion_tokens", "cost"),
+    *("cache_write_tokens", "reasoning_tokens", "repairs", "dropped_statements"),
+)
 COLUMNS = [
-    *("agent", "served_by", "calls", "outcomes", "shortened", *_SUMMED),
+    *("agent", "served_by", "calls", "outcomes", "shortened", *_SUMMED[:4]),
     *("unknown_cost_calls", "cost_per_seat", "median_seconds", "p95_seconds"),
+    *(*_SUMMED[4:], "prices"),
 ]
 
 
@@ -36,6 +40,9 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
                 own.cost_of_seats += np.nan if call.cost is None else call.cost
         for agent, count in run.query("SELECT agent, count(*) FROM unanswered GROUP BY agent"):
             agents[agent].unknown += count
+        for agent in agents.keys() & run.meta.prices.keys():
+            known = agents[agent].prices
+            known += [price for price in run.meta.prices[agent] if price not in known]
     return pd.DataFrame(
         [{"agent": name} | own.row() for name, own in agents.items()], columns=COLUMNS
     )
@@ -48,6 +55,7 @@ class _Usage:
         self.models: set[str | None] = set()
         self.seconds: list[float] = []
         self.seats: set[tuple[int, int, int]] = set()
+        self.prices: list[dict[str, Any]] = []
         self.cost_of_seats = 0.0
         self.shortened = self.unknown = 0
 
@@ -63,4 +71,5 @@ class _Usage:
             "cost_per_seat": self.cost_of_seats / len(self.seats) if self.seats else np.nan,
             "median_seconds": median,
             "p95_seconds": slow,
+            "prices": self.prices,
         }

@@ -21,6 +21,7 @@ from werewolf_sim.cli import (
     verify,
     view,
 )
+from werewolf_sim.display.streams import surviving_closed_output
 from werewolf_sim.errors import InputError, WerewolfError
 from werewolf_sim.version import VERSION
 from werewolf_sim.wording.safe import for_terminal
@@ -47,7 +48,9 @@ for _command in (
     fork.fork,
     quiz.quiz,
 ):
-    app.command()(_command)
+    # These commands pay for calls, so they go on when nobody reads their output any more.
+    _pays = _command in (play.play, run.run, fork.fork, quiz.quiz)
+    app.command()(surviving_closed_output()(_command) if _pays else _command)
 
 
 def _print_version(asked: bool) -> None:

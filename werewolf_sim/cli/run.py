@@ -26,7 +26,7 @@ def run(
     workers: common.Workers = None,
     budget: common.Budget = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate the cost, and call nothing.")
+        bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")
     ] = False,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on a Dask cluster.")
@@ -68,36 +68,20 @@ def run(
 
 
 def _print_estimate(plan: "Plan", folder: Path) -> None:
+    from werewolf_sim.display.dry_run import estimate_lines
     from werewolf_sim.runner.estimate import estimate
     from werewolf_sim.store.database import FILE_NAME
     from werewolf_sim.store.reader import Reader
 
-    stored = set()
+    stored, calls = set(), []
     if (folder / FILE_NAME).exists():
         with Reader(folder) as run:
-            stored = run.game_numbers()
+            stored, calls = run.game_numbers(), list(run.calls())
     numbers = [number for number in range(1, plan.games + 1) if number not in stored]
     _print_first_prompts(plan)
     per_deal = len(plan.schedule.slots)
     print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
-    estimates = estimate(plan, numbers)
-    for name, own in estimates.items():
-        cost = "unknown, as it has no price"
-        if own.cost is not None:
-            cost = (
-                f"${own.cost:,.2f} if the server caches prompts, ${own.cost_uncached:,.2f} if not"
-            )
-        print(
-            f"\n{name}\n  games: {own.games:,}\n  calls: about {_rounded(own.calls)}\n"
-            f"  prompt tokens: about {_rounded(own.prompt_tokens)}, of which {_rounded(own.cached_tokens)} "
-            f"can be cached\n  completion tokens: about {_rounded(own.completion_tokens)}\n  cost: {cost}"
-        )
-    print(
-        "\nEstimated from games that bots rehearsed with the real prompts. A model's hidden "
-        "thinking, re-asks and an agent's own extra calls come on top."
-        if estimates
-        else "No agent calls a model: 0 calls, 0 tokens, no cost."
-    )
+    print(for_terminal("\n".join(estimate_lines(estimate(plan, numbers, calls)))))
 
 
 def _print_first_prompts(plan: "Plan") -> None:
@@ -121,7 +105,3 @@ def _print_first_prompts(plan: "Plan") -> None:
         else:
             print(f"For {name} this prompt is the same as {first[0]}'s.")
         print()
-
-
-def _rounded(number: float) -> str:
-    return f"{float(f'{number:.2g}'):,.0f}"

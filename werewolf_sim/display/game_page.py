@@ -165,8 +165,8 @@ def _suspicion(transcript: Transcript) -> dict[int | None, list[float]]:
 
 def exchanges_json(run: Reader, game: int, decision: int) -> list[Json]:
     return [
-        {"outcome": row.outcome, "messages": request.get("messages", []), "reply": reply}
-        for row, request, reply in run.exchanges_of(game, decision)
+        {"outcome": exchange.row.outcome, "messages": exchange.messages, "reply": exchange.reply}
+        for exchange in run.exchanges_of(game, decision)
     ]
 
 
@@ -201,9 +201,7 @@ def standalone(run: Reader, number: int, language: str, seat: int | None) -> str
 
     exchanges: dict[int, list[Json]] = {}
     for decision, exchange in () if seat else run.exchanges_by_decision(number):
-        messages = [
-            m | {"content": shared(m.get("content"))} for m in exchange.request.get("messages", [])
-        ]
+        messages = [m | {"content": shared(m["content"])} for m in exchange.messages]
         call = {"outcome": exchange.row.outcome, "messages": messages, "reply": exchange.reply}
         exchanges.setdefault(decision, []).append(call)
     file = {"game": number, "views": views, "exchanges": exchanges, "lines": list(lines)}

@@ -184,15 +184,26 @@ def matrix_axes(matchups: pd.DataFrame) -> tuple[list[str], list[str]]:
     return wolves, [name for name in dict.fromkeys([*wolves, *matchups["good"]]) if name in good]
 
 
+def price_words(price: dict[str, Any]) -> str:
+    names = {"input": "in", "cached_input": "cached", "cache_write": "to cache", "output": "out"}
+    rates = ", ".join(f"{price[key]:g} {name}" for key, name in names.items() if key in price)
+    return f"{rates} (from {price['source']})"
+
+
 def _models(models: pd.DataFrame) -> Sheet:
     lines: dict[str, Callable[[Row], str]] = {
         "Served by": lambda row: row["served_by"] or UNKNOWN,
         "Calls": lambda row: f"{row['calls']:,}",
         "Outcomes": lambda row: ", ".join(f"{n:,} {words(k)}" for k, n in row["outcomes"].items()),
+        "Repairs to replies": lambda row: _known(row["repairs"], "{:,.0f}"),
+        "Statements dropped": lambda row: _known(row["dropped_statements"], "{:,.0f}"),
         "Prompts shortened": lambda row: f"{row['shortened']:,}",
         "Prompt tokens": lambda row: _known(row["prompt_tokens"], "{:,.0f}"),
         "of them cached": lambda row: _known(row["cached_tokens"], "{:,.0f}"),
+        "written to the cache": lambda row: _known(row["cache_write_tokens"], "{:,.0f}"),
         "Completion tokens": lambda row: _known(row["completion_tokens"], "{:,.0f}"),
+        "of them reasoning": lambda row: _known(row["reasoning_tokens"], "{:,.0f}"),
+        "USD a million tokens": lambda row: "; ".join(map(price_words, row["prices"])) or UNKNOWN,
         "Cost (USD)": lambda row: _known(row["cost"], "{:,.4f}"),
         "Calls of unknown cost": lambda row: f"{row['unknown_cost_calls']:,}",
         "USD a seat a game": lambda row: _known(row["cost_per_seat"], "{:,.5f}"),

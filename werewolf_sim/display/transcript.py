@@ -145,12 +145,12 @@ def print_messages(console: Console, messages: Iterable[Mapping[str, object]]) -
 
 
 def print_exchange(console: Console, exchange: Exchange) -> None:
-    row, request, reply = exchange
+    row, request, reply, _ = exchange
     console.print(
         Text(for_terminal(f"Call {row.call} · {row.agent} · {row.outcome}"), "bold reverse")
     )
-    print_messages(console, request.get("messages", []))
-    settings = {key: value for key, value in request.items() if key != "messages"}
+    print_messages(console, exchange.messages)
+    settings = {key: value for key, value in request.items() if key not in ("system", "messages")}
     print_messages(
         console,
         [

@@ -10,8 +10,7 @@ from typing import Any, Protocol
 import msgspec
 
 from werewolf_sim.llm import tokens
-from werewolf_sim.llm.completion import Completion, read_completion
-from werewolf_sim.llm.dialect import Request
+from werewolf_sim.llm.backends.base import Completion, Request
 from werewolf_sim.llm.endpoint import Answer, Endpoint
 from werewolf_sim.llm.ledger import Ledger
 from werewolf_sim.store.codec import RequestChain
@@ -27,8 +26,8 @@ TOO_LONG = "too_long"
 class Reply:
     """A model's reply. `thinking` is what it wrote before `text`, and must stay private.
 
-    `outcome` is "ok", "empty", "cut_off", "refused" or "filtered"; or "overflow" or "truncated"
-    if the prompt did not fit.
+    `outcome` is "ok", "empty", "malformed", "cut_off", "refused" or "filtered"; or "overflow" or
+    "truncated" if the prompt did not fit.
     """
 
     text: str
@@ -36,6 +35,7 @@ class Reply:
     outcome: str
     _call: int = field(default=0, repr=False)
     _fresh: bool = field(default=False, repr=False)
+    _misplaced: bool = field(default=False, repr=False)
 
 
 class Client(Protocol):
@@ -43,8 +43,8 @@ class Client(Protocol):
 
     async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply: ...
 
-    def judge(self, reply: Reply, outcome: str) -> None:
-        """Record what the reply turned out to be."""
+    def judge(self, reply: Reply, outcome: str, repairs: int = 0, dropped: int = 0) -> None:
+        """Record what the reply turned out to be, and what reading it took."""
 
 
 class GameCalls:
@@ -55,7 +55,7 @@ class GameCalls:
         self.ledger = ledger
         self._chain = RequestChain()
         self._stored: dict[tuple[int, int, str], deque[Reply]] = {}
-        if game in ledger.charged_by_game:
+        if game in ledger.calls_by_game:
             with Reader(ledger.writer.folder) as run:
                 self._remember(run.exchanges(game, self._chain))
 
@@ -70,18 +70,31 @@ class GameCalls:
             row,
             self._chain.pack(row.seat, request),
             msgspec.json.encode(answer.received),
+            msgspec.json.encode(answer.completion),
         )
         self._chain.advance(row.seat, request)
         self.ledger.count(row)
         return call
 
     def _remember(self, exchanges: Iterable[Exchange]) -> None:
-        for row, _, body in exchanges:
+        for exchange in exchanges:
+            row = exchange.row
             if row.outcome != TOO_LONG:
-                said = read_completion(body) or Completion(row.outcome)
+                said = _stored_completion(exchange)
                 outcome = row.outcome if row.outcome in DID_NOT_FIT else said.outcome
-                reply = Reply(said.text, said.thinking, outcome, row.call or 0)
+                reply = Reply(
+                    said.text, said.thinking, outcome, row.call or 0, False, said.misplaced
+                )
                 self._stored.setdefault((row.seat, row.move, row.key), deque()).append(reply)
+
+
+def _stored_completion(exchange: Exchange) -> Completion:
+    if exchange.completion is not None:
+        return msgspec.convert(exchange.completion, Completion)
+    # Format 1 stored the body alone, and it was always a chat completion.
+    from werewolf_sim.llm.backends.chat_replies import read_completion
+
+    return read_completion(exchange.reply) or Completion(exchange.row.outcome)
 
 
 class SeatClient:
@@ -103,60 +116,57 @@ class SeatClient:
             self.fault = error
             raise
 
-    def judge(self, reply: Reply, outcome: str) -> None:
-        if outcome != reply.outcome:
-            self._calls.ledger.writer.set_outcome(reply._call, outcome)
+    def judge(self, reply: Reply, outcome: str, repairs: int = 0, dropped: int = 0) -> None:
+        repairs += outcome == "ok" and reply._misplaced
+        if outcome != reply.outcome or repairs or dropped:
+            self._calls.ledger.writer.judge_call(reply._call, outcome, repairs, dropped)
         if reply._fresh and outcome != TOO_LONG:
             self._endpoint.note_usable(outcome == "ok")
 
     async def _call(self, request: Request, move: int, key: str, rounds_left_out: int) -> Reply:
         endpoint, game = self._endpoint, self._calls.game
-        async with endpoint.gate.slot(game):
-            answer = await endpoint.complete(request, game, self._seat)
-            said, estimated = answer.completion, tokens.estimate_prompt(request.messages)
-            cost, charge = self._price(said, estimated)
-            row = CallRow(
-                call=None,
-                game=game,
-                seat=self._seat,
-                agent=endpoint.agent,
-                move=move,
-                key=key,
-                model=said.model,
-                outcome=self._outcome(said, estimated),
-                prompt_tokens=said.prompt_tokens,
-                cached_tokens=said.cached_tokens,
-                completion_tokens=said.completion_tokens,
-                cost=cost,
-                charge=charge,
-                seconds=round(answer.seconds, 3),
-                attempts=answer.attempts,
-                json_mode=answer.json_mode if request.schema else "none",
-                rounds_left_out=rounds_left_out,
-            )
-            return Reply(
-                said.text, said.thinking, row.outcome, self._calls.store(row, answer), True
-            )
+        request = request._replace(cache_key=f"werewolf-{game}")
+        answer = await endpoint.complete(request, game, self._seat)
+        said = answer.completion
+        row = CallRow(
+            call=None,
+            game=game,
+            seat=self._seat,
+            agent=endpoint.agent,
+            move=move,
+            key=key,
+            model=said.model,
+            outcome="truncated" if self._was_truncated(request, said) else said.outcome,
+            prompt_tokens=said.prompt_tokens or None,  # No prompt has 0 tokens.
+            cached_tokens=said.cached_tokens,
+            completion_tokens=(said.completion_tokens or None)
+            if said.text
+            else said.completion_tokens,
+            cost=answer.bill.cost,
+            charge=answer.bill.charge,
+            seconds=round(answer.seconds, 3),
+            attempts=answer.attempts,
+            json_mode=answer.json_mode,
+            rounds_left_out=rounds_left_out,
+            cache_write_tokens=said.cache_write_tokens,
+            reasoning_tokens=said.reasoning_tokens,
+            max_tokens=answer.max_tokens,
+            repairs=0,
+            dropped_statements=0,
+        )
+        call = self._calls.store(row, answer)
+        return Reply(said.text, said.thinking, row.outcome, call, True, said.misplaced)
 
-    def _outcome(self, said: Completion, estimated: float) -> str:
-        fit = self._endpoint.truncation.judge(estimated, said.prompt_tokens)
+    def _was_truncated(self, request: Request, said: Completion) -> bool:
+        fewest = tokens.fewest(request.messages)
+        fit = self._endpoint.truncation.judge(fewest, said.prompt_tokens, bool(said.thinking))
         if fit != "whole":
             verb = "truncated prompts" if fit == "truncated" else "may be truncating prompts"
             self._calls.ledger.note(
                 f"The server of {self._endpoint.agent!r} {verb} in silence: it counted too few "
                 "tokens. Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH)."
             )
-        return "truncated" if fit == "truncated" else said.outcome
-
-    def _price(self, said: Completion, estimated: float) -> tuple[float | None, float]:
-        """The cost if it is known, and what to charge the budget."""
-        price = self._endpoint.options.price
-        if said.cost is not None or price is None:
-            return said.cost, said.cost or 0
-        if said.prompt_tokens is None or said.completion_tokens is None:
-            return None, price.of(estimated, 0, tokens.estimate(said.text + said.thinking))
-        cost = price.of(said.prompt_tokens, said.cached_tokens or 0, said.completion_tokens)
-        return cost, cost
+        return fit == "truncated"
 
 
 def _key(request: Request) -> str:

@@ -1,4 +1,4 @@
-"""One agent's line to its server: limits, deadlines, retries, and the faults that stop a run."""
+"""One agent's line to its server: limits, retries, and the faults that stop a run."""
 
 import asyncio
 import random
@@ -7,19 +7,22 @@ from collections import deque
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import msgspec
 import tenacity
 
 from werewolf_sim.errors import RunError
-from werewolf_sim.llm.completion import Completion, clean_json, read_completion
-from werewolf_sim.llm.dialect import Dialect, Request
-from werewolf_sim.llm.faults import LONGEST_WAIT, Fault, classify
+from werewolf_sim.llm.backends import open_backend
+from werewolf_sim.llm.backends.base import Attempt, Completion, Dialect, Fault, Request
+from werewolf_sim.llm.backends.dialect import blames_a_parameter, guessed_step, named_step
+from werewolf_sim.llm.backends.faults import LONGEST_WAIT
+from werewolf_sim.llm.billing import Bill, bill
 from werewolf_sim.llm.gate import Gate
 from werewolf_sim.llm.ledger import Ledger, UnfinishedError
 from werewolf_sim.llm.options import ModelOptions
-from werewolf_sim.llm.tokens import TruncationWatch
+from werewolf_sim.llm.token_cap import TokenCap
+from werewolf_sim.llm.truncation import TruncationWatch
 
 RECENT_REPLIES, MOST_UNUSABLE = 30, 27
+MOST_REFUSALS_IN_A_ROW = 12
 OUTAGE_SECONDS = 600
 _FIRST_ANSWER_SECONDS = 1
 _LONGEST_BACKOFF = 60
@@ -30,8 +33,12 @@ _ADVICE = {
     "which usually ends in /v1.",
     "credit": "The account has no credit left. Add some, then run the same command again.",
     "quota": "The account's quota is used up for now. Run the same command once it resets.",
+    "region": "The provider does not serve this country or region. Use one that does.",
+    "tier": "One request is more than the account's tier allows in a minute. Raise the tier's "
+    "limit, or lower max_tokens or context_tokens.",
+    "cap": "The server does not allow so many tokens in a reply. Lower max_tokens.",
     "unreachable": "Nothing answers there. Start the server, or correct base_url.",
-    "refused": "The server refuses the request. Check extra_body, temperature and max_tokens.",
+    "refused": "Those are the server's own words. Its docs may say what to change.",
 }
 
 
@@ -42,9 +49,11 @@ class Answer(NamedTuple):
     sent: dict[str, Any]
     received: Any
     completion: Completion
+    bill: Bill
     json_mode: str
+    max_tokens: int | None
     seconds: float
-    attempts: int = 1
+    attempts: int
 
 
 class _RetryError(Exception):
@@ -52,39 +61,43 @@ class _RetryError(Exception):
         self.fault = fault
 
 
-class Endpoint:
-    def __init__(self, agent: str, options: ModelOptions, ledger: Ledger) -> None:
-        import openai
+class _Call(NamedTuple):
+    """A request, whose it is, and which try at it this is."""
 
+    request: Request
+    game: int
+    seat: int
+    number: int
+
+
+class Endpoint:
+    """The policy above a backend. `server_gate` is shared with other agents on the server."""
+
+    def __init__(
+        self, agent: str, options: ModelOptions, ledger: Ledger, server_gate: Gate | None = None
+    ) -> None:
         self.agent = agent
         self.options = options
-        self.gate = Gate(options.concurrency)
         self.truncation = TruncationWatch()
-        self.down: str | None = None  # why this run has given up on the server
+        self.down: str | None = None  # Why this run has given up on the server.
+        self._gate, self._server_gate = Gate(options.concurrency), server_gate
         self._ledger = ledger
-        self._url = options.url
-        self._key = options.api_key(agent)
-        self._client = openai.AsyncOpenAI(
-            base_url=self._url,
-            api_key=self._key or "none",
-            max_retries=0,
-            timeout=None,
-            # The default transport's work for each request grows with the number in flight.
-            http_client=openai.DefaultAioHttpClient(),
-        )
-        self._dialect = Dialect(options.json_mode)
+        self._backend = open_backend(agent, options)
+        self._cap = TokenCap(agent, options.max_tokens or self._backend.default_max_tokens, ledger)
+        self._dialect = Dialect(options.json_mode, options.stream, options.breakpoints)
         self._proven: set[tuple[Dialect, bool]] = set()
         self._first_answer: asyncio.Event | None = None
         self._last_success: float | None = None
+        self._refusals_in_a_row = 0
         self._next_start = 0.0
         self._paused_until = 0.0
         self._unusable: deque[bool] = deque(maxlen=RECENT_REPLIES)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._backend.close()
 
     async def complete(self, request: Request, game: int, seat: int) -> Answer:
-        """Call while holding a slot of `gate`. A wait keeps it, which eases a throttled server."""
+        """A call keeps its place in flight while it waits to retry, which eases a busy server."""
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_RetryError),
             stop=self._should_give_up,
@@ -92,17 +105,19 @@ class Endpoint:
             sleep=lambda seconds: self._ledger.wait(seconds, f"{self.agent}: {fault.message}"),
             reraise=True,
         )
-        try:
-            async for attempt in retrying:
-                with attempt:
-                    try:
-                        answer = await self._negotiate(request, game, seat)
-                    except _RetryError as error:
-                        fault = error.fault
-                        raise
-        except _RetryError as error:
-            raise self._gave_up(error.fault) from None
-        return answer._replace(attempts=attempt.retry_state.attempt_number)
+        async with self._gate.slot(game), (self._server_gate or Gate(1)).slot(game):
+            try:
+                async for attempt in retrying:
+                    with attempt:
+                        call = _Call(request, game, seat, attempt.retry_state.attempt_number)
+                        try:
+                            answer = await self._negotiate(call)
+                        except _RetryError as error:
+                            fault = error.fault
+                            raise
+            except _RetryError as error:
+                raise self._gave_up(error.fault) from None
+        return answer
 
     def note_usable(self, usable: bool) -> None:
         self._unusable.append(not usable)
@@ -116,34 +131,52 @@ class Endpoint:
                 )
             )
 
-    async def _negotiate(self, request: Request, game: int, seat: int) -> Answer:
+    async def _negotiate(self, call: _Call) -> Answer:
+        """Change the request's form until the server takes it. Only a form that works is kept."""
+        await self._await_turn()
+        dialect, has_schema = self._dialect, call.request.schema is not None
+        proven = (dialect, has_schema) in self._proven
+        notes: list[str] = []
+        unexplained: Fault | None = None
         while True:
-            await self._await_turn()
-            dialect = self._dialect
-            body = dialect.body(self.options, request)
-            result = await self._attempt(body, dialect.json_mode, game, seat)
-            form = (dialect, request.schema is not None)
+            cap = self._cap.value
+            result, sent = await self._attempt(call, dialect, cap)
             if isinstance(result, Answer):
-                self._proven.add(form)
-                self._last_success = time.monotonic()
-                self._open_to_all()
+                self._succeeded(dialect, has_schema, notes)
+                self._cap.raise_if_used_up(cap, result.completion)
                 return result
-            if result.kind in ("transient", "unreachable"):
-                if result.retry_after:
-                    until = time.monotonic() + min(result.retry_after, LONGEST_WAIT)
-                    self._paused_until = max(self._paused_until, until)
+            if result.kind in ("transient", "unreachable", "crowded"):
+                self._pause_for(result.retry_after)
                 raise _RetryError(result)
             if result.kind != "refused":
-                raise self._fatal(result)
-            if dialect != self._dialect:
-                continue
-            step = dialect.step_down(body, result.message, may_guess=form not in self._proven)
-            if step is None and form in self._proven:
-                raise UnfinishedError(f"{self.agent}: {result.message}")
-            if step is None:
-                raise self._fatal(result)
-            self._dialect = step[0]
-            self._ledger.note(f"The server of {self.agent!r} {step[1]}.")
+                if not (result.kind in ("cap", "overflow", "tier") and self._cap.undo_raise(cap)):
+                    raise self._fatal(result)
+            elif step := named_step(dialect, sent, result, proven):
+                dialect, notes = step.dialect, [*notes, step.note]
+            elif not (proven or unexplained or blames_a_parameter(result)):
+                unexplained = result  # It may be a passing fault, so the same form is sent again.
+            elif not proven and (step := guessed_step(dialect, sent, result)):
+                dialect, notes, unexplained = (
+                    step.dialect,
+                    [*notes, step.note],
+                    unexplained or result,
+                )
+            else:
+                raise self._refused(unexplained or result, proven)
+            await self._await_turn()
+
+    def _succeeded(self, dialect: Dialect, has_schema: bool, notes: list[str]) -> None:
+        self._proven.add((dialect, has_schema))
+        self._last_success, self._refusals_in_a_row = time.monotonic(), 0
+        for note in notes:
+            self._dialect = dialect
+            self._ledger.note(f"The server of {self.agent!r} {note}.")
+        if self._first_answer:
+            self._first_answer.set()
+
+    def _pause_for(self, seconds: float | None) -> None:
+        until = time.monotonic() + min(seconds or 0, LONGEST_WAIT)
+        self._paused_until = max(self._paused_until, until)
 
     async def _await_turn(self) -> None:
         # The first request goes alone, so that a refused mode or key is refused once.
@@ -166,68 +199,48 @@ class Endpoint:
         if self.options.requests_per_minute:
             self._next_start = now + 60 / self.options.requests_per_minute * 1.01
 
-    def _open_to_all(self) -> None:
-        if self._first_answer:
-            self._first_answer.set()
-
     async def _attempt(
-        self, body: dict[str, Any], mode: str, game: int, seat: int
-    ) -> Answer | Fault:
-        request_id = self._ledger.writer.note_request(game, seat, self.agent)
+        self, call: _Call, dialect: Dialect, cap: int | None
+    ) -> tuple[Answer | Fault, dict[str, Any]]:
+        """Send once, and keep the account. Returns the result and the body that was sent."""
+        request, ledger = call.request._replace(max_tokens=cap), self._ledger
+        if_unanswered = bill(self.options, request, Completion("empty")).charge
+        request_id = ledger.writer.note_request(call.game, call.seat, self.agent, if_unanswered)
         started = time.monotonic()
-        self._ledger.in_flight += 1
+        ledger.in_flight += 1
         try:
-            response = await self._post(body)
+            attempt = await self._backend.send(request, dialect)
         finally:
-            self._ledger.in_flight -= 1
-        if isinstance(response, Fault):
-            fault = response
+            ledger.in_flight -= 1
+
+        if priced := self._outcome(attempt, request, last_try=call.number > self.options.retries):
+            form = (dialect.json_mode if request.schema else "none", cap)
+            timing = (time.monotonic() - started, call.number)
+            answer = Answer(request_id, attempt.sent, attempt.received, *priced, *form, *timing)
+            return answer, attempt.sent
+        assert isinstance(attempt.result, Fault)
+        if attempt.result.maybe_billed:
+            ledger.charge(call.game, if_unanswered)
         else:
-            status, text, headers = response
-            data, seconds = clean_json(text), time.monotonic() - started
-            if status == 200 and (completion := read_completion(data)):
-                return Answer(request_id, body, data, completion, mode, seconds)
-            fault = classify(status, text, headers, self._url)
-            if fault.kind in ("overflow", "filtered"):
-                free = Completion(fault.kind, cost=0.0)
-                return Answer(request_id, body, {"error": fault.message}, free, mode, seconds)
-        if not fault.maybe_billed:
-            self._ledger.writer.drop_request(request_id)
-        return fault
+            ledger.writer.drop_request(request_id)
+        return attempt.result, attempt.sent
 
-    async def _post(self, body: dict[str, Any]) -> tuple[int, str, dict[str, str]] | Fault:
-        import openai
-
-        try:
-            # The SDK's own timeout is for each read, so a server that drips would never reach it.
-            async with asyncio.timeout(self.options.timeout):
-                content = await self._client.post(
-                    "/chat/completions", content=msgspec.json.encode(body), cast_to=bytes
-                )
-        except TimeoutError:
-            return Fault(
-                "transient",
-                f"no reply within timeout = {self.options.timeout:g} s",
-                maybe_billed=True,
-            )
-        except openai.APIStatusError as error:
-            return (
-                error.status_code,
-                self._redact(error.response.text),
-                dict(error.response.headers),
-            )
-        except openai.APIConnectionError as error:
-            cause = type(error.__cause__).__name__
-            if cause.startswith(("Connect", "Proxy")) and "Reset" not in cause:
-                return Fault(
-                    "unreachable", f"cannot connect ({self._redact(str(error.__cause__))})"
-                )
-            return Fault("transient", f"the connection broke ({cause})", maybe_billed=True)
-        return 200, self._redact(content.decode(errors="replace")), {}
-
-    def _redact(self, text: str) -> str:
-        # A key such as "none" or "EMPTY" is a placeholder, and may well be a word of the reply.
-        return text.replace(self._key, "[key]") if self._key and len(self._key) > 7 else text
+    def _outcome(
+        self, attempt: Attempt, request: Request, last_try: bool
+    ) -> tuple[Completion, Bill] | None:
+        """The reply, or an error that is this prompt's outcome. None for any other fault."""
+        result = attempt.result
+        if isinstance(result, Completion):
+            return result, bill(self.options, request, result)
+        if result.kind in ("cut_off", "malformed"):
+            # What failed the server's own check of the JSON may still hold an evident move.
+            outcome = "ok" if result.text and result.kind == "malformed" else result.kind
+            said = Completion(outcome, result.text, misplaced=outcome == "ok")
+            return said, bill(self.options, request, said)
+        too_long = result.kind == "overflow" or (result.kind == "crowded" and last_try)
+        if result.kind == "filtered" or (too_long and not self._cap.is_raised(request.max_tokens)):
+            return Completion("overflow" if too_long else "filtered", cost=0), Bill(0, 0)
+        return None
 
     def _should_give_up(self, state: tenacity.RetryCallState) -> bool:
         never_there = _fault_of(state).kind == "unreachable" and self._last_success is None
@@ -246,13 +259,24 @@ class Endpoint:
             self.down = reason
         return UnfinishedError(reason)
 
+    def _refused(self, fault: Fault, proven: bool) -> Exception:
+        """A server that has taken this form of request may object to this one prompt alone."""
+        if not proven:
+            return self._fatal(fault)
+        reason = f"{self.agent}: {fault.message}"
+        self._refusals_in_a_row += 1
+        if self._refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW:
+            self.down = reason
+        return UnfinishedError(reason)
+
     def _fatal(self, fault: Fault) -> RunError:
-        variable = self.options.key_variable
+        options, variable = self.options, self.options.key_variable
         advice = _ADVICE[fault.kind].format(
-            model=self.options.model,
+            model=options.model,
             key_fix=f"Check {variable}." if variable else "Name its variable with api_key_env.",
         )
-        error = RunError(f"Agent {self.agent!r} at {self._url}: {fault.message}\n{advice}")
+        address = options.secrets().redact(options.url)
+        error = RunError(f"Agent {self.agent!r} at {address}: {fault.message}\n{advice}")
         self._ledger.stop(error)
         return error
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,7 +33,6 @@ class Totals:
 
     def add(self, row: CallRow) -> None:
         self.calls += 1
-        self.charged += row.charge
         if row.prompt_tokens is not None:
             self.tokens = (self.tokens or 0) + row.prompt_tokens + (row.completion_tokens or 0)
         if row.cached_tokens is not None:
@@ -49,14 +49,17 @@ class Ledger:
         self.budget = budget
         self.totals = Totals()
         self.charged_by_game: dict[int, float] = {}
+        self.calls_by_game: Counter[int] = Counter()
         self.in_flight = 0
         self.waits: dict[object, tuple[float, str]] = {}  # when each wait ends, and why
         self.notes: list[str] = []
         self.stopped = asyncio.Event()
         self.failure: BaseException | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
-        for row in writer.query("SELECT * FROM calls"):
-            self.count(CallRow._make(row))
+        for row in writer.calls():
+            self.count(row)
+        for game, charge in writer.unanswered_charges():
+            self.charge(game, charge)
 
     @property
     def exhausted(self) -> bool:
@@ -64,7 +67,12 @@ class Ledger:
 
     def count(self, row: CallRow) -> None:
         self.totals.add(row)
-        self.charged_by_game[row.game] = self.charged_by_game.get(row.game, 0) + row.charge
+        self.calls_by_game[row.game] += 1
+        self.charge(row.game, row.charge)
+
+    def charge(self, game: int, dollars: float) -> None:
+        self.totals.charged += dollars
+        self.charged_by_game[game] = self.charged_by_game.get(game, 0) + dollars
 
     def note(self, note: str) -> None:
         if note not in self.notes:

@@ -1,16 +1,18 @@
 """The keys that describe a model agent in an experiment."""
 
-import ipaddress
 import os
 import re
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from werewolf_sim.errors import InputError
+from werewolf_sim.llm.addresses import checked_url, is_private
+from werewolf_sim.llm.secrets import HIDDEN, Secrets, expand, keys_in, keys_in_path
 
-OPENAI_URL = "https://api.openai.com/v1"
+_HOMES = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
+_CACHE_WRITE_MULTIPLE = 1.25  # OpenAI and Anthropic both charge this.
+_HAS_OPENAI_BREAKPOINTS = re.compile(r"(^|/)gpt-(5\.([6-9]|\d\d)|[6-9])")
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -22,12 +24,20 @@ class Price(BaseModel):
     input: Dollars
     output: Dollars
     cached_input: Dollars | None = None
+    cache_write: Dollars | None = None
 
-    def of(self, prompt_tokens: float, cached_tokens: float, completion_tokens: float) -> float:
-        cached = min(cached_tokens, prompt_tokens)
-        cached_price = self.input if self.cached_input is None else self.cached_input
-        fresh = (prompt_tokens - cached) * self.input
-        return (fresh + cached * cached_price + completion_tokens * self.output) / 1e6
+    def of(self, prompt: float, cached: float, completion: float, written: float = 0) -> float:
+        """The cost of these tokens. `cached` and `written` are parts of `prompt`."""
+        cached = min(cached, prompt)
+        written = min(written, prompt - cached)
+        read_price = self.input if self.cached_input is None else self.cached_input
+        write_price = self.cache_write
+        if write_price is None:
+            write_price = self.input * _CACHE_WRITE_MULTIPLE
+        fresh = (prompt - cached - written) * self.input
+        return (
+            fresh + cached * read_price + written * write_price + completion * self.output
+        ) / 1e6
 
 
 class ModelOptions(BaseModel):
@@ -48,9 +58,14 @@ class ModelOptions(BaseModel):
     reply_schema: Literal["auto", "fixed", "per_question"] = "auto"
 
     # How it is reached and paid for.
+    backend: Literal["auto", "openai", "anthropic"] = "auto"
     base_url: str | None = None
     api_key_env: str | None = None
+    headers: dict[str, str] = {}
+    stream: bool = False
+    cache_marks: Literal["auto", "openai", "anthropic", "none"] = "auto"
     concurrency: int = Field(default=8, ge=1, le=1000)
+    server_concurrency: int | None = Field(default=None, ge=1, le=1000)
     requests_per_minute: float | None = Field(default=None, gt=0)
     timeout: float = Field(default=120, gt=0, le=86_400)
     retries: int = Field(default=5, ge=0, le=100)
@@ -61,7 +76,23 @@ class ModelOptions(BaseModel):
     @field_validator("base_url")
     @classmethod
     def _check_url(cls, url: str | None) -> str | None:
-        return None if url is None else _checked_url(url)
+        return None if url is None else checked_url(url)
+
+    @field_validator("base_url", "headers", "extra_body")
+    @classmethod
+    def _check_not_redacted(cls, value: object) -> object:
+        if HIDDEN in str(value):
+            raise ValueError(f"a key was left out of this copy. Write ${{VARIABLE}} for {HIDDEN}")
+        return value
+
+    @field_validator("headers")
+    @classmethod
+    def _check_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        if not all(re.fullmatch(r"[\w.-]+", name, re.ASCII) for name in headers):
+            raise ValueError(
+                'give each header as a name and a value, such as { X-Title = "study" }'
+            )
+        return headers
 
     @field_validator("api_key_env")
     @classmethod
@@ -73,39 +104,72 @@ class ModelOptions(BaseModel):
     @field_validator("extra_body")
     @classmethod
     def _check_extra_body(cls, body: dict[str, Any]) -> dict[str, Any]:
-        for key in ("model", "messages", "stream", "n", "response_format"):
+        if "stream" in body:
+            raise ValueError("move stream = true out of it, to the agent's own table")
+        for key in ("model", "messages", "n", "response_format"):
             if key in body:
                 raise ValueError(f"leave out {key!r}, which the client sets")
         return body
 
     @property
+    def is_anthropic(self) -> bool:
+        """Whether it is reached by Anthropic's own API. A server of one's choice speaks OpenAI's."""
+        if self.backend != "auto":
+            return self.backend == "anthropic"
+        elsewhere = self.base_url or os.environ.get("OPENAI_BASE_URL")
+        return not elsewhere and (self.model or "").startswith("claude-")
+
+    @property
     def url(self) -> str:
+        variable = f"{self._provider}_BASE_URL"
+        url = expand(self.base_url) or os.environ.get(variable) or _HOMES[self._provider]
         try:
-            return self.base_url or _checked_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
+            return checked_url(url)
         except ValueError as error:
-            raise InputError(f"OPENAI_BASE_URL: {error}.") from None
+            raise InputError(f"{'base_url' if self.base_url else variable}: {error}.") from None
+
+    @property
+    def breakpoints(self) -> str:
+        """Whose kind of cache breakpoint to send. Other providers cache any repeated start."""
+        if self.cache_marks != "auto":
+            return self.cache_marks
+        if self.is_anthropic or "claude-" in (self.model or ""):
+            return "anthropic"
+        return "openai" if _HAS_OPENAI_BREAKPOINTS.search(self.model or "") else "none"
 
     @property
     def schema_per_question(self) -> bool:
         """A local server can hold a model to the legal moves; a hosted one caches by schema."""
         if self.reply_schema != "auto":
             return self.reply_schema == "per_question"
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_private
-        except ValueError:
-            return host == "localhost"
+        return is_private(self.url) and self.breakpoints == "none"
 
     @property
     def key_variable(self) -> str | None:
-        # OpenAI's key must never go to a server that merely has a base_url.
-        return self.api_key_env or (None if self.base_url else "OPENAI_API_KEY")
+        # A provider's key must never go to a server that merely has a base_url.
+        return self.api_key_env or (None if self.base_url else f"{self._provider}_API_KEY")
+
+    @property
+    def _provider(self) -> str:
+        return "ANTHROPIC" if self.is_anthropic else "OPENAI"
+
+    def secrets(self, *more: str | None) -> Secrets:
+        """Every key that this agent's settings hold or name."""
+        url = self.base_url or os.environ.get(f"{self._provider}_BASE_URL", "")
+        return Secrets(
+            [
+                os.environ.get(self.key_variable or "", "").strip(),
+                *keys_in([self.headers, self.extra_body]),
+                *keys_in_path(url),
+                *more,
+            ]
+        )
 
     def api_key(self, agent: str) -> str | None:
         variable = self.key_variable
         key = os.environ.get(variable, "").strip() if variable else ""
-        if not key and (self.api_key_env or self.url == OPENAI_URL):
-            fix = f"Set {variable}" if variable else 'Add api_key_env = "OPENAI_API_KEY"'
+        if not key and (self.api_key_env or self.url == _HOMES[self._provider]):
+            fix = f"Set {variable}" if variable else f'Add api_key_env = "{self._provider}_API_KEY"'
             raise InputError(
                 f"Agent {agent!r} has no API key. {fix}, or give a local server's base_url."
             )
@@ -116,16 +180,8 @@ class ModelOptions(BaseModel):
 
 OPERATIONAL = frozenset(
     (
-        *("base_url", "api_key_env", "concurrency", "requests_per_minute", "timeout"),
+        *("backend", "base_url", "api_key_env", "headers", "stream", "cache_marks"),
+        *("concurrency", "server_concurrency", "requests_per_minute", "timeout"),
         *("retries", "backoff", "price", "allow_unusable"),
     )
 )
-
-
-def _checked_url(url: str) -> str:
-    parts = urlsplit(url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("give an address such as http://127.0.0.1:8080/v1")
-    if "@" in parts.netloc or parts.query:
-        raise ValueError("leave keys and passwords out of the address, and use api_key_env")
-    return parts.geturl().rstrip("/").removesuffix("/chat/completions")

@@ -22,6 +22,7 @@ from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
 from werewolf_sim.llm import briefing
 from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.llm.schema import LONGEST_REASONING
 from werewolf_sim.llm.tokens import Messages
 from werewolf_sim.wording import safe
 from werewolf_sim.wording.narrator import Narrator
@@ -80,21 +81,16 @@ class Prompter:
         aside: str | None = None,
     ) -> Messages:
         """The prompt for the seat's present question, or for an `aside` that is not a move."""
-        events = [
-            event
-            for event in observation.events
-            if event.round > rounds_left_out or type(event) is not ev.Speech
-        ]
         values = self._values(observation.board) | briefing.table_summary(observation)
         values |= briefing.own_position(observation)
         values["notes"] = [safe.for_prompt(note) for note in notes]
         values["facts"] = [
             {"round": event.round, "line": self._line(event)}
-            for event in events
+            for event in _kept(observation, rounds_left_out)
             if event.audience is not None and not isinstance(event, ev.Dealt)
         ]
         parts = [
-            self._render("record.j2", {"record": self._record(events, rounds_left_out)}),
+            self.record(observation, rounds_left_out),
             self._render("table.j2", values),
             self._render("secrets.j2", values),
             self.question(observation)
@@ -118,15 +114,20 @@ class Prompter:
         }
         return self._render("question.j2", values)
 
-    def _record(self, events: Sequence[ev.Event], rounds_left_out: int) -> str:
+    def dated(self, thought: str, observation: Observation) -> str:
+        phrase = self.narrator.phrases["thoughts"][observation.phase]
+        return phrase.format(round=observation.round, thought=thought)
+
+    def record(self, observation: Observation, rounds_left_out: int = 0) -> str:
+        """The public history, with which the user message starts."""
         lines = []
-        for event in events:
+        for event in _kept(observation, rounds_left_out):
             if event.audience is None:
                 heading = isinstance(event, ev.NightFell | ev.DayBroke)
                 lines.append("## " + self._line(event) if heading else self._line(event))
                 if heading and event.round <= rounds_left_out and isinstance(event, ev.DayBroke):
                     lines.append(self.narrator.phrases["speeches"]["left_out"])
-        return "\n".join(lines)
+        return self._render("record.j2", {"record": "\n".join(lines)})
 
     def _render_system(self, board: Board) -> str:
         values = self._values(board)
@@ -139,10 +140,12 @@ class Prompter:
             "cards": board.counts,
             "has_gods": not GODS.isdisjoint(board.cards),
             "role": self.narrator.role,
+            "players": self.narrator.players,
             "verdicts": self.narrator.verdicts,
             "style": self.options.style,
             "persona": self.options.persona,
             "beliefs": self.options.beliefs,
+            "reasoning_limit": LONGEST_REASONING,
             "speech_words": min(self.options.speech_words, board.settings.speech_limit // 6 + 1),
         }
 
@@ -154,6 +157,11 @@ class Prompter:
             raise InputError(
                 f"The template {name} in {self.options.templates}{line} is faulty: {error}."
             ) from None
+
+
+def _kept(observation: Observation, rounds_left_out: int) -> list[ev.Event]:
+    events = observation.events
+    return [e for e in events if e.round > rounds_left_out or type(e) is not ev.Speech]
 
 
 def difference(old: str, new: str) -> str:

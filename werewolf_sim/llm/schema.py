@@ -1,15 +1,16 @@
 """The JSON schema of a reply, in the strict subset that OpenAI accepts."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from werewolf_sim.engine.actions import VERBS
+from werewolf_sim.engine.actions import VERBS, Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.questions import Question
 
 Schema = dict[str, Any]
-_CHARACTERS_A_WORD = 8
-_LONGEST_BOUND = 1500  # llama.cpp's grammars refuse long repetitions
+LONGEST_REASONING = 1000  # In characters. The prompt states it.
+_LONGEST_BOUND = 2000  # llama.cpp's grammars refuse longer repetitions.
 
 
 @lru_cache(maxsize=64)
@@ -30,17 +31,31 @@ def fixed_schema(board: Board, reasoning: bool, beliefs: bool) -> Schema:
     return _object(fields | _statements(board, seat, {}))
 
 
-def question_schema(
-    board: Board, question: Question, reasoning: bool, beliefs: bool, speech_words: int
-) -> Schema:
+def question_schema(board: Board, question: Question, reasoning: bool, beliefs: bool) -> Schema:
     """A schema that holds a local model to this question's actions, and to a finite length."""
     legal = question.legal_actions
-    seat = _choice(list(range(1, board.size + 1)))
-    length = speech_words * _CHARACTERS_A_WORD
-    text = {"type": "string"} | ({"maxLength": length} if length <= _LONGEST_BOUND else {})
-    bounded = {"maxItems": board.size}
+    by_verb = [
+        [action for action in legal if action.action == verb]
+        for verb in dict.fromkeys(action.action for action in legal)
+    ]
+    # One list of targets would let a witch save the player that she may only poison. It would
+    # also make a sheriff who tears up the badge name an heir.
+    if question.kind == "badge" or sum(any(a.target for a in own) for own in by_verb) > 1:
+        return {"anyOf": [_move(board, question, own, reasoning, beliefs) for own in by_verb]}
+    return _move(board, question, legal, reasoning, beliefs)
 
-    fields: Schema = {"reasoning": text} if reasoning else {}
+
+def with_object_root(schema: Schema) -> Schema:
+    """Hosted providers refuse a schema that starts with a choice."""
+    return _object({"reply": schema}) if "anyOf" in schema else schema
+
+
+def _move(
+    board: Board, question: Question, legal: Sequence[Action], reasoning: bool, beliefs: bool
+) -> Schema:
+    seat = _choice(list(range(1, board.size + 1)))
+    bounded = {"maxItems": board.size}
+    fields: Schema = {"reasoning": _string(LONGEST_REASONING)} if reasoning else {}
     if beliefs and question.kind == "vote":
         fields["beliefs"] = _array(_belief(seat)) | bounded | {"minItems": 1}
     fields["action"] = _choice(list(dict.fromkeys(action.action for action in legal)))
@@ -52,7 +67,8 @@ def question_schema(
     if any(action.direction for action in legal):
         fields["direction"] = _choice(["up", "down"])
     if any(VERBS[action.action].takes == "text" for action in legal):
-        fields |= {"text": text} | _statements(board, seat, bounded)
+        fields["text"] = _string(board.settings.speech_limit)
+        fields |= _statements(board, seat, bounded)
     return _object(fields)
 
 
@@ -73,6 +89,10 @@ def _belief(seat: Schema) -> Schema:
 
 def _choice(values: list[str] | list[int]) -> Schema:
     return {"type": "string" if isinstance(values[0], str) else "integer", "enum": values}
+
+
+def _string(longest: int) -> Schema:
+    return {"type": "string"} | ({"maxLength": longest} if longest <= _LONGEST_BOUND else {})
 
 
 def _array(items: Schema) -> Schema:

@@ -1,12 +1,12 @@
-"""Rough token counts, and noticing a server that drops part of a prompt without a word."""
+"""Rough token counts, with no tokenizer."""
 
-from collections import deque
+import re
 from collections.abc import Iterable, Mapping
-from statistics import median
 
 Messages = list[dict[str, str]]
 
-_SMALLEST_CONTEXT = 2048
+_CHINESE = re.compile("[\u4e00-\u9fff]+")
+_REPEATS = re.compile(r"(.)\1+")
 
 
 def estimate(text: str) -> float:
@@ -19,31 +19,8 @@ def estimate_prompt(messages: Iterable[Mapping[str, object]]) -> float:
     return sum(estimate(str(message.get("content", ""))) + 4 for message in messages)
 
 
-class TruncationWatch:
-    """Learns how a server counts tokens, and flags a count that is too low for its prompt."""
-
-    def __init__(self) -> None:
-        self._ratios: deque[float] = deque(maxlen=15)
-        self._counts: deque[int] = deque(maxlen=15)
-        self._at_ceiling: dict[int, float] = {}
-
-    def judge(self, estimated: float, reported: int | None) -> str:
-        """ "whole", "truncated", or "suspect" if the server's counts have never made sense."""
-        if not reported:
-            return "whole"
-        at_ceiling = (
-            reported >= _SMALLEST_CONTEXT - 1 and (reported + reported % 2).bit_count() == 1
-        )
-        if at_ceiling:
-            first = self._at_ceiling.setdefault(reported, estimated)
-            if abs(estimated / first - 1) > 0.03:
-                return "truncated"
-        if len(set(self._counts)) > 1:
-            expected = estimated * median(self._ratios)
-            if reported < expected * (0.87 if at_ceiling else 0.6) and expected > 1000:
-                return "truncated"
-        if reported < estimated * 0.4:
-            return "suspect"
-        self._ratios.append(reported / estimated)
-        self._counts.append(reported)
-        return "whole"
+def fewest(messages: Iterable[Mapping[str, object]]) -> float:
+    """A count that real tokenizers exceed: one for each word, and for two Chinese characters."""
+    text = " ".join(str(message.get("content", "")) for message in messages)
+    chinese = "" if text.isascii() else _REPEATS.sub(r"\1", "".join(_CHINESE.findall(text)))
+    return max(1, len(text.split()) + len(chinese) / 2)

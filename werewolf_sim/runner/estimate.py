@@ -1,81 +1,89 @@
-"""What a run's model calls would come to, found by rehearsing some games with bots."""
+"""What a run's model calls would cost, and how long they would take."""
 
-from dataclasses import dataclass
-from os.path import commonprefix
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from msgspec import structs
-
-from werewolf_sim.agents.heuristic import HeuristicAgent
-from werewolf_sim.engine.moderator import derive
-from werewolf_sim.llm import tokens
+from werewolf_sim.llm.addresses import server_of
+from werewolf_sim.llm.prices import Quote, quote
 from werewolf_sim.runner.plan import Plan
+from werewolf_sim.runner.rehearsal import Calls, Rehearsal
+from werewolf_sim.runner.roster import server_limits
+from werewolf_sim.store.rows import CallRow
 
-REASONING_TOKENS, JSON_TOKENS = 90, 35
-_WORD = {"en": "words ", "zh": "发言"}
-_REHEARSALS = 12
-
-
-@dataclass
-class Estimate:
-    games: int = 0
-    calls: float = 0
-    prompt_tokens: float = 0
-    cached_tokens: float = 0
-    completion_tokens: float = 0
-    cost: float | None = None  # with every repeated start of a prompt served from the cache
-    cost_uncached: float | None = None
+# These are assumed of a model until the run has stored calls to go by.
+THINKING_TOKENS, TOKENS_A_SECOND, SECONDS_TO_START = 1000, 50, 1
+_FEWEST_CALLS_TO_GO_BY = 10
+_MOST_DEALS, _MOST_GAMES = 12, 1200
 
 
-def estimate(plan: Plan, numbers: list[int]) -> dict[str, Estimate]:
-    """Each model agent's share of the games `numbers`."""
-    slots = plan.schedule.slots
-    totals = {}
-    for name, entrant in plan.roster.items():
-        if entrant.is_model:
-            own = [number for number in numbers if name in slots[(number - 1) % len(slots)]]
-            totals[name] = total = Estimate(len(own))
-            for sample in _by_slot(own, len(slots)):
-                rehearsed = sample[: max(2, _REHEARSALS * len(sample) // len(own))]
-                for number in rehearsed:
-                    _rehearse(plan, number, name, total, len(sample) / len(rehearsed))
-            if price := entrant.spec.price:
-                read, written = total.prompt_tokens, total.completion_tokens
-                total.cost = price.of(read, total.cached_tokens, written)
-                total.cost_uncached = price.of(read, 0, written)
-    return totals
+class Outlook(NamedTuple):
+    """What the calls come to if the model writes as `basis` says. Costs need a price."""
+
+    basis: str
+    completion_tokens: float
+    seconds: float
+    cost_cached: float | None
+    cost_uncached: float | None
 
 
-def _shared_start(one: str, other: str) -> str:
-    return commonprefix([one, other])  # noqa: RUF071 - by character, as meant
+class Estimate(NamedTuple):
+    games: int
+    calls: Calls
+    quote: Quote | None
+    outlooks: list[Outlook]
 
 
-def _by_slot(numbers: list[int], per_deal: int) -> list[list[int]]:
-    groups: dict[int, list[int]] = {}
-    for number in numbers:
-        groups.setdefault(number % per_deal, []).append(number)
-    return list(groups.values())
+def estimate(plan: Plan, numbers: list[int], stored: Iterable[CallRow] = ()) -> dict[str, Estimate]:
+    """Each model agent's share of the games `numbers`. `stored` are the run's calls so far."""
+    per_deal, rehearsal = len(plan.schedule.slots), Rehearsal(plan)
+    deals = range(max(1, min(_MOST_DEALS, _MOST_GAMES // per_deal, plan.games // per_deal)))
+    totals = {name: Calls() for name, entrant in plan.roster.items() if entrant.is_model}
+    games: Counter[str] = Counter()
+    for slot, count in Counter((number - 1) % per_deal for number in numbers).items():
+        models = totals.keys() & plan.schedule.slots[slot]
+        games.update(dict.fromkeys(models, count))
+        for deal in deals if models else ():
+            for name, calls in rehearsal.of_game(deal * per_deal + slot + 1).items():
+                totals[name].add(calls, count / len(deals))
+    earlier = defaultdict(list)
+    for row in stored:
+        if row.completion_tokens:
+            earlier[row.agent].append((row.completion_tokens, row.seconds))
+    return {
+        name: _estimate(plan, name, games[name], total, earlier[name])
+        for name, total in totals.items()
+    }
 
 
-def _rehearse(plan: Plan, number: int, name: str, total: Estimate, weight: float) -> None:
-    fixture = plan.schedule.fixture(number)
-    game, word, last_prompt = plan.schedule.start(fixture), _WORD[plan.language], ""
-    # No name is in these seeds, so that agents which are alike get the same estimate.
-    seeds = (derive(fixture.seed, "rehearsal", seat) for seat in range(len(fixture.roles)))
-    bots = [HeuristicAgent.seeded(seed, plan.language) for seed in seeds]
-    while not game.over:
-        observation = game.observe(game.pending[0])
-        action = bots[observation.seat - 1].act(observation)
-        entrant = plan.roster[fixture.lineup[observation.seat - 1]]
-        if entrant.is_model and action.text:
-            action = structs.replace(action, text=word * entrant.spec.speech_words)
-        if entrant.name == name:
-            reasons = entrant.spec.style != "direct"
-            notes = [word * 33] * 3 if reasons else []
-            prompt = "".join(m["content"] for m in entrant.prompter.messages(observation, notes))
-            written = tokens.estimate(action.text) + JSON_TOKENS + REASONING_TOKENS * reasons
-            total.calls += weight
-            total.prompt_tokens += weight * tokens.estimate(prompt)
-            total.cached_tokens += weight * tokens.estimate(_shared_start(prompt, last_prompt))
-            total.completion_tokens += weight * min(written, entrant.spec.max_tokens or written)
-            last_prompt = prompt
-        game.act(observation.seat, action)
+def _estimate(
+    plan: Plan, name: str, games: int, total: Calls, earlier: list[tuple[int, float]]
+) -> Estimate:
+    spec = plan.roster[name].spec
+    quoted = quote(spec, total.prompt / (total.calls or 1))
+    # A game's calls come mostly one after another, so no more run at once than there are games.
+    server_limit = server_limits(plan.roster).get(server_of(spec.url), games)
+    at_once = max(1, min(spec.concurrency, games, server_limit))
+    spacing = 60 / spec.requests_per_minute if spec.requests_per_minute else 0
+
+    def outlook(basis: str, tokens_a_call: float, seconds_a_call: float | None = None) -> Outlook:
+        written = total.calls * tokens_a_call
+        latency = seconds_a_call or SECONDS_TO_START + tokens_a_call / TOKENS_A_SECOND
+        return Outlook(
+            basis,
+            written,
+            total.calls * max(latency / at_once, spacing),
+            quoted.price.of(total.prompt, total.cached, written, total.written) if quoted else None,
+            quoted.price.of(total.prompt, 0, written) if quoted else None,
+        )
+
+    if len(earlier) >= _FEWEST_CALLS_TO_GO_BY:
+        means = [sum(column) / len(earlier) for column in zip(*earlier, strict=True)]
+        outlooks = [outlook(f"going by its {len(earlier):,} stored calls", *means)]
+    else:
+        plain = total.completion / (total.calls or 1)
+        outlooks = [
+            outlook("if it does not think", plain),
+            outlook(f"if it thinks for {THINKING_TOKENS:,} tokens a call", plain + THINKING_TOKENS),
+        ]
+    return Estimate(games, total, quoted, outlooks)

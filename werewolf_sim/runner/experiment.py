@@ -62,7 +62,7 @@ class Experiment(BaseModel):
         return make_board(self.board, self.rules)
 
     def resolved(self) -> dict[str, Any]:
-        """The experiment as plain values, with every rule spelt out."""
+        """The experiment as plain values, with every rule spelt out and no key."""
         board = self.made_board
         fields = self.model_dump(exclude_none=True, exclude={"agents"})
         fields["board"] = board.counts if board.name == "custom" else board.name
@@ -71,7 +71,7 @@ class Experiment(BaseModel):
         }
         fields["agents"] = {
             name: {"type": type_name(spec.type)}
-            | spec.model_dump(exclude_defaults=True, exclude={"type"})
+            | spec.secrets().redact(spec.model_dump(exclude_defaults=True, exclude={"type"}))
             for name, spec in self.agents.items()
         }
         return fields
@@ -204,7 +204,7 @@ def _validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> An
         problem = error.errors()[0]
         place = prefix + ".".join(map(str, problem["loc"][:2]))
         message = problem["msg"].removeprefix("Value error, ")
-        secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body")
+        secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body", "headers")
         given = (
             "" if secret or problem["type"] == "missing" else f" (given: {brief(problem['input'])})"
         )

@@ -1,41 +1,66 @@
-"""Under a budget, start a deal only if the deals already begun can still be finished."""
+"""Spending a budget on games and deals that can be finished, the lowest numbers first."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from bisect import insort
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from werewolf_sim.llm.ledger import Ledger
+from werewolf_sim.llm.prices import quote
+from werewolf_sim.runner.plan import Plan
+from werewolf_sim.runner.rehearsal import Rehearsal
 
 _MARGIN = 1.3
+_REHEARSED_DEALS = 2
+_GAMES_OF_DOUBT = 3  # The rehearsal counts as this many games against those that have finished.
+
+
+class _Guess(NamedTuple):
+    calls: float
+    cost: float
 
 
 class Pacer:
-    def __init__(
-        self, ledger: Ledger, guesses: Sequence[float], owed_in: Callable[[int], list[int]]
-    ) -> None:
-        """`guesses` are the costs of a deal's games. `owed_in` gives a deal's unplayed games."""
-        self._ledger = ledger
-        self._guesses = guesses
-        self._owed_in = owed_in
-        self._spent = self._guessed = sum(guesses)  # of finished games, and one deal as guessed
+    """Holds back a deal, or a game in mid-play, while those before it need what money is left."""
+
+    def __init__(self, plan: Plan, ledger: Ledger, owed_in: Callable[[int], list[int]]) -> None:
+        """`owed_in` gives a deal's unplayed games that call a model."""
+        self._plan, self._ledger, self._owed_in = plan, ledger, owed_in
+        self._rehearsal = Rehearsal(plan)
+        self._guesses: dict[int, _Guess] = {}
+        self._finished, self._spent, self._guessed = 0, 0.0, 0.0
         self._open_deals = 0
         self._owed: set[int] = set()
+        self._playing: list[int] = []
         self._changed = asyncio.Event()
 
-    async def admit(self, deal: int) -> None:
-        while deal > self._open_deals:
+    async def admit(self, game: int) -> None:
+        """Wait until the game's deal may begin."""
+        while game > self._open_deals * len(self._plan.schedule.slots):
             games = self._owed_in(self._open_deals + 1)
-            if self._owed and not self._affordable(games):
-                self._changed.clear()
-                await self._changed.wait()
+            if self._owed and not self._can_finish([*self._owed, *games]):
+                await self._next_change()
             else:
                 self._owed.update(games)
                 self._open_deals += 1
 
+    async def before_call(self, game: int) -> None:
+        """Wait until the budget can finish this game as well as those under way before it."""
+        if game not in self._playing:
+            insort(self._playing, game)
+        while self._playing[0] != game and not self._ledger.exhausted:
+            if self._can_finish(self._playing[: self._playing.index(game) + 1]):
+                return
+            await self._next_change()
+
     def ended(self, game: int, finished: bool) -> None:
         self._owed.discard(game)
-        if finished:
-            self._spent += self._charged(game)
-            self._guessed += self._guess(game)
+        if game in self._playing:
+            self._playing.remove(game)
+            if finished:
+                self._finished += 1
+                self._spent += self._ledger.charged_by_game.get(game, 0)
+                self._guessed += self._guess(game).cost
         self._changed.set()
 
     def write_off(self, is_lost: Callable[[int], bool]) -> None:
@@ -43,18 +68,36 @@ class Pacer:
         self._owed = {game for game in self._owed if not is_lost(game)}
         self._changed.set()
 
-    def _affordable(self, games: list[int]) -> bool:
-        # Short games finish first, so the games still going count too, at their guess or more.
-        spent = self._spent + sum(max(self._charged(g), self._guess(g)) for g in self._owed)
-        scale = spent / (self._guessed + sum(map(self._guess, self._owed)) or 1)
-        ahead = sum(
-            max(_MARGIN * scale * self._guess(game) - self._charged(game), self._charged(game) / 4)
-            for game in (*self._owed, *games)
-        )
-        return self._ledger.totals.charged + ahead <= (self._ledger.budget or 0)
+    async def _next_change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
 
-    def _guess(self, game: int) -> float:
-        return self._guesses[(game - 1) % len(self._guesses)]
+    def _can_finish(self, games: Iterable[int]) -> bool:
+        left = (self._ledger.budget or 0) - self._ledger.totals.charged
+        for game in games:
+            left -= self._still_needs(game)
+            if left < 0:
+                return False
+        return True
 
-    def _charged(self, game: int) -> float:
-        return self._ledger.charged_by_game.get(game, 0)
+    def _still_needs(self, game: int) -> float:
+        guess, charged = self._guess(game), self._ledger.charged_by_game.get(game, 0)
+        ratio = self._spent / self._guessed if self._guessed else 1
+        scale = (ratio * self._finished + _GAMES_OF_DOUBT) / (self._finished + _GAMES_OF_DOUBT)
+        # A model that thinks costs many times the guess, and its first calls show that.
+        at_this_rate = charged * guess.calls / max(1, self._ledger.calls_by_game[game])
+        return max(_MARGIN * max(scale * guess.cost, at_this_rate) - charged, charged / 4)
+
+    def _guess(self, game: int) -> _Guess:
+        """From a rehearsal of the same line-up in the first deals, with no cache hits."""
+        per_deal = len(self._plan.schedule.slots)
+        slot = (game - 1) % per_deal
+        if slot not in self._guesses:
+            calls = cost = 0.0
+            for deal in range(_REHEARSED_DEALS):
+                for name, own in self._rehearsal.of_game(deal * per_deal + slot + 1).items():
+                    quoted = quote(self._plan.roster[name].spec)
+                    calls += own.calls
+                    cost += quoted.price.of(own.prompt, 0, own.completion) if quoted else 0
+            self._guesses[slot] = _Guess(calls / _REHEARSED_DEALS, cost / _REHEARSED_DEALS)
+        return self._guesses[slot]

@@ -41,6 +41,7 @@ class Plan:
                 for name, entrant in self.roster.items()
                 if entrant.spec.templates
             },
+            prices={name: entrant.prices() for name, entrant in self.roster.items()},
             experiment=self.experiment,
             versions=versions(),
             notes=list(self.notes),

@@ -126,6 +126,7 @@ def sit_quiz(
         boards=run.meta.boards,
         planned=0,
         agents={entrant.name: entrant.fingerprint()},
+        prices={entrant.name: entrant.prices()},
         versions=versions(),
     )
     answers: list[Answer] = []

@@ -28,7 +28,10 @@ def begin_or_resume(writer: Writer, new: Meta, allow_changes: bool) -> None:
                 "--out, or go on with --allow-changes, which the run will record."
             )
         stored, last = next(writer.query("SELECT count(*), max(game) FROM games"))
-        new.notes, new.tallies = old.notes, old.tallies
+        new.notes, new.tallies, new.raised_caps = old.notes, old.tallies, old.raised_caps
+        for name in played & old.prices.keys():
+            earlier = old.prices[name]
+            new.prices[name] = earlier + [p for p in new.prices.get(name, []) if p not in earlier]
         new.planned = max(new.planned, last or 0)
         if mended:
             day = datetime.now(UTC).date()
@@ -67,5 +70,10 @@ def _differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> 
             yield from _differences(before, after, f"{prefix}{key}.")
         elif before != after:
             opaque = key in ("code", "prompts", "board", "matchups", "source", "position")
-            values = "" if opaque else f" from {brief(before)} to {brief(after)}"
+            # Version 1.0 stored extra_body whole, with any key that it held.
+            values = (
+                ""
+                if opaque or "extra_body" in prefix + key
+                else f" from {brief(before)} to {brief(after)}"
+            )
             yield f"{prefix}{key} changed{values}"

@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Any
 from werewolf_sim.agents.base import Agent, create
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.errors import InputError
+from werewolf_sim.llm.addresses import server_of
+from werewolf_sim.llm.backends import open_backend
 from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
+from werewolf_sim.llm.prices import quote
 from werewolf_sim.runner.agent_code import BOTS, Code, find_code, refuse_clashing_modules
 from werewolf_sim.runner.experiment import AgentSpec, type_name
 
@@ -58,10 +61,16 @@ class Entrant:
         kind = type_name(self.spec.type)
         identity = {"type": kind.rpartition("/")[2], "code": self.code.digest}
         left_out = {"type", "files", "templates", *OPERATIONAL}
-        identity |= self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+        keys = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+        identity |= self.spec.secrets().redact(keys)
         if self.is_model:
             identity["prompts"] = self.prompter.fingerprint()
         return identity
+
+    def prices(self) -> list[dict[str, Any]]:
+        """Today's price as a run records it, if it has one."""
+        quoted = quote(self.spec) if self.is_model else None
+        return [quoted.record()] if quoted else []
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -94,13 +103,24 @@ def check_models(roster: Roster, budget: float | None) -> None:
     """What can be known to be wrong before any call is made."""
     for name, entrant in roster.items():
         if entrant.is_model:
-            entrant.spec.api_key(name)
-            if budget is not None and entrant.spec.price is None:
+            open_backend(name, entrant.spec)
+            if budget is not None and quote(entrant.spec) is None:
                 raise InputError(
-                    f"A budget needs the price of {name!r}. In an experiment file, give it "
+                    f"A budget needs the price of {name!r}, which the price table does not list. "
+                    "In an experiment file, give it "
                     "price = { input = …, output = … } in USD per million tokens, with zeros for "
                     "a free model. fork and quiz take such an agent with --experiment."
                 )
+
+
+def server_limits(roster: Roster) -> dict[tuple[str, int], int]:
+    """The calls in flight that each server allows. The lowest that one of its agents gives holds."""
+    limits: dict[tuple[str, int], int] = {}
+    for entrant in roster.values():
+        if limit := entrant.spec.server_concurrency:
+            server = server_of(entrant.spec.url)
+            limits[server] = min(limit, limits.get(server, limit))
+    return limits
 
 
 def refuse_people(specs: Mapping[str, AgentSpec]) -> None:

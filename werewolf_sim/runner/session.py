@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext
 from typing import Any
 
@@ -11,26 +11,30 @@ from werewolf_sim.engine.game import Game, moves_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import RunError
+from werewolf_sim.llm.addresses import server_of
 from werewolf_sim.llm.client import GameCalls, SeatClient
 from werewolf_sim.llm.endpoint import Endpoint
 from werewolf_sim.llm.gate import Gate
 from werewolf_sim.llm.ledger import Ledger, UnfinishedError
 from werewolf_sim.runner.match import blame
-from werewolf_sim.runner.roster import Entrant, Roster
+from werewolf_sim.runner.roster import Entrant, Roster, server_limits
 from werewolf_sim.runner.schedule import Fixture
 from werewolf_sim.runner.tasks import all_of, in_thread
 from werewolf_sim.store.writer import Writer
 
 # How long a stopping run waits for replies that are already being paid for.
-GRACE_AFTER_INTERRUPT, GRACE_AFTER_FAILURE = 30, 5
+GRACE_SECONDS = 30
 
 
 class Session:
     def __init__(self, roster: Roster, writer: Writer, budget: float | None) -> None:
         self.roster = roster
         self.ledger = Ledger(writer, budget)
+        models = {name: entrant.spec for name, entrant in roster.items() if entrant.is_model}
+        shared = {server: Gate(limit) for server, limit in server_limits(roster).items()}
         self.endpoints = {
-            n: Endpoint(n, e.spec, self.ledger) for n, e in roster.items() if e.is_model
+            name: Endpoint(name, spec, self.ledger, shared.get(server_of(spec.url)))
+            for name, spec in models.items()
         }
         self.gates = {
             name: Gate(entrant.spec.concurrency)
@@ -39,7 +43,11 @@ class Session:
         }
 
     async def play(
-        self, game: Game, fixture: Fixture, on_move: Callable[[Game], None] | None = None
+        self,
+        game: Game,
+        fixture: Fixture,
+        on_move: Callable[[Game], None] | None = None,
+        before_call: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         calls = GameCalls(fixture.number, self.ledger)
         players = {
@@ -55,6 +63,8 @@ class Session:
             views = {seat: game.observe(seat) for seat in game.pending}
             answers = {s: await players[s].move(views[s]) for s in views if players[s].is_inline}
             waiting = [seat for seat in views if seat not in answers]
+            if before_call and any(players[seat].client for seat in waiting):
+                await before_call()
             moves = await all_of([players[seat].move(views[seat]) for seat in waiting])
             for seat, action in (answers | dict(zip(waiting, moves, strict=True))).items():
                 game.act(seat, action)
@@ -63,7 +73,7 @@ class Session:
 
     async def supervise(self, work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
         """Run `work` until it ends or the run is stopped, then let the calls in flight land."""
-        ledger, grace = self.ledger, GRACE_AFTER_FAILURE
+        ledger = self.ledger
         working = asyncio.create_task(work)
         stopping = asyncio.create_task(ledger.stopped.wait())
         ticking = asyncio.create_task(_repeat(tick))
@@ -72,14 +82,11 @@ class Session:
             for task in (working, ticking):
                 if task.done() and (error := task.exception()):
                     ledger.stop(error)
-        except asyncio.CancelledError:
-            grace = GRACE_AFTER_INTERRUPT
-            raise
         finally:
             ledger.stopped.set()
             working.cancel()
             try:
-                await ledger.drain(grace)
+                await ledger.drain(GRACE_SECONDS)
             finally:
                 ticking.cancel()
                 await asyncio.gather(working, stopping, ticking, return_exceptions=True)

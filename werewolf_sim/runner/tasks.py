@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+TERMINATING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 async def all_of(jobs: list[Coroutine[Any, Any, T]]) -> list[T]:
@@ -80,22 +81,25 @@ def run_to_end(main: Coroutine[Any, Any, T]) -> T:
 
 
 async def _until_terminated(main: Coroutine[Any, Any, T]) -> T:
-    """Let SIGTERM, as from a job scheduler, stop `main` as gently as a first Ctrl-C does."""
+    """Let a job scheduler or a closed terminal stop `main` as gently as a first Ctrl-C does."""
     ours = threading.current_thread() is threading.main_thread()
-    if not ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        return await main
+    numbers = [n for n in TERMINATING_SIGNALS if ours and signal.getsignal(n) == signal.SIG_DFL]
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task is not None
 
+    def handle(handler: Any) -> None:
+        for number in numbers:
+            signal.signal(number, handler)
+
     def stop(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a launcher may pass on a second one
+        handle(signal.SIG_IGN)  # A launcher may pass on a second signal.
         loop.call_soon_threadsafe(task.cancel)
 
-    signal.signal(signal.SIGTERM, stop)
+    handle(stop)
     try:
         return await main
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        handle(signal.SIG_DFL)
 
 
 def _run_beside(main: Coroutine[Any, Any, T]) -> T:

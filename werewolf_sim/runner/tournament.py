@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from werewolf_sim.engine.game import Game
 from werewolf_sim.errors import RunError, WerewolfError
 from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
-from werewolf_sim.runner.estimate import estimate
 from werewolf_sim.runner.match import pack
 from werewolf_sim.runner.pacing import Pacer
 from werewolf_sim.runner.plan import Plan
@@ -74,7 +74,7 @@ class _Tournament:
 
     async def play(self) -> str | None:
         self.session = Session(self.plan.roster, self.writer, self.plan.budget)
-        self.pacer = Pacer(self.session.ledger, self._guess_costs(), self._model_games_of)
+        self.pacer = Pacer(self.plan, self.session.ledger, self._model_games_of)
         lanes = [lane for lane in dict.fromkeys(self.lane_of_slot) if any(self._queue(lane))]
         plain = [lane for lane in lanes if not self._on_loop(lane)]
         with ExitStack() as stack:
@@ -100,7 +100,7 @@ class _Tournament:
         async with window(size) as start:
             for number in self._queue(lane):
                 if self.plan.budget is not None and self._calls_models(lane):
-                    await self.pacer.admit((number - 1) // len(self.lane_of_slot) + 1)
+                    await self.pacer.admit(number)
                 if reason := self._cannot_go_on(lane):
                     self.reasons[reason] += 1
                     break
@@ -111,8 +111,9 @@ class _Tournament:
     async def _play_game(self, number: int) -> None:
         fixture = self.plan.schedule.fixture(number)
         game = self.plan.schedule.start(fixture)
+        pace = None if self.plan.budget is None else partial(self.pacer.before_call, number)
         try:
-            await self.session.play(game, fixture, self.options.on_move)
+            await self.session.play(game, fixture, self.options.on_move, pace)
             if not self.stored[number]:
                 self._keep([pack(game, fixture)])
         except UnfinishedError as error:
@@ -149,15 +150,6 @@ class _Tournament:
             and self._calls_models(lane := self._lane_of(number))
             and lane not in self.closed
         ]
-
-    def _guess_costs(self) -> list[float]:
-        """What each game of a deal might cost, from a rehearsal of the first two deals."""
-        per_deal, plan = len(self.lane_of_slot), self.plan
-        rehearsed = (
-            {} if plan.budget is None else estimate(plan, [number, number + per_deal])
-            for number in range(1, per_deal + 1)
-        )
-        return [sum(own.cost_uncached or 0 for own in each.values()) / 2 for each in rehearsed]
 
     def _lane_of(self, number: int) -> frozenset[str]:
         return self.lane_of_slot[(number - 1) % len(self.lane_of_slot)]

@@ -16,6 +16,7 @@ from werewolf_sim.errors import RunError
 from werewolf_sim.runner.match import AgentError, pack, play_plain
 from werewolf_sim.runner.roster import Roster
 from werewolf_sim.runner.schedule import Schedule
+from werewolf_sim.runner.tasks import TERMINATING_SIGNALS
 from werewolf_sim.store.rows import PackedGame
 
 _BATCH_SECONDS, _LARGEST_BATCH = 0.15, 256
@@ -69,7 +70,7 @@ def _start_worker(coordinator: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
-    for number in (signal.SIGINT, signal.SIGTERM):  # the coordinator answers these for all
+    for number in (signal.SIGINT, *TERMINATING_SIGNALS):  # The coordinator answers these for all.
         signal.signal(number, signal.SIG_IGN)
     # On Windows the parent may be a launcher, and an orphan ends by the pool's idle timeout.
     if os.name == "posix":

@@ -7,14 +7,15 @@ from werewolf_sim.errors import InputError
 from werewolf_sim.version import VERSION
 
 FILE_NAME = "run.sqlite"
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"WOLF", "big")
 
-SCHEMA = f"""
+# A new run starts as format 1 and is upgraded, so new and old runs cannot come to differ.
+FORMAT_1 = f"""
 PRAGMA page_size = 16384;
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE games (
     game INTEGER PRIMARY KEY, deal INTEGER NOT NULL, unit INTEGER NOT NULL, label TEXT,
@@ -38,12 +39,34 @@ CREATE TABLE unanswered (
 );
 COMMIT;
 """
+_TO_FORMAT_2 = """
+BEGIN;
+ALTER TABLE calls ADD COLUMN cache_write_tokens INTEGER;
+ALTER TABLE calls ADD COLUMN reasoning_tokens INTEGER;
+ALTER TABLE calls ADD COLUMN max_tokens INTEGER;
+ALTER TABLE calls ADD COLUMN repairs INTEGER;
+ALTER TABLE calls ADD COLUMN dropped_statements INTEGER;
+ALTER TABLE exchanges ADD COLUMN completion BLOB;
+ALTER TABLE unanswered ADD COLUMN charge REAL NOT NULL DEFAULT 0;
+PRAGMA user_version = 2;
+COMMIT;
+"""
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    """Bring a run to the present format, in one transaction. It only adds columns."""
+    if format_of(connection) == 1:
+        connection.executescript(_TO_FORMAT_2)
 
 
 def check_format(connection: sqlite3.Connection, folder: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"{folder / FILE_NAME} is not a werewolf-sim run.")
-    found = connection.execute("PRAGMA user_version").fetchone()[0]
+    found = format_of(connection)
     if found > FORMAT:
         raise InputError(
             f"{folder} is in format {found}, and werewolf-sim {VERSION} reads up to format "

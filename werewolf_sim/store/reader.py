@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import starmap
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -102,18 +103,23 @@ class Reader:
                     yield game
 
     def calls(self) -> Iterator[CallRow]:
-        return map(CallRow._make, self.query("SELECT * FROM calls ORDER BY game, call"))
+        return starmap(CallRow, self.query("SELECT * FROM calls ORDER BY game, call"))
 
     def exchanges(self, game: int, chain: codec.RequestChain | None = None) -> Iterator[Exchange]:
         chain = chain or codec.RequestChain()
-        sql = "SELECT * FROM calls JOIN exchanges USING (call) WHERE game = ? ORDER BY call"
         with self._reading():
-            for *fields, request, reply in self.query(sql, [game]):
-                row = CallRow._make(fields)
+            neutral = "NULL" if database.format_of(self._db) == 1 else "completion"
+            sql = (
+                f"SELECT calls.*, request, reply, {neutral} FROM calls JOIN exchanges USING (call) "
+                "WHERE game = ? ORDER BY call"
+            )
+            for *fields, request, reply, completion in self.query(sql, [game]):
+                row = CallRow(*fields)
                 yield Exchange(
                     row,
                     msgspec.json.decode(chain.unpack(row.seat, request)),
                     msgspec.json.decode(codec.decompress(reply)),
+                    completion and msgspec.json.decode(codec.decompress(completion)),
                 )
 
     def exchanges_by_decision(self, game: int) -> Iterator[tuple[int, Exchange]]:

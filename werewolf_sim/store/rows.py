@@ -26,6 +26,8 @@ class Meta(Struct, kw_only=True):
     schedule: dict[str, Any] = {}
     agents: dict[str, dict[str, Any]] = {}
     templates: dict[str, str] = {}  # how an agent's prompts differ from the built-in ones
+    prices: dict[str, list[dict[str, Any]]] = {}  # Each price that an agent has had, oldest first.
+    raised_caps: dict[str, tuple[int, int]] = {}  # An agent's own max_tokens, and what it is now.
     experiment: dict[str, Any] = {}
     versions: dict[str, str] = {}
     tallies: int = TALLIES_VERSION
@@ -89,14 +91,40 @@ class CallRow(NamedTuple):
     attempts: int
     json_mode: str
     rounds_left_out: int
+    # Format 1 has none of the rest.
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    max_tokens: int | None = None
+    repairs: int | None = None
+    dropped_statements: int | None = None
 
 
 class Exchange(NamedTuple):
-    """A call with the exact request that was sent and the reply that came back."""
+    """A call with the exact request that was sent and the reply that came back.
+
+    `completion` is that reply in a form that belongs to no provider. Format 1 has none.
+    """
 
     row: CallRow
     request: dict[str, Any]
     reply: dict[str, Any]
+    completion: dict[str, Any] | None = None
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The prompt as plain text, however the request split it into blocks."""
+        system = self.request.get("system")
+        messages = [{"role": "system", "content": system}] if system else []
+        return [
+            {"role": str(message.get("role")), "content": _joined(message.get("content"))}
+            for message in messages + self.request.get("messages", [])
+        ]
+
+
+def _joined(content: object) -> str:
+    if not isinstance(content, list):
+        return str(content)
+    return "".join(str(b.get("text", b) if isinstance(b, dict) else b) for b in content)
 
 
 _seats_decoder = msgspec.json.Decoder(list[Seat])

@@ -58,7 +58,9 @@ class Writer:
         return None
 
     def write_meta(self, meta: Meta) -> None:
+        """Every writer starts with this, so a run that was refused is not upgraded."""
         with self._failures(), self._db:
+            database.upgrade(self._db)
             value = msgspec.json.encode(meta).decode()
             self._db.execute("INSERT OR REPLACE INTO meta VALUES ('run', ?)", [value])
 
@@ -69,6 +71,23 @@ class Writer:
             meta.notes.append(note)
             self.write_meta(meta)
 
+    def raised_cap(self, agent: str) -> tuple[int, int]:
+        """The agent's own max_tokens when it was raised, and what to. Zeros if it never was."""
+        meta = self.read_meta()
+        return (meta.raised_caps if meta else {}).get(agent, (0, 0))
+
+    def set_raised_cap(self, agent: str, configured: int, raised: int) -> None:
+        if meta := self.read_meta():
+            meta.raised_caps[agent] = configured, raised
+            self.write_meta(meta)
+
+    def calls(self) -> Iterator[CallRow]:
+        return map(CallRow._make, self.query("SELECT * FROM calls"))
+
+    def unanswered_charges(self) -> Iterator[tuple[int, float]]:
+        """For each game, the likely cost of its requests that got no reply."""
+        return self.query("SELECT game, sum(charge) FROM unanswered GROUP BY game")
+
     def add_games(self, games: Iterable[PackedGame]) -> None:
         """Store whole games, in one transaction."""
         with self._failures(), self._db:
@@ -77,30 +96,34 @@ class Writer:
                 self._db.execute("INSERT INTO transcripts VALUES (?,?)", (row.game, transcript))
                 self._db.execute("INSERT INTO talk VALUES (?,?)", (row.game, talk))
 
-    def note_request(self, game: int, seat: int, agent: str) -> int:
+    def note_request(self, game: int, seat: int, agent: str, charge: float) -> int:
         """Note a request before it is sent, so that a kill leaves a trace of it."""
         with self._failures(), self._db:
-            sql = "INSERT INTO unanswered (game, seat, agent) VALUES (?,?,?)"
-            return self._db.execute(sql, (game, seat, agent)).lastrowid or 0
+            sql = "INSERT INTO unanswered (game, seat, agent, charge) VALUES (?,?,?,?)"
+            return self._db.execute(sql, (game, seat, agent, charge)).lastrowid or 0
 
     def drop_request(self, request_id: int) -> None:
         """Forget a request that is known to have cost nothing."""
         with self._failures(), self._db:
             self._db.execute("DELETE FROM unanswered WHERE id = ?", [request_id])
 
-    def add_call(self, request_id: int, row: CallRow, request: bytes, reply: bytes) -> int:
+    def add_call(
+        self, request_id: int, row: CallRow, request: bytes, reply: bytes, completion: bytes
+    ) -> int:
         with self._failures(), self._db:
             marks = ",".join("?" * len(row))
             call = self._db.execute(f"INSERT INTO calls VALUES ({marks})", row).lastrowid or 0
             self._db.execute(
-                "INSERT INTO exchanges VALUES (?,?,?)", (call, request, codec.compress(reply))
+                "INSERT INTO exchanges VALUES (?,?,?,?)",
+                (call, request, codec.compress(reply), codec.compress(completion)),
             )
             self._db.execute("DELETE FROM unanswered WHERE id = ?", [request_id])
             return call
 
-    def set_outcome(self, call: int, outcome: str) -> None:
+    def judge_call(self, call: int, outcome: str, repairs: int, dropped: int) -> None:
         with self._failures(), self._db:
-            self._db.execute("UPDATE calls SET outcome = ? WHERE call = ?", (outcome, call))
+            sql = "UPDATE calls SET outcome = ?, repairs = ?, dropped_statements = ? WHERE call = ?"
+            self._db.execute(sql, (outcome, repairs, dropped, call))
 
     def _open(self) -> None:
         with self._failures():
@@ -110,7 +133,7 @@ class Writer:
             try:
                 self._db.execute("PRAGMA trusted_schema = OFF")
                 if database.is_blank(self._db):
-                    self._db.executescript(database.SCHEMA)
+                    self._db.executescript(database.FORMAT_1)
                 database.check_format(self._db, self.folder)
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.execute("PRAGMA synchronous = NORMAL")

@@ -125,7 +125,7 @@ class Narrator:
             phrases["votes_for" if target else "abstained"].format(
                 target=self.player(target),
                 count=f"{counts.get(target or 0, 0):g}",
-                voters=self._list(voters),
+                voters=self.players(voters),
             )
             for target, voters in voters_by_target(ballot)
         )

@@ -1,0 +1,114 @@
+"""A reply's claim, checks, reads, call and beliefs.
+
+One that makes no sense is dropped and counted, so that the move itself is still made.
+"""
+
+import math
+import re
+from contextlib import suppress
+from typing import Any
+
+from werewolf_sim.engine.actions import Belief, Verdict
+from werewolf_sim.engine.questions import MAX_STATEMENTS
+from werewolf_sim.engine.roles import parse_role, parse_verdict
+from werewolf_sim.errors import InputError
+from werewolf_sim.llm.replies.vocabulary import (
+    STATEMENT_FIELDS,
+    is_blank,
+    means_nobody,
+    read_seat,
+    word,
+)
+
+_NOT_A_WOLF = re.compile(r"not_(a_)?(were)?wolf|human|innocent|不是狼人?|非狼")
+_GLOSSED = re.compile(r"([^(_]+(?:_[a-z]+)*)_?\(?([^()]+)\)?")
+_NUMBER = re.compile(r"(\d{1,3}(?:\.\d*)?|\.\d+)_?(%)?")
+
+
+class StatementReader:
+    """Reads one reply's statements, and counts in `dropped` those that it could not."""
+
+    def __init__(self, seats: int) -> None:
+        self.dropped = 0
+        self._seats = seats
+
+    def claim(self, value: object) -> str | None:
+        if is_blank(value) or means_nobody(value):
+            return None
+        role = _verdict(value)
+        self.dropped += role in (None, "good")
+        return None if role in (None, "good") else parse_role(role)
+
+    def call(self, value: object) -> int | None:
+        seat = read_seat(value, self._seats)
+        self.dropped += seat is None and not (is_blank(value) or means_nobody(value))
+        return seat
+
+    def verdicts(self, items: object) -> tuple[Verdict, ...]:
+        pairs = [(seat, _verdict(value)) for seat, value in self._pairs(items)]
+        kept = [Verdict(seat, verdict) for seat, verdict in pairs if verdict]
+        self.dropped += len(pairs) - len(kept)
+        return tuple(dict.fromkeys(kept))
+
+    def beliefs(self, items: object) -> tuple[Belief, ...]:
+        """Numbers share one scale, so the 1 in "80, 19, 1" is a hundredth."""
+        pairs = [(seat, *_number(value)) for seat, value in self._pairs(items)]
+        scale = _scale([number for _, number, percent in pairs if not percent and number >= 0])
+        chances = [(seat, number / (100 if percent else scale)) for seat, number, percent in pairs]
+        kept = [Belief(seat, chance) for seat, chance in chances if 0 <= chance <= 1]
+        self.dropped += len(pairs) - len(kept)
+        return tuple(dict.fromkeys(kept))
+
+    def _pairs(self, items: object) -> list[tuple[int, Any]]:
+        """Seats and values from a list of objects, one object, or a map from seat to value."""
+        if is_blank(items) or means_nobody(items):
+            return []
+        given = [
+            pair
+            for item in (items if isinstance(items, list) else [items])
+            for pair in _split(item)
+        ]
+        seated = [(read_seat(seat, self._seats), value) for seat, value in given[:MAX_STATEMENTS]]
+        kept = [(seat, value) for seat, value in seated if seat]
+        self.dropped += len(given) - len(kept)
+        return kept
+
+
+def _split(item: object) -> list[tuple[object, object]]:
+    if isinstance(item, list) and len(item) == 2:
+        return [(item[0], item[1])]
+    if not isinstance(item, dict):
+        return [(None, None)]
+    given = {word(key): value for key, value in item.items()}
+    fields = {name: given[key] for key, name in reversed(STATEMENT_FIELDS.items()) if key in given}
+    return [(fields["seat"], fields.get("value"))] if "seat" in fields else list(item.items())
+
+
+def _verdict(value: object) -> str | None:
+    spelling = word(value)
+    if _NOT_A_WOLF.fullmatch(spelling):
+        return "good"
+    with suppress(InputError):
+        return parse_verdict(spelling)
+    # A Chinese prompt glosses each word, as in "wolf（查杀）". Both halves must agree.
+    if halves := _GLOSSED.fullmatch(spelling):
+        with suppress(InputError):
+            first, second = parse_verdict(halves[1]), parse_verdict(halves[2])
+            return first if first == second or {first, second} == {"wolf", "werewolf"} else None
+    return None
+
+
+def _number(value: object) -> tuple[float, bool]:
+    """The number, or NaN, and whether it has a percent sign."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value, False
+    found = _NUMBER.fullmatch(word(value))
+    return (float(found[1]), bool(found[2])) if found else (math.nan, False)
+
+
+def _scale(numbers: list[float]) -> float:
+    """What certainty is. It is NaN where that could be 10 as well as 100, or scales are mixed."""
+    highest = max(numbers, default=0)
+    if highest <= 1:
+        return 1
+    return 100 if 10 < highest <= 100 and not any(0 < n < 1 for n in numbers) else math.nan

@@ -1,0 +1,57 @@
+"""Separating a model's private thinking from its answer."""
+
+import re
+
+_TAG = (
+    r"(?:\w{1,10}:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratch_?pad"
+    r"|inner[ _]?(?:thoughts?|monologue)|private|思考|内心)"
+)
+# The marks that open and close a thought: tags, and the forms of Mistral, Kimi, gpt-oss and Gemma.
+_OPENS = (
+    rf"<{_TAG}>|\[think\]|◁think▷|<\|begin_of_thought\|>"
+    r"|<\|channel\|>analysis<\|message\|>|<\|channel>thought"
+)
+_CLOSES = (
+    rf"</{_TAG}>|\[/think\]|◁/think▷|<\|end_of_thought\|>"
+    r"|<\|channel\|>final(?:[^<]{0,20}<\|constrain\|>\w+)?<\|message\|>|<channel\|>"
+)
+_MARK = re.compile(f"({_OPENS})|{_CLOSES}", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"[(（\[【](?:(?:inner |private )?(?:thoughts?|thinking|monologue)|内心(?:独白|OS)?|心想|思考)"
+    r"[:：]([^)）\]】]*)[)）\]】]?",
+    re.IGNORECASE,
+)
+
+
+def split_thinking(content: str) -> tuple[str, str]:
+    """The answer, and the thinking around it.
+
+    A reply that starts as JSON is left whole: tags inside its fields are dealt with field by field.
+    """
+    if content.lstrip().startswith(("{", "```")):
+        return content.strip(), ""
+    return _without_tagged(content)
+
+
+def spoken_part(speech: str) -> tuple[str, str]:
+    """A speech's words for the table, and what its author marked as private thought."""
+    aloud, tagged = _without_tagged(speech)
+    return _ASIDE.sub("", aloud).strip(), "\n".join([tagged, *_ASIDE.findall(aloud)]).strip()
+
+
+def _without_tagged(text: str) -> tuple[str, str]:
+    aloud: list[str] = []
+    thoughts: list[str] = []
+    depth = position = 0
+    for mark in _MARK.finditer(text):
+        (thoughts if depth else aloud).append(text[position : mark.start()])
+        position = mark.end()
+        if mark[1]:
+            depth += 1
+        elif depth:
+            depth -= 1
+        else:  # The opening tag was in the chat template, so all before this was thought.
+            thoughts += aloud
+            aloud = []
+    (thoughts if depth else aloud).append(text[position:])
+    return "".join(aloud).strip(), "\n".join(filter(None, thoughts)).strip()

@@ -1,0 +1,61 @@
+"""Noticing a server that drops part of a prompt without a word, as Ollama does.
+
+The only evidence is its count of the prompt's tokens. A false verdict drops speeches or stops the
+run, so each rule asks for a count that an honest server would not give.
+"""
+
+from typing import Literal
+
+_SMALLEST_CONTEXT = 1024
+_TOO_FEW = 0.7  # As a share of the fewest tokens that the prompt could have.
+_MEANINGLESS = 0.25  # The same share, below which a count may be a mere placeholder.
+_PROMPTS_AT_A_CEILING = 3
+
+
+class TruncationWatch:
+    """Judges one server's counts. `fewest` is always `tokens.fewest` of the prompt."""
+
+    def __init__(self) -> None:
+        self._lowest_ratio = 1.0
+        self._longest_whole = 0.0
+        self._highest_count = 0
+        self._at_highest: set[float] = set()
+
+    def judge(
+        self, fewest: float, reported: int | None, with_thinking: bool = False
+    ) -> Literal["whole", "truncated", "suspect"]:
+        """A count is "suspect" if it is far too low but the server has never given a better one.
+
+        Ollama adds a model's thinking to the prompt's count, so that count may be too high.
+        """
+        if not reported:
+            return "whole"
+        has_counted_sensibly = self._longest_whole > 0
+        too_few = reported < _TOO_FEW * self._lowest_ratio * fewest
+        might_not_fit = fewest > max(self._longest_whole, _SMALLEST_CONTEXT)
+        if too_few and might_not_fit and (has_counted_sensibly or _is_context_size(reported)):
+            return "truncated"
+        if reported < _MEANINGLESS * fewest:
+            return "whole" if has_counted_sensibly else "suspect"
+        if not with_thinking and self._stays_at_a_ceiling(fewest, reported):
+            return "truncated"
+        self._lowest_ratio = min(self._lowest_ratio, reported / fewest)
+        self._longest_whole = max(self._longest_whole, fewest)
+        return "whole"
+
+    def _stays_at_a_ceiling(self, fewest: float, reported: int) -> bool:
+        """Prompts of different lengths all count as one context size, and none has counted more."""
+        if reported > self._highest_count:
+            self._highest_count, self._at_highest = reported, set()
+        if reported < self._highest_count or not _is_context_size(reported):
+            return False
+        self._at_highest.add(fewest)
+        sizes = self._at_highest
+        return len(sizes) >= _PROMPTS_AT_A_CEILING and max(sizes) > 1.05 * min(sizes)
+
+
+def _is_context_size(count: int) -> bool:
+    """Contexts are powers of two. A server cuts to one, or to half, give or take a few tokens."""
+    return any(
+        size >= _SMALLEST_CONTEXT and size.bit_count() == 1 for size in range(count - 4, count + 5)
+    )

@@ -1,0 +1,112 @@
+"""The model calls of a game, foreseen by letting bots play its deal and rendering the real prompts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.moderator import derive
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.llm import tokens
+from werewolf_sim.runner.plan import Plan
+from werewolf_sim.runner.roster import Entrant
+
+_REASONING_TOKENS, _JSON_TOKENS, _RECALLED_TOKENS = 90, 35, 160
+_TOKENS_A_WORD = 1.5
+
+
+@dataclass
+class Calls:
+    """One agent's calls and their tokens. `cached` and `written` are parts of `prompt`."""
+
+    calls: float = 0
+    prompt: float = 0
+    cached: float = 0
+    written: float = 0
+    completion: float = 0
+
+    def add(self, other: "Calls", times: float) -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + times * value)
+
+
+class _PromptSize(NamedTuple):
+    shared: float  # The rules and the public record, which later prompts repeat.
+    private: float
+
+
+class Rehearsal:
+    """Each deal is played once, and its prompts rendered once for agents whose prompts are alike.
+
+    The line-ups of a deal then differ only by arithmetic, so many models cost little more than one.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._moves: dict[int, list[tuple[Observation, Action]]] = {}
+        self._sizes: dict[tuple[int, object], list[_PromptSize]] = {}
+        self._prompt_kinds = {
+            name: (e.prompter.fingerprint(), e.spec.style, e.spec.persona, e.spec.beliefs)
+            for name, e in plan.roster.items()
+            if e.is_model
+        }
+
+    def of_game(self, number: int) -> dict[str, Calls]:
+        """The calls of each model agent that has a seat in it."""
+        fixture = self._plan.schedule.fixture(number)
+        seated = [self._plan.roster[name] for name in fixture.lineup]
+        totals: dict[str, Calls] = defaultdict(Calls)
+        already_cached: dict[str, float] = defaultdict(float)
+        # Models say more than bots, so their speeches lengthen the prompts that follow.
+        more_by_day = more_by_night = 0.0
+        for index, (observation, action) in enumerate(self._moves_of(number)):
+            entrant = seated[observation.seat - 1]
+            if not entrant.is_model:
+                continue
+            spec, size = entrant.spec, self._sizes_of(number, entrant)[index]
+            reasons, shared = spec.style != "direct", size.shared + more_by_day
+            private = (
+                size.private + more_by_night * observation.is_wolf + _RECALLED_TOKENS * reasons
+            )
+            longest = observation.board.settings.speech_limit / 3
+            speech = min(spec.speech_words * _TOKENS_A_WORD, longest) if action.text else 0
+            reply = speech + _JSON_TOKENS + _REASONING_TOKENS * reasons
+            cached = min(shared, already_cached[entrant.name])
+            written = 0 if spec.breakpoints == "none" else shared - cached
+            call = Calls(1, shared + private, cached, written, min(reply, spec.max_tokens or reply))
+            totals[entrant.name].add(call, 1)
+            already_cached[entrant.name] = shared
+            more = max(0, speech - tokens.estimate(action.text))
+            more_by_night += more * (observation.phase == "night")
+            more_by_day += more * (observation.phase != "night")
+        return totals
+
+    def _deal_of(self, number: int) -> int:
+        return (number - 1) // len(self._plan.schedule.slots)
+
+    def _moves_of(self, number: int) -> list[tuple[Observation, Action]]:
+        deal, schedule = self._deal_of(number), self._plan.schedule
+        if deal not in self._moves:
+            fixture = schedule.fixture(number)
+            game, moves = schedule.start(fixture), []
+            seeds = (derive(fixture.seed, "rehearsal", seat) for seat in range(game.board.size))
+            bots = [HeuristicAgent.seeded(seed, self._plan.language) for seed in seeds]
+            while not game.over:
+                observation = game.observe(game.pending[0])
+                moves.append((observation, bots[observation.seat - 1].act(observation)))
+                game.act(observation.seat, moves[-1][1])
+            self._moves[deal] = moves
+        return self._moves[deal]
+
+    def _sizes_of(self, number: int, entrant: Entrant) -> list[_PromptSize]:
+        key = (self._deal_of(number), self._prompt_kinds[entrant.name])
+        if key not in self._sizes:
+            self._sizes[key] = [_size(entrant, seen) for seen, _ in self._moves_of(number)]
+        return self._sizes[key]
+
+
+def _size(entrant: Entrant, observation: Observation) -> _PromptSize:
+    messages = entrant.prompter.messages(observation)
+    shared = tokens.estimate(messages[0]["content"] + entrant.prompter.record(observation))
+    return _PromptSize(shared, tokens.estimate_prompt(messages) - shared)
