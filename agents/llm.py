@@ -117,8 +117,7 @@ class LLMAgent(Agent):
             can_shorten = self._rounds_left_out < observation.round - 1
             needed = tokens.estimate_prompt(messages) + (cap or _ROOM_FOR_A_REPLY) if context else 0
             if not (context and can_shorten and needed > context):
-                history = self._prompter.record(observation, self._rounds_left_out)
-                request = Request(messages, reply_schema, cap, history)
+                request = Request(messages, reply_schema, cap, self._history(messages, observation))
                 reply = await self._client.chat(request, self._rounds_left_out)
                 if reply.outcome not in DID_NOT_FIT:
                     return reply
@@ -131,6 +130,12 @@ class LLMAgent(Agent):
                         "command again, or start a run with a lower speech_limit or max_tokens."
                     )
             self._rounds_left_out += 1
+
+    def _history(self, messages: Messages, observation: Observation) -> str:
+        text = next((each["content"] for each in messages if each["role"] == "user"), "")
+        if self._prompter.options.breakpoints == "none" or not isinstance(text, str):
+            return ""
+        return self._prompter.repeated_start(text, observation, self._rounds_left_out)
 
     def _schema(self, observation: Observation) -> dict[str, Any]:
         options, board = self._prompter.options, observation.board

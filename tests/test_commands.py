@@ -286,7 +286,7 @@ def test_fork_calls_nothing_that_a_run_names_unless_asked(werewolf, play_model, 
 
 
 def test_newer_format_is_refused_for_reading_and_writing(werewolf, write, copied):
-    change_store(copied, "PRAGMA user_version = 2")
+    change_store(copied, "PRAGMA user_version = 99")
     for words in (["report", copied], ["run", write(), "--out", copied]):
         result = werewolf(*words)
         assert (result.status, "Upgrade werewolf-sim" in result.err) == (2, True)

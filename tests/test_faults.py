@@ -1,4 +1,4 @@
-"""No fault passes for a move, and no run spends more than it may."""
+"""No fault passes for a move."""
 
 import json
 import re
@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support.server import completion, error
+from support.server import completion, error, stream
 
 from werewolf_sim import InputError, LLMAgent, RunError, load_run, run_experiment
 
@@ -16,7 +16,6 @@ KEY = "sk-test-0123456789abcdef"
 QWEN_QUOTA = (
     "You exceeded your current quota. See https://help.aliyun.com/zh/model-studio/error-code"
 )
-PRICE = {"input": 1, "output": 1}
 PASSING = {
     "throttled": error(429, "Rate limit reached", "rate_limit_exceeded"),
     "qwen's quota": error(429, QWEN_QUOTA, "insufficient_quota"),
@@ -32,6 +31,14 @@ PASSING = {
     "provider gave up": {"choices": [{"message": {"content": "{"}, "finish_reason": "error"}]},
     "dripping": "DRIP",
     "dropped": "DROP",
+    "hung up": "HANG UP",
+    "endless": "x" * 9 * 1024**2,
+    "credit held for requests in flight": error(402, "given your current in-flight requests"),
+    "no spare capacity": error(498, "capacity exceeded", "capacity_exceeded"),
+    "slots share the context": error(500, "Context size has been exceeded."),
+    "network error": {"choices": [{"message": {"content": ""}, "finish_reason": "network_error"}]},
+    "stream broke off": stream({"choices": [{"delta": {"content": '{"action": "pass"}'}}]}),
+    "error in a stream": stream({"error": {"code": 502, "message": "lost"}}, "[DONE]"),
 }
 
 
@@ -107,6 +114,9 @@ def test_an_agent_cannot_turn_a_fault_into_a_move(play_model, server):
         ({"error": {"code": 402, "message": "Add more credits"}}, "no credit"),
         (error(429, "Limit: 50 requests per day"), "quota is used up"),
         (error(429, "Later", Retry_After=40_000), "quota is used up"),
+        (error(403, "Country, region, or territory not supported"), "this country or region"),
+        (error(413, "Request too large on tokens per minute (TPM): Limit 8000"), "Limit 8000"),
+        (error(400, "Range of max_tokens should be [1, 8192]"), "Lower max_tokens"),
     ],
 )
 def test_hopeless_fault_stops_the_run_at_once(
@@ -164,56 +174,6 @@ def test_key_written_in_an_experiment_is_refused_and_not_repeated(play_model, ke
     assert KEY not in str(refusal.value)
 
 
-def test_unknown_usage_is_shown_as_unknown(werewolf, write, model, server):
-    server.behave = lambda request, _: completion(request, usage=None)
-    result = werewolf("run", write(games=1, agents={"m": model(price=PRICE)}))
-    assert "tokens unknown, cached unknown · cost unknown" in result.err
-    assert (
-        load_run("results/test")
-        .calls[["prompt_tokens", "cached_tokens", "cost"]]
-        .isna()
-        .all()
-        .all()
-    )
-
-
-@pytest.mark.parametrize("usage", [{}, {"usage": None}])
-def test_budget_stops_the_run_within_the_calls_in_flight(play_model, server, usage):
-    server.behave = lambda request, _: completion(request, **usage)
-    with pytest.warns(UserWarning, match="budget"):
-        play_model({"games": 50, "budget_usd": 0.02}, price=PRICE, concurrency=4)
-    sizes = sorted(completion(request)["usage"]["prompt_tokens"] for request in server.requests)
-    assert sum(sizes[:-4]) < 20_000 < 1.2 * sum(sizes)
-
-    asked = len(server.requests)
-    with pytest.warns(UserWarning, match="budget"):
-        play_model({"games": 50, "budget_usd": 0.02}, price=PRICE, concurrency=4)
-    assert len(server.requests) == asked
-
-
-def test_budget_is_spent_on_finishing_deals(model, server):
-    agents = {"m": model(price=PRICE, concurrency=32), "bot": "heuristic"}
-    experiment = {"board": "quick-6", "games": 400, "budget_usd": 0.5, "agents": agents}
-    with pytest.warns(UserWarning, match="budget"):
-        run = run_experiment(experiment, "run", workers=1, progress=False)
-    whole = run.games.groupby("deal").game.transform("size") == 4
-    assert (
-        run.calls.cost[run.calls.game.isin(run.games.game[whole])].sum()
-        > 0.7 * run.calls.cost.sum()
-    )
-
-
-def test_budget_needs_a_price(play_model):
-    with pytest.raises(InputError, match="needs the price"):
-        play_model({"budget_usd": 1})
-
-
-def test_dry_run_estimates_and_calls_nothing(werewolf, write, model, server):
-    result = werewolf("run", write(agents={"m": model(price=PRICE)}), "--dry-run")
-    assert (result.status, server.requests, Path("results").exists()) == (0, [], False)
-    assert all(word in result.out for word in ("calls: about", "prompt tokens", "cost: $"))
-
-
 def test_two_prompts_are_told_apart_before_the_run_and_in_its_report(werewolf, write, model):
     werewolf("init", "--prompts", "bold")
     agents = {"table": "heuristic", "plain": model(), "bold": model(templates="bold")}
@@ -238,6 +198,14 @@ def test_games_and_sealed_questions_overlap_up_to_the_limit(
     server.behave = lambda *_: time.sleep(0.03)
     play_model({"games": games, "rules": {"max_rounds": 1}}, concurrency=concurrency)
     assert reached <= server.most_in_flight <= concurrency
+
+
+def test_agents_on_one_server_can_share_a_limit(model, server):
+    server.behave = lambda *_: time.sleep(0.02)
+    agents = {"a": model(server_concurrency=2), "b": model(), "c": model(server_concurrency=5)}
+    experiment = {"board": "quick-6", "games": 3, "design": "mixed", "rules": {"max_rounds": 1}}
+    run_experiment(experiment | {"agents": agents}, "run", progress=False)
+    assert server.most_in_flight == 2
 
 
 def test_requests_a_minute_are_limited(play_model, server):
@@ -294,12 +262,3 @@ def test_slow_plain_agent_does_not_stall_games_it_has_no_seat_in(model, partner)
     experiment = {"board": "quick-6", "games": 8, "rules": {"max_rounds": 1}, "matchups": matchups}
     run_experiment(experiment | {"agents": agents}, "run", workers=2, progress=False)
     assert Path("released").exists()
-
-
-def test_budget_flag_stops_a_run_and_only_a_spent_budget_is_blamed(werewolf, write, model, server):
-    file = write(agents={"budget-model": model(retries=0, price={"input": 1, "output": 1})})
-    assert "Raise the budget" in werewolf("run", file, "--budget-usd", 0).err
-    assert server.requests == []
-    server.behave = lambda *_: error(500, "down")
-    result = werewolf("run", file)
-    assert (result.status, "Raise the budget" in result.err) == (1, False)

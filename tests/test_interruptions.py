@@ -18,12 +18,13 @@ OUT = "results/test"
 
 def start(*words, **options):
     def default_interrupt():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
 
     command = [sys.executable, "-m", "werewolf_sim", *words]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(
-        command, start_new_session=True, **pipes, **{"preexec_fn": default_interrupt} | options
+        command, start_new_session=True, **pipes | {"preexec_fn": default_interrupt} | options
     )
 
 
@@ -97,6 +98,19 @@ def test_interruption_waits_for_the_replies_in_flight(paid, server, how):
     error = process.communicate()[1]
     assert ("the same command goes on" in error, "Traceback" in error) == (True, False)
     assert (process.returncode, len(load_run(OUT).calls)) == (130, 13)
+    finish()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP], ids=["ctrl-c", "hang-up"])
+def test_closed_pipe_costs_no_reply(paid, server, how):
+    file, finish = paid
+    release, process = hold_from(server, 11), start("run", file, stderr=subprocess.STDOUT)
+    wait_until(lambda: server.in_flight == 3)
+    process.stdout.close()
+    process.send_signal(how)
+    time.sleep(0.6)  # Long enough for it to say that it is stopping, to nobody.
+    release.set()
+    assert (process.wait(30), len(load_run(OUT).calls)) == (130, 13)
     finish()
 
 

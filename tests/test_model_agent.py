@@ -1,15 +1,19 @@
 """The `llm` agent against a server that answers as real ones do."""
 
 import json
-from itertools import pairwise
+from itertools import pairwise, product
 from os.path import commonprefix
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 from support.server import completion, error, legal_move
+from support.table import play
 
-from werewolf_sim import RunError, load_run
+from werewolf_sim import RunError, load_run, read_reply
 from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.llm.schema import question_schema, with_object_root
 
 REFLECTIVE = f"{Path(__file__).parents[1] / 'experiments/agents/reflective.py'}:Reflective"
 
@@ -96,10 +100,44 @@ def test_third_unusable_reply_makes_a_marked_pass(play_model, server, werewolf, 
     assert run.report().by_agent.fallback_rate[0] == pytest.approx(1 / len(run.decisions))
 
 
-def test_cap_is_doubled_when_thinking_used_it_all(play_model, server):
-    server.first(says("", finish="length", message={"reasoning_content": "long"}))
+def caps(server):
+    return [request["max_tokens"] for request in server.requests]
+
+
+ALL_THINKING = says("", finish="length", message={"reasoning_content": "long"})
+
+
+def test_cap_that_thinking_used_up_is_doubled_and_remembered_by_the_run(play_model, server):
+    server.first(ALL_THINKING, None, error(500, "down"))
+    with pytest.warns(UserWarning, match="unfinished"):
+        play_model(max_tokens=100, retries=0)
+    run = play_model(max_tokens=100)
+    assert caps(server) == [100] + [200] * len(run.calls)
+    assert list(run.calls.max_tokens[:2]) == [100, 200]
+    assert any("raised to 200" in note for note in run.report().notes)
+
+
+def test_cap_is_not_raised_without_end(play_model, server):
+    server.first(*[ALL_THINKING] * 6)
     play_model(max_tokens=100)
-    assert [request["max_tokens"] for request in server.requests[:3]] == [100, 200, 100]
+    assert caps(server)[:7] == [100, 200, 400, 800, 800, 800, 800]
+
+
+def test_raised_cap_is_undone_when_the_server_has_no_room_for_it(play_model, server):
+    def behave(request, number):
+        if request["max_tokens"] > 4000:
+            return error(400, "'max_tokens' is too large: 8000. maximum context length is 8192")
+        return ALL_THINKING(request) if number in (1, 2, 6) else None
+
+    server.behave = behave
+    run = play_model(max_tokens=2000)
+    assert caps(server)[:8] == [2000, 4000, 8000, 4000, 4000, 4000, 4000, 4000]
+    assert (len(run.games), run.calls.rounds_left_out.max()) == (1, 0)
+
+
+def test_earlier_thoughts_are_dated(play_model, server):
+    play_model()
+    assert any('- "Night 1: private-' in text_of(request) for request in server.requests)
 
 
 def mode(request):
@@ -171,6 +209,25 @@ def test_schemas_are_strict_and_a_fixed_one_never_changes(play_model, server, se
     assert (len({json.dumps(schema) for schema in schemas(server)}) == 1) == one
 
 
+def test_schema_holds_the_witch_to_legal_pairs_and_a_speech_to_the_stated_limit():
+    game = play("WWSTVV", "kill 5; 4 pass", speech_limit=900)
+    potion, speech = game.before("potion", 4), game.before("speak", 3)
+    schema = question_schema(potion.board, potion.question, reasoning=False, beliefs=False)
+    allowed = {
+        (verb, seat)
+        for verb, seat in product(("save", "poison"), range(1, 7))
+        if Draft202012Validator(schema).is_valid({"action": verb, "target": seat})
+    }
+    assert allowed == {(legal.action, legal.target) for legal in potion.legal_actions[:-1]}
+    assert is_strict(with_object_root(schema))
+    assert read_reply('{"reply": {"action": "save", "target": 5}}', potion).target == 5
+
+    fields = question_schema(speech.board, speech.question, True, False)["properties"]
+    rules = Prompter("en", ModelOptions()).messages(speech)[0]["content"]
+    assert f"cut at {fields['text']['maxLength']} characters" in rules
+    assert f"within {fields['reasoning']['maxLength']} characters" in rules
+
+
 def test_hosted_providers_get_the_fixed_schema():
     assert not ModelOptions().schema_per_question
     assert not ModelOptions(base_url="https://api.deepseek.com/v1").schema_per_question
@@ -199,7 +256,8 @@ def test_beliefs_are_asked_for_with_every_ballot(play_model, server):
     assert set(run.report().behaviour.query("measure == 'brier'").rate) == {0.25}
 
 
-LONG_GAME = {"board": "standard-9", "rules": {"win": "all"}}
+# With no powers, nobody can win before day 3, however the stand-in plays.
+LONG_GAME = {"board": {"werewolf": 3, "villager": 6}, "rules": {"win": "all", "max_rounds": 4}}
 
 
 def with_context(server, limit, on_overflow):

@@ -89,17 +89,61 @@ def test_table_is_summed_up_and_secrets_come_last():
     )
     text = prompt(game.before("speak", 4))[1]
     parts = [
-        *(
-            "Alive: 2, 3, 4, 5, 7.",
-            "Dead: 1 (exile, day 1), 6 (night 2).",
-            "Nights when nobody died: 1.",
-        ),
-        *("Sheriff: 3.", "3 seer", "3,4 → 1", "Your role: witch", "Potions left: poison."),
+        "Alive: Players 2, 3, 4, 5, 7.",
+        "Dead: Player 1 (exiled, day 1), Player 6 (night 2).",
+        "Nobody died on night 1.",
+        *("Sheriff: Player 3.", "Player 3: seer", "3,4 → 1"),
+        *("Your role: witch", "Potions left: poison."),
     ]
     assert [text.index(part) for part in parts] == sorted(text.index(part) for part in parts)
     assert (
         "The wolves: Player 1 (werewolf), Player 2 (werewolf)" in prompt(game.before("speak", 2))[1]
     )
+
+
+CONTESTED = play(
+    "WWXSTHNVVVVV",
+    "kill 8; 5 save 8; 1 speak claim=seer; 6 speak claim=villager; 8 speak claim=villager; "
+    "9 speak claim=villager; 1,2,3 vote 6; 6 shoot 2",
+    "kill 9; 7 duel 1",
+    "kill 10; 8 speak claim=witch; 5 vote 3",
+)
+
+
+def test_claims_are_split_by_life_and_show_changes_and_proof():
+    assert (
+        "Proven: Player 1 wolf (the duel); Player 6 hunter (fired a shot); Player 7 knight (the duel).\n"
+        "Claims of the living, which may be lies:\n"
+        "- Player 8: witch, but earlier villager.\n"
+        "Claims of the dead:\n"
+        "- Player 1: seer (proven false).\n"
+        "- Player 6: villager (proven false).\n"
+        "- Player 9: villager.\n"
+    ) in prompt(CONTESTED.before("vote", 5))[1]
+
+
+def test_chinese_prompt_tells_days_from_ballots():
+    text = prompt(CONTESTED.before("vote", 5), "zh")[1]
+    assert all(
+        part in text for part in ("第1天放逐投票（第1次）", "第1夜是平安夜", "但之前自称平民")
+    )
+    assert not re.search(r"第\d轮", text)
+
+
+def test_a_shot_does_not_prove_the_hunter_where_a_wolf_king_shoots_too():
+    game = play("KWSHVVVV", "1 speak claim=hunter; 3 vote 1; 1 shoot 5", "kill 6; 3 vote 2")
+    text = prompt(game.before("vote", 3))[1]
+    assert "Player 1 wolf king or hunter (fired a shot)" in text
+    assert "- Player 1: hunter.\n" in text
+
+
+@languages
+def test_templates_of_version_1_0_still_render(language):
+    folder = str(Path(__file__).parent / "pinned/templates-1.0")
+    text = prompt(CONTESTED.before("vote", 5), language, templates=folder, style="coached")[1]
+    assert (
+        "Claimed, not proven: 1 seer" if language == "en" else "（未经证实）：1号预言家"
+    ) in text
 
 
 @languages

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
@@ -50,3 +52,17 @@ def test_every_kind_of_event_of_format_1_reads_as_it_was_written(werewolf):
             assert {column: row[column] for column in expected} == expected
     assert load_run("run").events.kind.nunique() == 30
     assert werewolf("verify", "run").status == 0
+
+
+def test_run_of_format_1_is_upgraded_only_when_it_is_resumed(werewolf):
+    shutil.copytree(PINNED / "every-event-1", "run")
+    before = load_run("run").events
+    extend = ("run", "run/experiment.toml", "--out", "run", "--games", 4)
+    assert (werewolf(*extend).status, format_of("run")) == (2, 1)
+    assert (werewolf(*extend, "--allow-changes").status, format_of("run")) == (0, 2)
+    assert load_run("run").events.query("game < 4").equals(before)
+
+
+def format_of(folder):
+    with closing(sqlite3.connect(Path(folder, "run.sqlite"))) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0]

@@ -1,6 +1,7 @@
 """Reading a move out of whatever a model writes."""
 
 import json
+import re
 from pathlib import Path
 
 import msgspec
@@ -262,7 +263,7 @@ def test_speech_with_slips_of_punctuation_is_read_whole_or_not_at_all(speech, co
     try:
         action = read("{" + comma.join(fields) + end, SPEAK)
     except ReplyError:
-        assert '"no":' in speech
+        assert re.search(r'"no"\s*:', speech)  # This could as well be the next field's name.
     else:
         assert action == Action("speak", text=speech, call=3, reasoning="SECRET")
 

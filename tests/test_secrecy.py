@@ -282,9 +282,9 @@ def test_a_seed_in_the_observation_is_caught(monkeypatch):
 
 
 def test_agent_names_in_a_prompt_are_caught(monkeypatch, server, model):
-    def play_with_names(session, game, fixture, on_move, honest=Session.play):
+    def play_with_names(session, game, fixture, *hooks, honest=Session.play):
         game._table.tell(events.Speech(1, None, 1, "day", " ".join(fixture.lineup)))
-        return honest(session, game, fixture, on_move)
+        return honest(session, game, fixture, *hooks)
 
     monkeypatch.setattr(Session, "play", play_with_names)
     assert not same_under_other_names(server, model)

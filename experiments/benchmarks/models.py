@@ -33,8 +33,8 @@ def server(delay):
             process.kill()
 
 
-def experiment(url, games, concurrency):
-    model = {"type": "llm", "model": "m", "base_url": url, "reply_schema": "fixed"}
+def experiment(url, games, concurrency, **keys):
+    model = {"type": "llm", "model": "m", "base_url": url, "reply_schema": "fixed"} | keys
     return {
         "board": "standard-12",
         "games": games,
@@ -63,6 +63,44 @@ def caching(games=10):
     )
     print(f"  {total / games / 1e6:.1f} MB of prompts, {stored / games / 1e3:.0f} KB in the store")
     return exchanges.request.iloc[len(exchanges) // games // 3]
+
+
+def breakpoints(games=10):
+    """The share of prompt tokens that is read from a cache with breakpoints, and the bill."""
+    price = {"input": 1, "cached_input": 0.1, "cache_write": 1.25, "output": 0}
+    for label, keys in {
+        "OpenAI": {"model": "gpt-6-luna"},
+        "OpenAI, with no breakpoints": {"model": "gpt-6-luna", "cache_marks": "none"},
+        "Anthropic": {"model": "claude-haiku-5-5", "backend": "anthropic"},
+    }.items():
+        with server(0.05) as url, tempfile.TemporaryDirectory() as folder:
+            played = experiment(url, games, 128, price=price, **keys)
+            calls = run_experiment(played, folder, progress=False).calls
+        by_game = calls.groupby("game")[["cached_tokens", "prompt_tokens"]].sum()
+        shares, total = by_game.cached_tokens / by_game.prompt_tokens, calls.prompt_tokens.sum()
+        print(
+            f"{label}: {calls.cached_tokens.sum() / total:.1%} read from the cache (games "
+            f"{shares.min():.0%} to {shares.max():.0%}); the prompts cost "
+            f"{calls.cost.sum() * 1e6 / total:.0%} of the list price"
+        )
+
+
+def first_request(models=20):
+    """The seconds from reading an experiment with a budget to its first call."""
+    with server(1) as url, tempfile.TemporaryDirectory() as folder:
+        model = experiment(url, 0, 8, price={"input": 1, "output": 1})["agents"]["m"]
+        agents = {f"m{n}": model | {"model": f"m{n}"} for n in range(models)}
+        started, waited = time.monotonic(), []
+
+        def watch(_done, _planned, ledger):
+            if ledger.in_flight and not waited:
+                waited.append(time.monotonic() - started)
+                raise TimeoutError
+
+        plan = plan_of(load_experiment({"games": 4000, "budget_usd": 500, "agents": agents}))
+        with suppress(TimeoutError):
+            play_plan(plan, Path(folder), RunOptions(watch=watch))
+    print(f"{models} models and a budget: the first request goes within {waited[0]:.1f} s")
 
 
 async def bare_rate(url, request):
@@ -101,6 +139,8 @@ def our_rate(url):
 
 
 typical_request = caching()
+breakpoints()
+first_request()
 with server(DELAY) as address:
     bare, ours = asyncio.run(bare_rate(address, typical_request)), our_rate(address)
 print(

@@ -6,6 +6,8 @@ import random
 import re
 import sys
 
+from provider_cache import ProviderCache, reply_body
+
 WORDS = re.findall(
     r"\w+",
     "the vote claim seer wolf night check trust lied table because yesterday quiet pushed "
@@ -13,8 +15,9 @@ WORDS = re.findall(
 )
 
 
-def reply(request: dict) -> dict:
-    prompt = request["messages"][-1]["content"]
+def legal_move(request: dict) -> str:
+    content = request["messages"][-1]["content"]
+    prompt = content if isinstance(content, str) else "".join(block["text"] for block in content)
     rng = random.Random(len(prompt))
     action, rest = re.search(
         r'^- "(\w+)"(.*)$', prompt[prompt.rfind("JSON") :], re.MULTILINE
@@ -27,23 +30,21 @@ def reply(request: dict) -> dict:
         move["target"] = rng.choice(seats)
     elif rng.random() > 0.35:
         move["action"] = "pass"
-    usage = {
-        "prompt_tokens": sum(len(m["content"]) for m in request["messages"]) // 4,
-        "completion_tokens": 99,
-    }
-    return {
-        "choices": [{"message": {"content": json.dumps(move)}, "finish_reason": "stop"}],
-        "usage": usage,
-    }
+    return json.dumps(move)
 
 
 async def serve(delay: float) -> None:
+    cache = ProviderCache()
+
     async def talk(reader, writer):
         try:
             while head := await reader.readuntil(b"\r\n\r\n"):
                 length = int(re.search(rb"(?i)content-length: (\d+)", head)[1])
-                body = json.dumps(reply(json.loads(await reader.readexactly(length)))).encode()
+                request = json.loads(await reader.readexactly(length))
+                billed = cache.look_up(request)
+                body = json.dumps(reply_body(request, legal_move(request), billed)).encode()
                 await asyncio.sleep(delay)
+                cache.store(billed)
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
                 writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         except (asyncio.IncompleteReadError, ConnectionError):

@@ -58,10 +58,17 @@ def error(status, message, code=None, **headers):
     return status, body, {name.replace("_", "-"): str(value) for name, value in headers.items()}
 
 
+def stream(*events):
+    lines = (event if isinstance(event, str) else json.dumps(event) for event in events)
+    body = ": keep-alive\r\n\r\n" + "".join(f"data: {line}\r\n\r\n" for line in lines)
+    return 200, body, {"Content-Type": "text/event-stream"}
+
+
 class Server(ThreadingHTTPServer):
     """`behave(request, number)` returns None for a good reply, a body, or (status, body, headers).
 
-    A body may be "DRIP" (blank lines without end) or "DROP" (the connection closes midway).
+    A body may be "DRIP" (blank lines without end), "DROP" (the connection closes midway) or
+    "HANG UP" (it closes before the headers).
     """
 
     request_queue_size = 256
@@ -70,7 +77,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.behave = lambda request, number: None
-        self.requests, self.keys, self.times = [], [], []
+        self.requests, self.keys, self.times, self.headers, self.paths = [], [], [], [], []
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -99,6 +106,8 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(request)
             server.keys.append(self.headers["Authorization"])
+            server.headers.append(self.headers)
+            server.paths.append(self.path)
             server.times.append(time.monotonic())
             number = len(server.requests)
             server.in_flight += 1
@@ -113,6 +122,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(*(reply if isinstance(reply, tuple) else (200, reply, {})))
 
     def _send(self, status, body, headers):
+        if body == "HANG UP":
+            self.close_connection = True
+            return
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         length = 10**6 if body in ("DRIP", "DROP") else len(data)

@@ -118,6 +118,18 @@ class Prompter:
         phrase = self.narrator.phrases["thoughts"][observation.phase]
         return phrase.format(round=observation.round, thought=thought)
 
+    def repeated_start(self, text: str, observation: Observation, rounds_left_out: int = 0) -> str:
+        """The start of the user message `text` that the game's next prompts will repeat.
+
+        That is the public record. While the wolves are awake it runs on through the pack's talk.
+        """
+        record = self.record(observation, rounds_left_out)
+        if observation.is_wolf and observation.phase == "night":
+            latest = self._line(next(e for e in reversed(observation.events) if e.audience))
+            if (found := text.rfind(latest, len(record))) > 0:
+                return text[: found + len(latest)]
+        return record
+
     def record(self, observation: Observation, rounds_left_out: int = 0) -> str:
         """The public history, with which the user message starts."""
         lines = []
