@@ -1,4 +1,7 @@
-"""A game on each board, committed as text. After a deliberate change: UPDATE=1 pytest -k playthrough"""
+"""A game on each board, played from the fixed actions in BOARD.json and committed as text.
+
+After a deliberate change to the rules or their wording: UPDATE=1 pytest -k playthrough
+"""
 
 import io
 import os
@@ -6,12 +9,10 @@ from pathlib import Path
 
 import pytest
 from rich.console import Console
-from support.table import play_out
 
-from werewolf_sim import Game, HeuristicAgent
 from werewolf_sim.display.transcript import TranscriptPrinter
 from werewolf_sim.engine.boards import BOARDS
-from werewolf_sim.engine.game import transcript_of
+from werewolf_sim.records.sources import judge_all
 
 FOLDER = Path(__file__).parent / "playthroughs"
 
@@ -19,10 +20,11 @@ FOLDER = Path(__file__).parent / "playthroughs"
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("board", BOARDS)
 def test_playthrough_is_unchanged(board, language):
-    transcript = transcript_of(play_out(Game(board, seed=1), HeuristicAgent, language=language))
+    ((_, error, transcript, _),) = judge_all([FOLDER / f"{board}.json"])
+    assert error is None
     text = io.StringIO()
     console = Console(file=text, width=200, force_terminal=False)
-    printer = TranscriptPrinter(console, language, ["heuristic"] * len(transcript.roles))
+    printer = TranscriptPrinter(console, language, [""] * len(transcript.roles))
     printer.title([board], transcript)
     printer.catch_up(transcript)
 
