@@ -166,12 +166,18 @@ def test_keys_go_only_where_they_are_meant_to(play_model, server, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "keys", [{"api_key": KEY}, {"api_key_env": KEY}, {"base_url": f"http://me:{KEY}@127.0.0.1/v1"}]
+    "keys",
+    [
+        {"api_key": KEY},
+        {"api_key_env": KEY},
+        {"api_key_env": "Zx8Qw3" * 5},
+        {"base_url": f"http://me:{KEY}@127.0.0.1/v1"},
+    ],
 )
 def test_key_written_in_an_experiment_is_refused_and_not_repeated(play_model, keys):
     with pytest.raises(InputError) as refusal:
         play_model(**keys)
-    assert KEY not in str(refusal.value)
+    assert not re.search(f"{KEY}|Zx8Qw3", str(refusal.value))
 
 
 def test_two_prompts_are_told_apart_before_the_run_and_in_its_report(werewolf, write, model):

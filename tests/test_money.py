@@ -179,6 +179,14 @@ def test_requests_that_may_have_been_billed_count_toward_the_budget(play_model, 
     assert len(server.requests) <= 7
 
 
+def test_reported_cost_of_a_failed_reply_counts_toward_the_budget(play_model, server):
+    server.behave = lambda request, _: completion(request, "{", "error", usage={"cost": 0.05})
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="budget"):
+            play_model({"budget_usd": 0.1}, price=PRICE)
+    assert len(server.requests) == 2
+
+
 def test_dry_run_is_near_the_bill_and_learns_from_stored_calls(werewolf, write, model, server):
     server.behave = lambda request, _: completion(request, legal_move(request, words=100))
     file = write(games=4, agents={"m": model(price={"input": 100, "output": 0})})

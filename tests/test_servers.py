@@ -59,11 +59,16 @@ def said(message, **more):
         (403, said("无效的令牌"), "key"),
         (403, "<html>Blocked by the firewall</html>", "refused"),
         (422, {"detail": [{"msg": "Field required", "input": "my context length"}]}, "refused"),
+        (503, said("ThrottlingException: Too many tokens, please wait"), "transient"),
+        (429, said("Per-minute usage limit reached"), "transient"),
+        (400, said("max_tokens must be at least 1, got -186"), "overflow"),
+        (422, said("`inputs` tokens + `max_new_tokens` must be <= 4096"), "overflow"),
+        (400, said("This model's maximum prompt length is 131072"), "overflow"),
         (418, "", "refused"),
     ],
 )  # fmt: skip
 def test_error_is_classed_by_its_words(status, body, kind):
-    assert classify(status, body, {}, "https://example.com/v1").kind == kind
+    assert classify(status, body, {}, "https://example.com/daily/v1").kind == kind
 
 
 @pytest.mark.parametrize(
@@ -156,7 +161,7 @@ def chunks(request):
     return stream(
         *({"model": "m-served", "choices": [{"delta": delta}]} for delta in deltas),
         {"choices": [{"delta": {}, "finish_reason": "stop"}]},
-        {"choices": [], "usage": completion(request)["usage"]},
+        {"choices": None, "usage": completion(request)["usage"]},
         "[DONE]",
     )
 
@@ -375,6 +380,19 @@ def test_key_reaches_the_server_and_nothing_else(
     assert [result.status for result in results] == [1, 0, 0]
     assert "7secret" in f"{server.headers[0]} {server.paths[0]} {server.requests[0]}"
     assert "7secret" not in str(results) + everything_in("results/test")
+
+
+def test_short_key_is_hidden_in_an_error_and_a_placeholder_changes_no_speech(
+    play_model, server, monkeypatch
+):
+    monkeypatch.setenv("TEST_KEY", "anything")
+    move = '{"action": "speak", "text": "I did not see anything."}'
+    server.first(lambda request: completion(request, move))
+    assert play_model(SHORT, api_key_env="TEST_KEY").speeches.text[0].endswith("see anything.")
+    monkeypatch.setenv("TEST_KEY", "sk-1234")
+    server.behave = lambda *_: error(401, "Bad key sk-1234")
+    with pytest.raises(RunError, match=re.escape("Bad key [key]")):
+        play_model(SHORT, "other", api_key_env="TEST_KEY")
 
 
 def test_ordinary_settings_are_not_taken_for_keys():

@@ -219,7 +219,11 @@ class Endpoint:
             answer = Answer(request_id, attempt.sent, attempt.received, *priced, *form, *timing)
             return answer, attempt.sent
         assert isinstance(attempt.result, Fault)
-        if attempt.result.maybe_billed:
+        if usage := attempt.result.usage:
+            charge = bill(self.options, request, usage).charge
+            ledger.writer.set_request_charge(request_id, charge)
+            ledger.charge(call.game, charge)
+        elif attempt.result.maybe_billed:
             ledger.charge(call.game, if_unanswered)
         else:
             ledger.writer.drop_request(request_id)

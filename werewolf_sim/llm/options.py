@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.addresses import checked_url, is_private
-from werewolf_sim.llm.secrets import HIDDEN, Secrets, expand, keys_in, keys_in_path
+from werewolf_sim.llm.secrets import HIDDEN, Secrets, expand, keys_in, keys_in_path, looks_like_key
 
 _HOMES = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
 _CACHE_WRITE_MULTIPLE = 1.25  # OpenAI and Anthropic both charge this.
@@ -97,7 +97,8 @@ class ModelOptions(BaseModel):
     @field_validator("api_key_env")
     @classmethod
     def _check_variable(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"(?!gsk_|hf_|sk_|AIza)[A-Za-z_]\w{0,63}", name):
+        pasted = name and looks_like_key(name) and not name.isupper()
+        if name is not None and (pasted or not re.fullmatch(r"[A-Za-z_]\w{0,63}", name)):
             raise ValueError("give the name of an environment variable, not the key itself")
         return name
 

@@ -10,8 +10,7 @@ from urllib.parse import unquote, urlsplit
 from werewolf_sim.errors import InputError
 
 HIDDEN = "[key]"
-# A shorter key is a placeholder such as "none" or "EMPTY", and may well be a word of a speech.
-_SHORTEST_KEY = 8
+_SHORTEST_KEY = 6  # A shorter one, such as "none", would be found in ordinary text.
 
 _VARIABLE = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)\}")
 _SECRET_NAME = re.compile(
@@ -54,8 +53,12 @@ def keys_in(value: Any, name: str = "") -> Iterator[str]:
         yield from (os.environ.get(each, "").strip() for each in _VARIABLE.findall(value))
     elif isinstance(value, str):
         bare = re.sub(r"^(Bearer|Basic|Token) +", "", value.strip(), flags=re.IGNORECASE)
-        if _SECRET_NAME.match(name) or bare != value.strip() or _KEY_SHAPE.fullmatch(bare):
+        if _SECRET_NAME.match(name) or bare != value.strip() or looks_like_key(bare):
             yield bare
+
+
+def looks_like_key(text: str) -> bool:
+    return _KEY_SHAPE.fullmatch(text) is not None
 
 
 def keys_in_path(url: str) -> Iterator[str]:
@@ -76,6 +79,10 @@ class Secrets:
         long_keys = [key for key in self._keys if len(key) >= _SHORTEST_KEY]
         patterns = ["".join(map(_spellings, key)) for key in sorted(long_keys, key=len)[::-1]]
         self._pattern = re.compile("|".join(patterns)) if patterns else None
+
+    def besides_words(self) -> "Secrets":
+        """Without placeholders such as "anything", which a player may well say."""
+        return Secrets(key for key in self._keys if not re.fullmatch(r"[a-zA-Z-]{,11}", key))
 
     def redact(self, value: Any, name: str = "") -> Any:
         if not self._keys:

@@ -102,6 +102,10 @@ class Writer:
             sql = "INSERT INTO unanswered (game, seat, agent, charge) VALUES (?,?,?,?)"
             return self._db.execute(sql, (game, seat, agent, charge)).lastrowid or 0
 
+    def set_request_charge(self, request_id: int, charge: float) -> None:
+        with self._failures(), self._db:
+            self._db.execute("UPDATE unanswered SET charge = ? WHERE id = ?", (charge, request_id))
+
     def drop_request(self, request_id: int) -> None:
         """Forget a request that is known to have cost nothing."""
         with self._failures(), self._db:

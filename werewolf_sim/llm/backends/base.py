@@ -17,6 +17,8 @@ FaultKind = Literal[
     "cap", "refused",
 ]  # fmt: skip
 
+FAILED = "failed"  # The outcome with which a backend reads a reply that the server gave up on.
+
 
 class Request(NamedTuple):
     """`history` is the start of the first user message that later prompts will repeat.
@@ -52,7 +54,10 @@ class Completion(Struct, frozen=True, omit_defaults=True):
 
 
 class Fault(NamedTuple):
-    """An answer that is no completion. `text` is what the model wrote, if the server says."""
+    """An answer that is no completion. `text` is what the model wrote, if the server says.
+
+    `usage` holds the tokens and cost of a reply that failed midway.
+    """
 
     kind: FaultKind
     message: str
@@ -60,6 +65,7 @@ class Fault(NamedTuple):
     maybe_billed: bool = False
     status: int | None = None
     text: str = ""
+    usage: Completion | None = None
 
 
 class Dialect(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
-from werewolf_sim.llm.backends.base import Completion
+from werewolf_sim.llm.backends.base import FAILED, Completion
 from werewolf_sim.llm.backends.transport import Count, Lenient, Text
 from werewolf_sim.llm.replies.thinking import split_thinking
 
@@ -92,7 +92,7 @@ def read_completion(data: object) -> Completion | None:
     finish = (choice.finish_reason or "").lower()
     outcome = "filtered" if any(word in finish for word in _FILTERED) else _OUTCOMES.get(finish)
     if finish in _SERVER_FAILED or (choice.message is None and outcome is None):
-        return None
+        return Completion(FAILED, **_counts(body.usage or _Usage()))
 
     message = choice.message or _Message()
     text, inline = split_thinking(message.text)
@@ -116,8 +116,8 @@ def join_chunks(events: list[Any]) -> dict[str, Any] | None:
     deltas, finish = [], None
     for event in (event for event in events if event != "[DONE]"):
         try:
-            chunk = _Body.model_validate({"choices": []} | event)
-        except (ValidationError, TypeError):
+            chunk = _Body.model_validate(event | {"choices": event.get("choices") or []})
+        except (ValidationError, TypeError, AttributeError):
             return None  # Skipping a chunk could turn seat 12 into seat 1.
         body |= {key: value for key, value in event.items() if value}
         for choice in chunk.choices[:1]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Container, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from werewolf_sim.llm.backends.base import Fault, FaultKind
 from werewolf_sim.wording.safe import for_terminal
@@ -24,7 +25,7 @@ class _Wording(NamedTuple):
     pattern: str = ""
 
 
-# The first row that matches decides. Patterns are searched in the lower-cased error and address.
+# The first row that matches decides. Patterns are searched in the lower-cased error and host.
 _WORDINGS = (
     # OpenRouter holds credit for the requests in flight, and frees it as they finish.
     _Wording("transient", (402,), r"in.flight"),
@@ -37,10 +38,15 @@ _WORDINGS = (
         r"|key limit exceeded|exceeded_current_quota|欠费|余额不足|额度(不足|已?用[完尽]|已?耗尽)",
     ),
     # Qwen says "insufficient_quota" for throttling, where OpenAI means an unpaid account.
-    _Wording("transient", (429,), r"aliyun|alibabacloud|allocated quota|throttling"),
+    _Wording("transient", (429,), r"aliyun|alibabacloud|allocated quota"),
+    _Wording("transient", _ANY, r"throttling"),
     _Wording("credit", _ANY, r"^(?!.*retry-after).*insufficient_quota"),
     _Wording("tier", (413, 429), r"request too large.*(per min|tpm)"),
-    _Wording("quota", _BELOW_500, r"usage limits?\b|spend(ing)? (limit|cap)|使用上限"),
+    _Wording(
+        "quota",
+        _BELOW_500,
+        r"^(?!.*(retry-after|minute)).*(usage limit|spend(ing)? (limit|cap)|使用上限)",
+    ),
     _Wording("quota", (429,), r"^(?!.*retry-after).*(per.?day|daily|\([rt]pd\)|[今当每]日)"),
     _Wording("transient", (408, 409, 425, 429, 498, 499)),
     _Wording(
@@ -56,6 +62,7 @@ _WORDINGS = (
         _ANY,
         r"context.{0,3}(length|size|window|limit)|exceed_context|too many tokens|prompt is too long"
         r"|range of input length|input.{0,30}too long|exceeds the maximum number of tokens"
+        r"|prompt.{0,12}(length is|exceeds)|`inputs` tokens|max_tokens must be at least 1, got -"
         r"|model token limit|(prompt|输入|上下文|提示词).{0,12}(超长|过长|超[出过])",
     ),
     _Wording(
@@ -107,7 +114,8 @@ def classify(status: int, body: Any, headers: Mapping[str, str], url: str) -> Fa
         status = int(code)
 
     asked = _retry_after(headers)
-    evidence = f"{'retry-after' * (asked is not None)} {_as_text(body)[:4000]} {url}".lower()
+    names_wait = "" if asked is None else "retry-after"
+    evidence = f"{names_wait} {_as_text(body)[:4000]} {urlsplit(url).hostname}".lower()
     written = error.get("failed_generation")
     if str(written).startswith("max completion tokens"):  # Groq puts the cause here too.
         evidence, written = f"{evidence} {written}", None

@@ -18,7 +18,7 @@ from pydantic import Field, ValidationError, WrapValidator
 from werewolf_sim.errors import InputError
 from werewolf_sim.input_files import MAX_NESTING
 from werewolf_sim.llm.addresses import is_loopback
-from werewolf_sim.llm.backends.base import Attempt, Completion, Fault
+from werewolf_sim.llm.backends.base import FAILED, Attempt, Completion, Fault
 from werewolf_sim.llm.backends.faults import classify
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.secrets import expand
@@ -52,6 +52,7 @@ class Transport:
         if not all(value.isascii() and value.isprintable() for value in self._headers.values()):
             raise InputError("A header's value holds a line break or is not ASCII. Set it again.")
         self._secrets = options.secrets(urlsplit(self._proxy or "").password)
+        self._in_talk = self._secrets.besides_words()
         self._session: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
@@ -65,7 +66,8 @@ class Transport:
         join: Callable[[list[Any]], Any],
     ) -> Attempt:
         """Post `body`. `join` makes a whole reply of a stream's events, and `read` reads one."""
-        sent = self._secrets.redact(body)
+        prompt = {key: body[key] for key in ("system", "messages") if key in body}
+        sent = self._secrets.redact(body | dict.fromkeys(prompt)) | self._in_talk.redact(prompt)
         try:
             async with asyncio.timeout(self._timeout):
                 response, content = await self._post(body)
@@ -75,17 +77,22 @@ class Transport:
             return Attempt(Fault("transient", "a reply over the size limit", None, True), sent)
 
         text = content.decode(errors="replace").removeprefix("\ufeff")
-        if response.status == 200 and text.lstrip().startswith(("data:", "event:", ":")):
+        if response.status == 200 and text.lstrip().startswith(
+            ("data:", "event:", "id:", "retry:", ":")
+        ):
             lines = (line[5:] for line in text.split("\n") if line.startswith("data:"))
             events = [_parsed(line) for line in lines]
             failed = [event for event in events if isinstance(event, dict) and event.get("error")]
             received = failed[0] if failed else join(events)
         else:
             received = _parsed(text)
-        received = self._secrets.redact(_storable(received))
+        received = self._in_talk.redact(_storable(received))
         completion = read(received) if response.status == 200 else None
-        result = completion or classify(response.status, received, response.headers, self._url)
-        return Attempt(result, sent, received)
+        if completion and completion.outcome != FAILED:
+            return Attempt(completion, sent, received)
+        received = self._secrets.redact(received)
+        fault = classify(response.status, received, response.headers, self._url)
+        return Attempt(fault._replace(usage=completion), sent, received)
 
     async def _post(self, body: dict[str, Any]) -> tuple[aiohttp.ClientResponse, bytearray | None]:
         self._session = self._session or aiohttp.ClientSession(

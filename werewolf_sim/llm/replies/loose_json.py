@@ -10,18 +10,26 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from werewolf_sim.llm.replies.vocabulary import FIELDS, word
+
 _DEEPEST = 16
 _LONGEST_BARE_VALUE = 4  # In words. Longer text needs quotes to show where it ends.
 
 _QUOTED_KEY = r"""["'“‘]([^"'“”‘’\n{}]{1,40})["'”’]\s*[:：]"""
 _BARE_KEY = r"(\w{1,40})\s*[:：]"
-_START = re.compile(rf"\{{\s*(?://[^\n]*\s*)?(?:{_QUOTED_KEY}|{_BARE_KEY})")
+_START = re.compile(rf"\{{\s*(?://[^\n{{]{{0,200}}\n\s*)?(?:{_QUOTED_KEY}|{_BARE_KEY})")
 _KEY = re.compile(f"{_QUOTED_KEY}|{_BARE_KEY}")
 _GAP = re.compile(r"(?:[\s\ufeff\u200b]+|(?://|# )[^\n]*|/\*.{0,500}?\*/)*", re.DOTALL)
 _BARE_VALUE = re.compile(r"""(?:(?!//|/\*|# |```)[^,，{}\[\]"“\n])*""")
 _END_OF_REPLY = re.compile(r"(?:```\s*)?\Z")
 _MARK_IN_STRING = re.compile(r"""\\.|\{(?=\s*["'])|[}"'“”’]""", re.DOTALL)
-_FIELD_IN_STRING = re.compile(r"""["'][a-z_]{1,20}["']\s*:""", re.IGNORECASE)
+# What a string runs into when the reader has missed its end: another field, or a second string.
+_PAST_THE_END = re.compile(
+    rf"""["'][a-z_]{{1,20}}["']\s*:|"\s*\+\s*"|(?<=")""|"""
+    rf"""["'”][\s,，;；]{{0,40}}["'“]?({"|".join(FIELDS)})["'”]?\s*[:："“]""",
+    re.IGNORECASE,
+)
+_LABELLED = re.compile(r"(?:[-* ]{0,4}(\w{1,20})\*{0,2}[:：]\*{0,2}|<(\w{1,20})>)(.*?)(?:</\2>)?")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"} | {c: c for c in "\"'\\/"}
 _CLOSING_QUOTES = {'"': '"”', "“": '"”', "'": "'", "‘": "'’"}
@@ -39,6 +47,8 @@ class Found(NamedTuple):
 
 def objects_in(text: str) -> Iterator[Found]:
     """The outermost objects, in order."""
+    if not _START.search(text):
+        yield from _without_braces(text)
     position = 0
     while opening := _START.search(text, position):
         found = _object_at(text, opening.start())
@@ -55,6 +65,23 @@ def unescape(text: str) -> str:
 
     # Going through UTF-16 joins the two halves of an emoji.
     return _ESCAPE.sub(decode, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _without_braces(text: str) -> Iterator[Found]:
+    """A whole reply that is one object but for its braces, or has a line or tag for each field."""
+    if (inner := text.strip().removeprefix("｛")).startswith(tuple("\"'“")):
+        braced = "{" + re.sub("｝$", "}", inner)
+        found = _object_at(braced, 0)
+        if found.fields and found.end == len(braced):
+            yield Found(0, len(text), found.fields, repaired=True)
+        return
+    lines = [_LABELLED.fullmatch(line.strip()) for line in text.splitlines() if line.strip()]
+    labels = [word(line[1] or line[2]) for line in lines if line]
+    # A line with no known label might be a private remark as well as a part of the speech.
+    if len(set(labels)) == len(lines) > 1 and FIELDS.keys() >= set(labels):
+        values = [line[3].strip() for line in lines if line]
+        fields = {k: _LITERALS.get(v.lower(), v) for k, v in zip(labels, values, strict=True)}
+        yield Found(0, len(text), fields, repaired=True)
 
 
 def _object_at(text: str, start: int) -> Found:
@@ -141,12 +168,12 @@ class _Parser:
         found = _BARE_VALUE.match(self.text, self.position)
         if not found or not 0 < len(found[0].split()) <= _LONGEST_BARE_VALUE:
             raise ValueError("a value is missing")
-        self.position, word = found.end(), found[0].strip()
-        if re.fullmatch(r"-?[0-9]+", word):
-            return _number(word)
-        if re.fullmatch(r"-?[0-9]*\.[0-9]+", word):
-            return float(word)
-        return _LITERALS.get(word.lower(), word)
+        self.position, value = found.end(), found[0].strip()
+        if re.fullmatch(r"-?[0-9]+", value):
+            return _number(value)
+        if re.fullmatch(r"-?[0-9]*\.[0-9]+", value):
+            return float(value)
+        return _LITERALS.get(value.lower(), value)
 
     def _string(self, opener: str, closer: str) -> str:
         """It ends at the first quote that closes no quotation inside it and is followed by JSON."""
@@ -165,7 +192,7 @@ class _Parser:
                     self.position = found.end()
                     return unescape(self.text[start : found.start()])
                 # Without its closing quote, a speech would swallow the private field after it.
-                if _FIELD_IN_STRING.match(self.text, found.start()):
+                if _PAST_THE_END.match(self.text, found.start()):
                     break
                 in_quotation ^= mark in '"”'
         raise ValueError("a string does not end")

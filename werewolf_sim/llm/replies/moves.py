@@ -11,7 +11,7 @@ from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, brief
 from werewolf_sim.llm.replies.loose_json import unescape
 from werewolf_sim.llm.replies.statements import StatementReader
-from werewolf_sim.llm.replies.thinking import spoken_part
+from werewolf_sim.llm.replies.thinking import has_unbounded_thought, spoken_part
 from werewolf_sim.llm.replies.unusable import UnusableError, ambiguous
 from werewolf_sim.llm.replies.vocabulary import (
     DIRECTIONS,
@@ -19,6 +19,7 @@ from werewolf_sim.llm.replies.vocabulary import (
     is_blank,
     means_nobody,
     read_seat,
+    seats_named_in,
     verb_names,
     word,
 )
@@ -28,6 +29,7 @@ _WRAPPERS = ("action", "move", "statements", "arguments", "parameters", "params"
 _ANSWERS = ("reply", "response", "answer", "decision", "output", "result", "properties")
 _VERB_AND_SEAT = re.compile(r"(.+?)[_:(]*((?:player|seat|玩家)?_?\d+号?(?:玩家)?)\)?")
 _DENIALS = ("no", "否", "不")
+_ONESELF = ("myself", "self", "me", "自己", "我自己")
 _AFFIRMATIONS = ("true", "yes", "是")
 
 
@@ -182,13 +184,19 @@ class MoveReader:
     def _meant_by_pass(self) -> str:
         """Players end a speech with "pass", and "pass" the badge to someone."""
         kind, text, target = self._question.kind, *map(self._fields.get, ("text", "target"))
-        says_more = not is_blank(text) and self._verbs.get(word(text).strip(".。")) != "pass"
-        speaks = kind in self._verbs and VERBS[kind].takes == "text"
-        names_heir = kind == "badge" and not (is_blank(target) or means_nobody(target))
-        if (speaks and says_more and not means_nobody(text)) or names_heir:
+        says_more = not (is_blank(text) or means_nobody(word(text).strip(".。") or text))
+        named = word(self._fields.get("action"))
+        if kind in self._verbs and VERBS[kind].takes == "text":
+            meant = says_more
+            if meant and named not in ("pass", "过"):
+                raise ambiguous()
+        else:
+            meant = kind == "badge" and named == "pass" and bool(read_seat(target, self._seats))
+            if not meant and read_seat(target, self._seats) in seats_named_in(text, self._seats):
+                raise ambiguous()
+        if meant:
             self._repairs.add("action name")
-            return kind
-        return "pass"
+        return kind if meant else "pass"
 
     def _speech(self, verb: str) -> Action:
         words = self._fields.get("text")
@@ -208,6 +216,8 @@ class MoveReader:
             self._repairs.add("text")
             words = unescape(words)
         aloud, thought = spoken_part(words)
+        if has_unbounded_thought(aloud) or aloud.startswith('{"'):
+            raise UnusableError("malformed", "thought_in_text")
         if thought:
             self._repairs.add("thought in the speech")
             if not aloud:
@@ -233,8 +243,16 @@ class MoveReader:
     def _aimed(self, verb: str) -> Action:
         aims = [each.target for each in self._question.legal_actions if each.action == verb]
         if not any(aims):
+            self._refuse_stray_answer()
             return Action(verb)
         given = self._first_of("target", "targets")
+        if word(given) in _ONESELF:
+            given = str(self._observation.seat)
+        if read_seat(self._fields.get("targets"), self._seats) not in (
+            None,
+            read_seat(given, self._seats),
+        ):
+            raise ambiguous()
         # A call names the victim at night and the player to exile by day, but never a sheriff.
         calls_target = verb == "kill" or (verb == "vote" and self._question.phase == "day")
         if is_blank(given) and calls_target and read_seat(self._fields.get("call"), self._seats):
@@ -251,18 +269,26 @@ class MoveReader:
         """An action with no target. `declined` means that the reply says "nobody" outright."""
         null = "target" in self._fields
         if not declined:
+            self._refuse_stray_answer()
             if verb == "save" and not null:
                 return Action(verb, aims[0])
             # A null target beside a seat that is named elsewhere may be a slip.
             stated = any(self._fields.get(name) for name in ("call", "checks"))
-            reasons = set(re.findall(r"\d+", str(self._private_words())))
-            if stated or verb == "save" or (None not in aims and reasons & set(map(str, aims))):
+            prose = f"{self._private_words()} {self._fields.get('text')}"
+            if stated or verb == "save" or seats_named_in(prose, self._seats) & set(aims):
                 raise UnusableError("illegal", "missing", "target")
         if None in aims:
             return Action(verb)
         if self._question.kind == "speak" or not (declined or null):
             raise UnusableError("illegal", "missing", "target")
         return PASS
+
+    def _refuse_stray_answer(self) -> None:
+        """With no target to go by, a field of the model's own may hold its real answer."""
+        for key, value in self._given.items():
+            stray = key not in FIELDS and key not in self._verbs
+            if stray and (word(value) in ("false", *_DENIALS) or read_seat(value, self._seats)):
+                raise ambiguous()
 
     def _first_of(self, field: str, other: str) -> Any:
         if is_blank(self._fields.get(field)) and not is_blank(self._fields.get(other)):

@@ -29,10 +29,16 @@ _HYPOTHETICAL = re.compile(
     r"|e\.g|如果|或者|否则|例如|比如|示例|格式|也可以|草稿|备选",
     re.IGNORECASE,
 )
+_EXAMPLE = re.compile(r"\bexample\b|e\.g|例如|比如|示例", re.IGNORECASE)
+_CONCLUSION = re.compile(
+    r"\b(final(ly)?|answer|so|therefore|decision|i (choose|decide|will))\b|最终|答案|所以|因此|决定",
+    re.IGNORECASE,
+)
 _SENTENCE_GOES_ON = re.compile(r"`? *(?:[,，?？]|[a-z]|但|或|还是)")
 _RETRACTION = re.compile(
     r"\b(actually|wait|instead|second thoughts?|chang(e|ed|ing) my|scratch that|correction)\b"
-    r"|\bno[,:]|不对|等等|改[投为成刀]|更正",
+    r"|\b(reflection|reconsider|i meant?|sorry|oops|better (choice|target))\b"
+    r"|\bno[,:]|不对|等等|改[投为成刀]|更正|应该是|抱歉",
     re.IGNORECASE,
 )
 
@@ -141,7 +147,8 @@ def _read(found: Found, observation: Observation) -> Reading | UnusableError | N
 def _answer(candidates: list[_Candidate]) -> Reading:
     """The one candidate that the author stands by. A faulty answer never yields to a draft."""
     meant = [each for each in candidates if not each.is_mere_mention]
-    if len(candidates) == 1 and not _has_words(candidates[0].after):
+    only = candidates[0] if len(candidates) == 1 else None
+    if only and not _has_words(only.after) and not _EXAMPLE.search(only.before[-40:]):
         meant = candidates
     # "Save 7" followed at once by "poison nobody" is one move.
     if not any(_has_words(each.before) for each in meant[1:]):
@@ -155,7 +162,8 @@ def _answer(candidates: list[_Candidate]) -> Reading:
     if isinstance(last.result, UnusableError):
         raise last.result
     # A model that drafts aloud says so between its drafts, and ends on its answer.
-    revised = _has_words(last.before) and not _has_words(last.after)
+    says_so = _CONCLUSION.search(last.before) or _RETRACTION.search(last.before)
+    revised = says_so and not _has_words(last.after)
     if not revised and len({_public_part(each) for each in meant}) > 1:
         raise ambiguous()
     return last.result

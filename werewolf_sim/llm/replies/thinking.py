@@ -2,6 +2,8 @@
 
 import re
 
+from werewolf_sim.llm.replies.loose_json import objects_in
+
 _TAG = (
     r"(?:\w{1,10}:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratch_?pad"
     r"|inner[ _]?(?:thoughts?|monologue)|private|思考|内心)"
@@ -16,21 +18,36 @@ _CLOSES = (
     r"|<\|channel\|>final(?:[^<]{0,20}<\|constrain\|>\w+)?<\|message\|>|<channel\|>"
 )
 _MARK = re.compile(f"({_OPENS})|{_CLOSES}", re.IGNORECASE)
-_ASIDE = re.compile(
-    r"[(（\[【](?:(?:inner |private )?(?:thoughts?|thinking|monologue)|内心(?:独白|OS)?|心想|思考)"
-    r"[:：]([^)）\]】]*)[)）\]】]?",
-    re.IGNORECASE,
+_LABEL = (
+    r"(?:(?:inner|private|internal|hidden)[ _])?(?:thoughts?|thinking|monologue|reasoning)"
+    r"|(?:private|inner)(?: note)?|内心(?:独白|OS)?|心想|思考"
 )
+_INSIDE_BRACKETS = r"(?:[^(（\[【)）\]】]|[(（\[【][^(（\[【)）\]】]*[)）\]】])*+"
+_ASIDE = re.compile(rf"[(（\[【](?:{_LABEL})[:：]({_INSIDE_BRACKETS})[)）\]】]", re.IGNORECASE)
+_UNBOUNDED = re.compile(
+    rf"""(?:^[-* ]{{0,4}}|[(（\[【"'])(?:{_LABEL})["'*]{{0,2}}[:：]""", re.I | re.M
+)
+_OBJECT = "\0"  # It stands for an object while the text around that is searched for tags.
 
 
 def split_thinking(content: str) -> tuple[str, str]:
     """The answer, and the thinking around it.
 
-    A reply that starts as JSON is left whole: tags inside its fields are dealt with field by field.
+    Tags inside the object that starts a reply are left, to be dealt with field by field.
     """
-    if content.lstrip().startswith(("{", "```")):
-        return content.strip(), ""
-    return _without_tagged(content)
+    content = content.replace(_OBJECT, "").strip()
+    first = next(objects_in(content), None) if content.startswith(("{", "```")) else None
+    if first is None:
+        return _without_tagged(content)
+    answer, thinking = _without_tagged(_OBJECT + content[first.end :])
+    return answer.replace(_OBJECT, content[: first.end]), thinking.replace(
+        _OBJECT, content[: first.end]
+    )
+
+
+def has_unbounded_thought(speech: str) -> bool:
+    """Whether a part is labelled as private, with nothing to show where that part ends."""
+    return _UNBOUNDED.search(speech) is not None
 
 
 def spoken_part(speech: str) -> tuple[str, str]:

@@ -90,7 +90,7 @@ def verb_names(question: Question) -> dict[str, str]:
 def word(value: object) -> str:
     """The folded spelling of a short value. Anything longer or nested spells nothing."""
     scalar = isinstance(value, str | int | float) and len(str(value)) <= 100
-    return fold(value) if scalar else ""
+    return fold(value).replace("\\_", "_") if scalar else ""  # Markdown escapes an underscore.
 
 
 def means_nobody(value: object) -> bool:
@@ -99,6 +99,11 @@ def means_nobody(value: object) -> bool:
 
 def is_blank(value: object) -> bool:
     return value is None or value in ("", [], {})
+
+
+def seats_named_in(prose: object, seats: int) -> set[int]:
+    named = re.findall(r"\d{1,9}|[一二三四五六七八九十]{1,3}号", str(prose or ""))
+    return {seat for name in set(named) if (seat := read_seat(name, seats))}
 
 
 def read_seat(value: object, seats: int) -> int | None:
