@@ -6,20 +6,20 @@ from random import Random
 from msgspec import structs
 
 from werewolf_sim.agents.bots.evidence import Clue, impostor_clues, private_clues, report_clue
-from werewolf_sim.agents.bots.good_lines import GoodLines
-from werewolf_sim.agents.bots.lines import Lines
+from werewolf_sim.agents.bots.good_strategy import GoodStrategy
 from werewolf_sim.agents.bots.memory import Memory
-from werewolf_sim.agents.bots.notes import Sides
+from werewolf_sim.agents.bots.notes import KnownSides
 from werewolf_sim.agents.bots.posterior import Posterior, Weights, fitted_weights
+from werewolf_sim.agents.bots.strategy import Strategy
 from werewolf_sim.agents.bots.suspicion import Reading, ranked
-from werewolf_sim.agents.bots.wolf_lines import WolfLines
+from werewolf_sim.agents.bots.wolf_strategy import WolfStrategy
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
 
-BELIEVES_BELOW = 0.55  # a claimed seer's chance of being a wolf
+BELIEVES_BELOW = 0.55  # A claimed seer is believed if his chance of being a wolf is lower.
 SPARES_A_TEAMMATE = 0.5
-PACK_WEIGHT = 0.15  # how much a wolf minds suspicion of a teammate, beside that of himself
+PACK_WEIGHT = 0.15  # How much a wolf minds suspicion of a teammate, beside that of himself.
 
 
 class BayesAgent(HeuristicAgent):
@@ -30,53 +30,57 @@ class BayesAgent(HeuristicAgent):
     table trusts, and votes as the table will wish it had once the true seer is known.
     """
 
+    _version = 1
+
     @property
     def _weights(self) -> Weights:
         return fitted_weights()
 
-    def _new_lines(self, first: Observation) -> Lines:
+    def _new_strategy(self, first: Observation) -> Strategy:
         side = _Wolf if first.is_wolf else _Good
-        return side(first, self.rng, self.language, self._weights)
+        return side(
+            Memory(first, Posterior(first.board, self._weights)),
+            first.role,
+            self.rng,
+            self.language,
+        )
 
 
 def wolf_chances(observation: Observation, spectator: bool = False) -> dict[int, float]:
     """Each seat's chance of being a wolf as `bayes` sees it, from that seat or as a spectator."""
-    memory = Memory(observation)
-    notes = memory.catch_up(observation)
-    posterior = Posterior.of(notes, fitted_weights())
+    notes = Posterior(observation.board, fitted_weights())
+    memory = Memory(observation, notes)
     if spectator:
-        chances = posterior.chances(notes, {})
+        chances = notes.chances({})
     elif memory.pack:
         chances = [float(seat in memory.pack) for seat in range(observation.board.size + 1)]
     else:
         clues = [*private_clues(memory), *impostor_clues(notes, observation.seat, observation.role)]
-        chances = posterior.chances(notes, memory.known, clues)
+        chances = notes.chances(memory.known, clues)
     return {seat: chances[seat] for seat in notes.seats}
 
 
-class _ByPosterior(Lines):
-    def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
-        super().__init__(first, rng, language)
-        self._weights = weights
+class _ByPosterior(Strategy):
+    notes: Posterior
 
-    def read(self, known: Sides) -> Reading:
+    def read(self, known: KnownSides) -> Reading:
         notes = self.notes
         clues = [*private_clues(self.memory), *impostor_clues(notes, self.seat, self.role)]
         chances = self.posterior(known, clues)
         seers = [seat for seat in notes.claimants.get("seer", ()) if chances[seat] < BELIEVES_BELOW]
         return ranked(notes, chances, chances, min(seers, key=chances.__getitem__, default=None))
 
-    def posterior(self, known: Sides, clues: Sequence[Clue] = ()) -> list[float]:
-        return Posterior.of(self.notes, self._weights).chances(self.notes, known, clues)
+    def posterior(self, known: KnownSides, clues: Sequence[Clue] = ()) -> list[float]:
+        return self.notes.chances(known, clues)
 
     def keep_my_word(self) -> None:
         """Every speech since has moved the posterior."""
 
 
-class _Good(_ByPosterior, GoodLines):
-    herding = 0.0  # the calls are clues already
+class _Good(_ByPosterior, GoodStrategy):
+    herding = 0.0  # The calls are clues already.
 
-    def sure_of(self) -> Sides:
+    def sure_of(self) -> KnownSides:
         return self.memory.known
 
     def vote(self) -> Action:
@@ -85,32 +89,34 @@ class _Good(_ByPosterior, GoodLines):
         return structs.replace(super().vote(), beliefs=beliefs)
 
 
-class _Wolf(_ByPosterior, WolfLines):
-    herding = 2.0  # the calls show what this table thinks, which the posterior can only guess
+class _Wolf(_ByPosterior, WolfStrategy):
+    herding = 2.0  # The calls show what this table thinks, which the posterior can only guess.
     pack_claims_seer = 1.0
     claims_a_god_when_threatened = 0.95
     backs_the_pack = 0.0
     sides_with_the_seer = 0.7
     frames_a_villager = 0.85
 
-    def __init__(self, first: Observation, rng: Random, language: str, weights: Weights) -> None:
-        super().__init__(first, rng, language, weights)
+    def __init__(self, memory: Memory, role: str, rng: Random, language: str) -> None:
+        super().__init__(memory, role, rng, language)
         self._far_sighted = rng.random() < self.sides_with_the_seer
 
-    def sure_of(self) -> Sides:
+    def sure_of(self) -> KnownSides:
         """The true seer will be found out in the end, and those who sided with him be trusted."""
         known, notes = self.secrets(), self.notes
         if self._far_sighted and self.role != "seer" and not self.can_carry_the_vote():
             for seer in notes.claimants.get("seer", ()):
-                if seer not in self.pack and not notes.reports.get(seer, {}).get(self.seat):
+                if seer not in self.pack and not notes.first_reports.get(seer, {}).get(self.seat):
                     known[seer] = False
         return known
 
-    def best_suspect(self, reading: Reading, known: Sides, seats: Container[int]) -> int | None:
+    def best_suspect(
+        self, reading: Reading, known: KnownSides, seats: Container[int]
+    ) -> int | None:
         """Spare a teammate whom no seer has named: that costs me nothing."""
         notes, gains = self.notes, reading.gains.copy()
         for wolf in self.memory.pack:
-            if wolf not in notes.accused and notes.claims.get(wolf) != "seer":
+            if wolf not in notes.accused and notes.god_claims.get(wolf) != "seer":
                 gains[wolf] -= SPARES_A_TEAMMATE
         return super().best_suspect(ranked(notes, reading.chances, gains, None), known, seats)
 
@@ -124,7 +130,9 @@ class _Wolf(_ByPosterior, WolfLines):
         if self.may_accuse():
             # One who has spoken and claimed no god's card has nothing to refute me with.
             safe = [
-                s for s in seats if s in notes.heard and s not in (*self.memory.pack, *notes.claims)
+                s
+                for s in seats
+                if s in notes.heard and s not in (*self.memory.pack, *notes.god_claims)
             ]
             if safe and self.rng.random() < self.frames_a_villager:
                 lies = [(seat, True) for seat in safe]

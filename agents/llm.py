@@ -29,6 +29,7 @@ class LLMAgent(Agent):
     A subclass overrides `act`, and may call `decide`, `ask` and `chat` as often as it likes.
     """
 
+    _version = 2  # Raise it whenever the same replies can give other moves.
     _client: Client
     _prompter: Prompter
     _rounds_left_out = 0

@@ -3,7 +3,7 @@
 from functools import cache
 
 from werewolf_sim.agents.base import Agent
-from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.wording.phrasebook import built_in
 
@@ -22,17 +22,19 @@ class RandomAgent(Agent):
     peeks or uses a potion on half the nights. Its speeches state nothing.
     """
 
+    _version = 1
+
     def act(self, observation: Observation) -> Action:
-        question, legal = observation.question, observation.legal_actions
+        question = observation.question
         assert question is not None
-        kind, draw = question.kind, self.rng.random
-        if kind == "speak" or kind == "last_words":
-            if len(legal) > 2 and draw() < EXPLODE_RATE:
-                return legal[1 + int(draw() * (len(legal) - 2))]
+        kind, options, draw = question.kind, question.options, self.rng.random
+        if question.wants_speech:
+            if options and draw() < EXPLODE_RATE:
+                return options[int(draw() * len(options))]
             lines = _small_talk(self.language, kind, question.phase)
             return lines[int(draw() * len(lines))]
         rate = INTERRUPT_RATE if kind == "interrupt" else YES_RATES.get(kind, 1 - PASS_RATE)
-        return legal[int(draw() * (len(legal) - 1))] if draw() < rate else legal[-1]
+        return options[int(draw() * len(options))] if draw() < rate else PASS
 
 
 @cache

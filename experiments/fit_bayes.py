@@ -22,12 +22,13 @@ from scipy import optimize, sparse
 from werewolf_sim import BayesAgent, Game, HeuristicAgent, RandomAgent
 from werewolf_sim.agents.bots import evidence, posterior
 from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.analysis.quiz import quiz_score
-from werewolf_sim.engine.game import replay, transcript_of
-from werewolf_sim.engine.moderator import derive
-from werewolf_sim.engine.roles import WOLVES
-from werewolf_sim.runner import quiz
+from werewolf_sim.engine.draws import derive
+from werewolf_sim.engine.game import transcript_of
+from werewolf_sim.engine.replay import retrace
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.studies import quiz
 
 TRICKS = runpy.run_path(str(Path(__file__).parent / "agents" / "tricks.py"))
 FOLDS = 5
@@ -53,9 +54,12 @@ class Position(NamedTuple):
 
 
 def position(observation, wolves: set[int], spectator: bool) -> Position:
-    memory = Memory(observation)
-    notes, reader = memory.catch_up(observation), evidence.Evidence()
-    clues = [clue for event in notes.events for clue in reader.clues_in(event)]
+    memory, notes = Memory(observation), Notes(observation.board)
+    reader, clues = evidence.Evidence(notes), []
+    for event in observation.events:
+        if event.audience is None:
+            clues += reader.clues_in(event)
+            notes.see(event)
     clues += evidence.standing_clues(notes)
     known = dict(notes.shown)
     if not spectator:
@@ -75,15 +79,20 @@ def position(observation, wolves: set[int], spectator: bool) -> Position:
 
 def positions_of(transcript, rng: random.Random, share: float) -> list[Position]:
     """A `share` of good players' ballots, and fewer of their other moments."""
-    wolves = {seat for seat, role in enumerate(transcript.roles, 1) if role in WOLVES}
-    game, found = replay(transcript), []
-    for decision in transcript.decisions:
+    wolves = {
+        seat
+        for seat, role in enumerate(transcript.roles, 1)
+        if role in transcript.board.ruleset.wolves
+    }
+    found = []
+    for game, decision in retrace(transcript):
+        if decision is None:
+            break
         voting = decision.question == "vote"
         if decision.seat not in wolves and rng.random() < share * (1 if voting else 0.25):
             found.append(
                 position(game.observe(decision.seat), wolves, not voting and rng.random() < 0.5)
             )
-        game.act(decision.seat, decision.action)
     return found
 
 
@@ -101,7 +110,7 @@ def simulate(players: list[type], games: int, first_seed: int) -> list[Position]
             wolves = rng.choice(ODD_ONES)
         if rng.random() < 0.1:
             good = rng.choice(ODD_ONES)
-        seating = [wolves if role in WOLVES else good for role in game.roles]
+        seating = [wolves if role in game.board.ruleset.wolves else good for role in game.roles]
         if rng.random() < 0.15:
             seating[rng.randrange(len(seating))] = rng.choice(ODD_ONES)
         agents = [cls.seeded(derive(seed, seat)) for seat, cls in enumerate(seating)]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from werewolf_sim import InputError, LLMAgent, RandomAgent, load_run, run_experiment
-from werewolf_sim.runner.agent_code import find_code
+from werewolf_sim.experiment.agent_code import find_code
 
 AGENT = """
 import wordlist

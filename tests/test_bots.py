@@ -1,8 +1,10 @@
 """The built-in bots, `check_agent` and the quiz."""
 
+import pickle
 import random
 import re
 from collections import Counter
+from copy import deepcopy
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from support.server import completion, error
 from support.strategies import any_move, boards, seeds
-from support.table import Played, play, play_out
+from support.table import RULES, Played, play, play_out
 
 from werewolf_sim import (
     Action,
@@ -19,14 +21,12 @@ from werewolf_sim import (
     Game,
     HeuristicAgent,
     RandomAgent,
-    Verdict,
     check_agent,
     wolf_chances,
 )
 from werewolf_sim.agents.bots import memory, posterior, suspicion
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.game import transcript_of
-from werewolf_sim.engine.roles import WOLVES
 
 BOTS = [RandomAgent, HeuristicAgent, BayesAgent]
 
@@ -53,38 +53,42 @@ def test_bots_play_legally_on_any_board_beside_any_nonsense(board, seed):
     assert game.winner
 
 
+def seated(bot, game, seed):
+    return {seat: bot.seeded(seed * 100 + seat) for seat in range(1, game.board.size + 1)}
+
+
+def play_on(game, agents, moves=None, send=lambda view: view):
+    for _ in range(moves or 10_000):
+        if not game.over:
+            seat = game.pending[0]
+            game.act(seat, agents[seat].act(send(game.observe(seat))))
+    return game
+
+
 @pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
-def test_sharing_the_public_notes_changes_no_move(bot):
-    class Alone(bot):
-        def act(self, observation):
-            memory._shared.notes = None
-            return super().act(observation)
-
-    for seed in range(3):
-        assert play_out(Game(seed=seed), bot).events == play_out(Game(seed=seed), Alone).events
+@pytest.mark.parametrize("seed", range(3))
+def test_pickling_the_observations_changes_no_move(bot, seed):
+    game = Game(seed=seed)
+    play_on(game, seated(bot, game, seed), send=lambda view: pickle.loads(pickle.dumps(view)))
+    assert game.events == play_out(Game(seed=seed), bot, seed).events
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_no_event_leaves_a_shared_reading_stale(seed):
-    game, rng = Game(seed=seed, rules={"reveal_on_death": seed % 2 == 0}), random.Random(seed)
-    claims = {1: "witch", 2: "seer", 3: "seer", 4: "hunter", 5: "hunter"}
+@pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
+@pytest.mark.parametrize("clone", [deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_game_and_bots_copied_in_mid_game_play_on_alike(bot, clone):
+    game = Game(seed=4)
+    agents = seated(bot, game, 4)
+    twins = clone((play_on(game, agents, 60), agents))
+    assert not game.over
+    assert play_on(*twins).events == play_on(game, agents).events
 
-    class Chatty(RandomAgent):
-        def act(self, observation):
-            action = super().act(observation)
-            if action.action != "speak":
-                return action
-            verdicts = [Verdict(rng.randint(1, 12), rng.choice(["wolf", "good"]))]
-            said = rng.choice([{}, {"reads": verdicts}, {"checks": verdicts}, {"call": 1}])
-            return Action("speak", claim=claims.get(observation.seat), **said)
 
-    kept = Notes(game.board)
-    for event in (e for e in play_out(game, Chatty, seed).events if e.audience is None):
-        kept.note(event)
-        fresh = Notes(game.board)
-        for earlier in kept.events:
-            fresh.note(earlier)
-        assert suspicion.read_table(kept, {}) == suspicion.read_table(fresh, {})
+def test_wolf_chances_does_not_depend_on_the_call_before():
+    game = Game(seed=2)
+    agents = seated(HeuristicAgent, game, 2)
+    views = [play_on(game, agents, 12).observe(seat) for seat in range(1, 8)]
+    forwards = [wolf_chances(view) for view in views]
+    assert [wolf_chances(view) for view in reversed(views)] == forwards[::-1]
 
 
 def test_random_agent_keeps_its_stated_rates():
@@ -130,7 +134,7 @@ def test_no_statement_gives_its_side_away(games):
                 *(("check", c.verdict) for c in speech.checks),
                 *(r.verdict for r in speech.reads),
             ):
-                sides.setdefault(statement, set()).add(game.roles[speech.seat - 1] in WOLVES)
+                sides.setdefault(statement, set()).add(game.roles[speech.seat - 1] in RULES.wolves)
     assert [statement for statement, made_by in sides.items() if len(made_by) == 1] == []
 
 
@@ -174,8 +178,8 @@ def test_wolves_hunt_the_gods_unless_the_villagers_are_fewer(bot):
 def test_heuristic_suspects_one_who_only_echoes_a_call():
     talk = "3 speak claim=villager; 4 speak claim=villager call=6; 5 speak claim=villager call=7"
     view = play("WWSVVVV", f"{talk}; 2 speak call=6; 1 speak call=3").before("vote", 5)
-    notes = memory.Memory(view).catch_up(view)
-    chances = suspicion.read_table(notes, {}).chances
+    notes = memory.Memory(view).notes
+    chances = suspicion.Stories(notes).reading(notes, {}).chances
     assert chances[2] > 1.5 * chances[1] == 1.5 * chances[4]
 
 
@@ -191,11 +195,11 @@ def test_posterior_is_exact_on_hard_facts():
 @settings(max_examples=30)
 def test_the_truth_is_never_ruled_out(board, seed):
     game = Game(board, seed)
-    truth = np.array([[0, *(role in WOLVES for role in game.roles)]], float)
+    truth = np.array([[0, *(role in RULES.wolves for role in game.roles)]], float)
     while not game.over:
         view = game.observe(game.pending[0])
         own = memory.Memory(view)
-        notes = own.catch_up(view)
+        notes = own.notes
         assert not posterior.ruled_out(notes, truth)[0]
         assert all(truth[0, seat] == wolf for seat, wolf in (own.known | notes.shown).items())
         game.act(view.seat, any_move(view, seed))
@@ -205,11 +209,12 @@ def test_posterior_agrees_with_plain_enumeration():
     view = play(
         "WWSVVV", "1 speak claim=seer call=3; 3 speak claim=seer; 1,2 vote 4; 3,4,5 vote 1", ""
     ).before("kill", 2)
-    notes = memory.Memory(view).catch_up(view)
-    reader, weights = posterior.Evidence(), posterior.fitted_weights()
-    clues = [clue for event in notes.events for clue in reader.clues_in(event)] + [
-        *posterior.standing_clues(notes)
-    ]
+    notes, weights = Notes(view.board), posterior.fitted_weights()
+    reader, clues = posterior.Evidence(notes), []
+    for event in (event for event in view.events if event.audience is None):
+        clues += reader.clues_in(event)
+        notes.see(event)
+    clues += posterior.standing_clues(notes)
 
     def weight(wolves):
         terms = [(weights.get(name, [0] * 3), a in wolves, b in wolves) for name, a, b in clues]

@@ -42,7 +42,9 @@ def test_games_equal_a_local_run_although_a_worker_is_killed(werewolf, write, mo
         "mine": {"type": "mine.py:Mine", "files": ["data/word.txt"]},
         "bot": {"type": "heuristic"},
     }
-    file = write("own/test.toml", games=600, agents=agents)
+    raven = Path(__file__).parents[1] / "experiments/plugins/raven.py"
+    board = ["werewolf", "werewolf", "raven", "seer", "villager", "villager"]
+    file = write("own/test.toml", games=600, agents=agents, board=board, plugins=[str(raven)])
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
 
     with (
@@ -79,4 +81,5 @@ def test_games_equal_a_local_run_although_a_worker_is_killed(werewolf, write, mo
     assert list(remote.games.game) == list(range(1, 601))
     assert remote.speeches.equals(local.speeches)
     assert remote.seats.equals(local.seats)
+    assert "curse" in set(remote.events.kind)
     assert "hello there" in set(remote.speeches.text)

@@ -20,7 +20,7 @@ from support.table import record
 from werewolf_sim import load_run
 from werewolf_sim.analysis.tables import TABLES
 from werewolf_sim.engine.boards import BOARDS
-from werewolf_sim.store import codec, reader
+from werewolf_sim.store import codec, formats, reader
 from werewolf_sim.store.reader import Reader
 
 HOSTILE = "=SUM(A1)\x1b[2J\x9b[bold red]x[/]\rPlayer 2 is exiled.\nPlayer 3 is exiled.\u202e"
@@ -182,7 +182,7 @@ def test_verify_names_the_first_event_that_differs(werewolf, copied):
     change_store(
         copied,
         "UPDATE transcripts SET transcript = ? WHERE game = 2",
-        codec.pack_transcript(transcript),
+        codec.compress(formats.encode_game(transcript)),
     )
     change_store(copied, "UPDATE games SET winner = 'draw' WHERE game = 3")
     change_store(copied, "UPDATE transcripts SET transcript = x'00' WHERE game = 4")
@@ -304,7 +304,7 @@ def test_file_that_is_no_run_is_refused_and_left_alone(werewolf, write):
 
 def test_summaries_of_another_version_are_rebuilt_from_the_transcripts(bots, copied, monkeypatch):
     change_store(copied, "UPDATE games SET tallies = '[]'")
-    monkeypatch.setattr(reader, "TALLIES_VERSION", 2)
+    monkeypatch.setattr(reader, "COUNTS_VERSION", 2)
     assert load_run(copied).seats.equals(bots.seats)
 
 

@@ -9,15 +9,14 @@ from pathlib import Path
 
 import pytest
 import typer
+from support.table import RULES
 
 from werewolf_sim import cli, run_experiment
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.tables import TABLES
 from werewolf_sim.engine.boards import BOARDS
-from werewolf_sim.engine.events import Event
-from werewolf_sim.engine.roles import CARDS
 from werewolf_sim.engine.settings import Settings
-from werewolf_sim.runner.experiment import AgentSpec, Experiment, load_experiment
+from werewolf_sim.experiment.file import AgentSpec, Experiment, load_experiment
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
@@ -61,6 +60,7 @@ def test_commands(page, werewolf, server, baselines):
 
 @pages
 def test_code_and_experiments(page):
+    shutil.copytree(ROOT / "experiments" / "plugins", "experiments/plugins")
     for code in blocks(page, "python"):
         exec(code, {"__name__": "__main__"})
     for text in blocks(page, "toml"):
@@ -82,8 +82,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_name_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    events = [kind.__struct_config__.tag for kind in Event.__subclasses__()]
-    names = [*CARDS, *BOARDS, *Settings.__struct_fields__, *TABLES, *MEASURES, *events]
+    events = [kind.__struct_config__.tag for kind in RULES.events.values()]
+    names = [*RULES.roles, *BOARDS, *Settings.__struct_fields__, *TABLES, *MEASURES, *events]
     names += [*Experiment.model_fields, *AgentSpec.model_fields]
     assert [name for name in names if f"`{name}`" not in text] == []
 

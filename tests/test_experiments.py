@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from werewolf_sim import InputError, RandomAgent, load_run, run_experiment
-from werewolf_sim.runner.experiment import load_experiment
-from werewolf_sim.runner.plan import plan_of
-from werewolf_sim.runner.schedule import schedule_of
+from werewolf_sim.experiment.file import load_experiment
+from werewolf_sim.experiment.plan import plan_of
+from werewolf_sim.experiment.schedule import schedule_of
 
 EXAMPLES = Path(__file__).parents[1] / "experiments"
 THREE = dict.fromkeys("abc", "random")

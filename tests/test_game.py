@@ -8,13 +8,9 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from msgspec import structs
 from support.table import play_out
 
 from werewolf_sim import Action, Game, IllegalActionError, InputError, RandomAgent, Verdict
-from werewolf_sim.engine import questions
 from werewolf_sim.engine.boards import BOARDS
 
 DEAL = ["werewolf", "werewolf", "seer", "witch", "villager", "villager"]
@@ -117,29 +113,6 @@ def test_loose_statements_are_made_clean_and_immutable():
         (Verdict(3, "seer"),),
         4,
     )
-
-
-_seat = st.sampled_from([1, 6, 0, 7, True, 2.0, "3", None])
-_verdict = st.builds(Verdict, _seat, st.sampled_from(["wolf", "seer", "Wolf", "x", None]))
-_verdicts = st.lists(_verdict, max_size=1).flatmap(lambda v: st.sampled_from([(), v, tuple(v)]))
-_speeches = st.builds(
-    Action,
-    st.just("speak"),
-    text=st.sampled_from(["", "hi", "狼", "\ud800", None]),
-    claim=st.sampled_from([None, "seer", "Seer", ""]),
-    checks=_verdicts,
-    reads=_verdicts,
-    call=st.none() | _seat,
-)
-
-
-@given(_speeches, st.booleans())
-@settings(max_examples=600)
-def test_shortcut_for_clean_speeches_passes_only_what_the_full_check_leaves_alone(speech, stated):
-    view = Game(deal=DEAL, rules={"statements": stated}).observe(1)
-    if questions._is_clean_speech(speech, view.question, view.board):
-        thoughtful = structs.replace(speech, reasoning="why")  # takes the long way
-        assert repr(questions.accept(view.question, thoughtful, view.board)) == repr(thoughtful)
 
 
 def test_observation_is_immutable_plain_data():

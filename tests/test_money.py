@@ -8,9 +8,9 @@ from provider_cache import ProviderCache, reply_body
 from support.server import completion, error, legal_move, text_of
 
 from werewolf_sim import InputError, load_run, run_experiment
+from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prices import quote
-from werewolf_sim.runner.experiment import load_experiment
 
 PRICE = {"input": 1, "output": 1}
 ZEROS = {"prompt_tokens": 0, "completion_tokens": 0, "cost": 0}

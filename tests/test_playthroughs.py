@@ -24,7 +24,9 @@ def test_playthrough_is_unchanged(board, language):
     assert error is None
     text = io.StringIO()
     console = Console(file=text, width=200, force_terminal=False)
-    printer = TranscriptPrinter(console, language, [""] * len(transcript.roles))
+    printer = TranscriptPrinter(
+        console, language, transcript.board.ruleset, [""] * len(transcript.roles)
+    )
     printer.title([board], transcript)
     printer.catch_up(transcript)
 

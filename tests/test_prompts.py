@@ -6,14 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from support.strategies import any_move, boards, seeds
-from support.table import play
+from support.table import RULES, play
 
 from werewolf_sim import Action, Game, InputError
-from werewolf_sim.engine.roles import CARDS
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
-from werewolf_sim.wording.phrasebook import built_in, built_in_folder
+from werewolf_sim.wording.phrasebook import built_in, built_in_folder, load_phrases
 
 OTHER_VALUES = {
     **{"sheriff": False, "win": "all", "wolf_majority": "parity", "max_rounds": 5, "wolf_talk": 0},
@@ -41,16 +40,18 @@ def rules_text(language, board, **rules):
 
 
 @languages
-@pytest.mark.parametrize("setting", Settings.__struct_fields__)
+@pytest.mark.parametrize(
+    "setting", sorted(set(Settings.__struct_fields__) - {"talk_order", "ballots"})
+)
 def test_every_setting_shows_in_the_rules(language, setting):
-    changed = rules_text(language, list(CARDS), **{setting: OTHER_VALUES[setting]})
-    assert changed != rules_text(language, list(CARDS))
+    changed = rules_text(language, list(RULES.roles), **{setting: OTHER_VALUES[setting]})
+    assert changed != rules_text(language, list(RULES.roles))
 
 
 @languages
 def test_rules_describe_the_roles_in_play_and_no_others(language):
-    names = built_in(language, "phrases.toml")["roles"]
-    for role in set(CARDS) - {"werewolf", "villager"}:
+    names = load_phrases(language)["roles"]
+    for role in set(RULES.roles) - {"werewolf", "villager"}:
         assert (
             rules_text(language, ["werewolf", role, "villager", "villager"]).count(names[role]) >= 2
         )

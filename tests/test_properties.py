@@ -6,15 +6,15 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from support.strategies import SETTINGS, any_move, boards, play_randomly, seeds
+from support.table import RULES
 
 from werewolf_sim import Action, Game, IllegalActionError
-from werewolf_sim.engine.actions import VERBS
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.records.export import to_record
 from werewolf_sim.records.record import parse_record
 from werewolf_sim.records.referee import referee
-from werewolf_sim.store import codec
+from werewolf_sim.store import formats
 from werewolf_sim.wording.narrator import narrator
 
 
@@ -64,9 +64,9 @@ def test_exported_record_replays_exactly(board, seed):
 @settings(max_examples=50)
 def test_stored_game_comes_back_whole_and_can_be_told_in_both_languages(board, seed):
     played = transcript_of(play_randomly(Game(board, seed), seed))
-    assert codec.unpack_transcript(codec.pack_transcript(played)) == played
+    assert formats.decode_game(formats.encode_game(played), RULES) == played
     for event in played.events:
-        english, chinese = (narrator(language).line(event) for language in ("en", "zh"))
+        english, chinese = (narrator(language, RULES).line(event) for language in ("en", "zh"))
         assert english.isascii() or "→" in english
         assert not chinese.isascii()
         assert "None" not in english + chinese
@@ -75,7 +75,7 @@ def test_stored_game_comes_back_whole_and_can_be_told_in_both_languages(board, s
 @given(boards(), seeds)
 @settings(max_examples=25)
 def test_illegal_action_changes_nothing(board, seed):
-    game, verbs = Game(board, seed), list(VERBS)
+    game, verbs = Game(board, seed), list(RULES.verbs)
     while not game.over:
         seat = game.pending[0]
         before, pending = game.observe(seat), game.pending

@@ -155,7 +155,7 @@ def test_lover_dies_of_heartbreak_unless_already_in_the_wave():
 def test_mixed_lovers_block_every_other_win_and_win_as_the_last_two():
     game = play("WCVV", "2 link 1+3; kill 2", "kill 4")
     assert (game.winner, game.transcript.rounds) == ("lovers", 2)
-    assert game.transcript.sides == ["lovers", "good", "lovers", "good"]
+    assert game.transcript.sides == ("lovers", "good", "lovers", "good")
 
 
 def test_dead_mixed_lovers_have_lost_and_the_usual_test_applies():

@@ -7,19 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 from support.strategies import boards, seeds
-from support.table import play
+from support.table import RULES, play
 
 from werewolf_sim import Action, Game, run_experiment
 from werewolf_sim.engine import deaths, events, talk
-from werewolf_sim.engine.game import replay
-from werewolf_sim.engine.powers.by_day import Hunter
-from werewolf_sim.engine.roles import WOLVES
+from werewolf_sim.engine.replay import retrace
 from werewolf_sim.engine.table import Table
+from werewolf_sim.experiment.file import load_experiment
+from werewolf_sim.experiment.schedule import schedule_of
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
-from werewolf_sim.runner.experiment import load_experiment
-from werewolf_sim.runner.schedule import schedule_of
-from werewolf_sim.runner.session import Session
+from werewolf_sim.roles.hunter import Hunter
+from werewolf_sim.runner.async_loop import AsyncLoop
 
 PROMPTERS = [Prompter(language, ModelOptions(style="coached")) for language in ("en", "zh")]
 
@@ -52,10 +51,10 @@ def alike(one, other):
 
 
 def seen_from(seat, played):
-    game, witness = replay(played.transcript), Witness(seat)
-    for decision in played.transcript.decisions:
-        witness.look(game)
-        game.act(decision.seat, decision.action)
+    witness = Witness(seat)
+    for game, decision in retrace(played.transcript):
+        if decision:
+            witness.look(game)
     return witness.views
 
 
@@ -195,9 +194,11 @@ def discreet_move(view, seed):
 @settings(max_examples=25)
 def test_shuffling_the_roles_that_a_seat_does_not_know_changes_nothing(board, seed, rng):
     roles, seat = Game(board, seed).roles, seed % board.size + 1
-    knows_sides = roles[seat - 1] in (*WOLVES, "seer")
+    knows_sides = roles[seat - 1] in (*RULES.wolves, "seer")
     free = [
-        i for i, role in enumerate(roles) if i != seat - 1 and not (knows_sides and role in WOLVES)
+        i
+        for i, role in enumerate(roles)
+        if i != seat - 1 and not (knows_sides and role in RULES.wolves)
     ]
     moved = dict(zip(free, rng.sample(free, len(free)), strict=True))
 
@@ -232,7 +233,7 @@ def test_gaps_in_event_numbers_are_caught(monkeypatch):
 
 
 def test_the_dead_in_order_of_cause_are_caught(monkeypatch):
-    monkeypatch.setattr(deaths, "sorted", list, raising=False)
+    monkeypatch.setattr(deaths, "sorted", lambda items, key=None: list(items), raising=False)
     assert not looks_the_same("causes at dawn")
 
 
@@ -274,7 +275,7 @@ def test_ballots_seen_early_are_caught(monkeypatch):
 def test_a_seed_in_the_observation_is_caught(monkeypatch):
     def with_seed(game, view):
         return structs.replace(
-            view, board=structs.replace(view.board, name=str(game._table.moderator.seed))
+            view, board=structs.replace(view.board, name=str(game._table.draws.seed))
         )
 
     change_observations(monkeypatch, with_seed)
@@ -282,9 +283,9 @@ def test_a_seed_in_the_observation_is_caught(monkeypatch):
 
 
 def test_agent_names_in_a_prompt_are_caught(monkeypatch, server, model):
-    def play_with_names(session, game, fixture, *hooks, honest=Session.play):
+    def play_with_names(session, game, fixture, *hooks, honest=AsyncLoop.play):
         game._table.tell(events.Speech(1, None, 1, "day", " ".join(fixture.lineup)))
         return honest(session, game, fixture, *hooks)
 
-    monkeypatch.setattr(Session, "play", play_with_names)
+    monkeypatch.setattr(AsyncLoop, "play", play_with_names)
     assert not same_under_other_names(server, model)

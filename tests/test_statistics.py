@@ -19,15 +19,15 @@ from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.intervals import Paired, Rates, holm
 from werewolf_sim.analysis.ratings import ELO, firth
 from werewolf_sim.display import html_report
-from werewolf_sim.display.sheets import sheets
-from werewolf_sim.store.tallies import tally
+from werewolf_sim.display.report_tables import report_tables
+from werewolf_sim.store.counts import count_seats
 
 RNG = np.random.default_rng
 
 
 def interval(units, games, won):
     rates = Rates(["group"], {"won": ("won", "one")})
-    rates.add(pd.DataFrame({"unit": units, "game": games, "won": won, "one": 1, "group": 0}))
+    rates.add(pd.DataFrame({"deal_key": units, "game": games, "won": won, "one": 1, "group": 0}))
     row = rates.table("won", once_a_game=True).iloc[0]
     return row.low, row.high
 
@@ -174,7 +174,7 @@ def test_runs_are_reported_together_with_shared_deals_and_games_once(werewolf):
 def test_behaviour_is_counted_against_the_truth():
     day = "1 speak claim=seer call=3; 3 speak claim=seer call=1; 3,4,5,6 vote 1; 1,2,7 vote 3"
     game = play("WWSTGHVV", f"kill 7; 5 guard 7; 3 check 1; {day}", "kill 6; 4 poison 8; 6 shoot 2")
-    wolf, _, seer, witch, guard, hunter, misled, idle = tally(game.transcript)
+    wolf, _, seer, witch, guard, hunter, misled, idle = count_seats(game.transcript)
     assert (wolf.claims, wolf.false_claims, seer.claims, seer.false_claims) == (1, 1, 1, 0)
     assert (seer.followers, seer.listeners, wolf.followers, wolf.listeners) == (3, 5, 1, 5)
     assert (seer.check_hits, guard.guard_hits, hunter.shot_hits) == (1, 1, 1)
@@ -223,7 +223,7 @@ def test_page_and_exports_keep_names_as_text(werewolf):
 
 def test_differences_are_shown_with_the_leader_first_and_kept_in_the_experiments_order(bots):
     report = bots.report()
-    data, shown = report.differences.iloc[0], sheets(report)["differences"].rows[0]
+    data, shown = report.differences.iloc[0], report_tables(report)["differences"].rows[0]
     assert (data.agent, data.other, data.difference < 0) == ("random", "heuristic", True)
     assert shown[:2] == ["heuristic", "random"]
     assert (

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.server import completion, legal_move
 
 from werewolf_sim import run_experiment
-from werewolf_sim.display.viewer import open_server
+from werewolf_sim.web.viewer import open_server
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None

@@ -1,6 +1,6 @@
 """Werewolf (狼人杀) tournaments between random, heuristic and LLM agents.
 
-The names here, and `werewolf_sim.rl`, are the whole public interface.
+The names here, `werewolf_sim.plugins` and `werewolf_sim.rl` are the whole public interface.
 """
 
 from importlib import import_module
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from werewolf_sim.api import Run, load_run, run_experiment
     from werewolf_sim.llm.client import Reply
     from werewolf_sim.llm.replies.reading import read_reply
-    from werewolf_sim.runner.conformance import check_agent
+    from werewolf_sim.runner.agent_check import check_agent
+    from werewolf_sim.runner.plugin_check import check_plugin
 
 # Imported on first use, so that playing a game does not wait for pandas or aiohttp.
 _HOMES = {
@@ -36,7 +37,8 @@ _HOMES = {
     "Reply": "llm.client",
     "Report": "analysis.report",
     "Run": "api",
-    "check_agent": "runner.conformance",
+    "check_agent": "runner.agent_check",
+    "check_plugin": "runner.plugin_check",
     "load_run": "api",
     "read_reply": "llm.replies.reading",
     "run_experiment": "api",
@@ -66,6 +68,7 @@ __all__ = [
     "WerewolfError",
     "__version__",
     "check_agent",
+    "check_plugin",
     "load_run",
     "read_reply",
     "run_experiment",

@@ -1,7 +1,7 @@
 """Running experiments and loading their results from Python."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from os import PathLike
@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.game import Game, replay
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.game import MAX_SEED, Game
 from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.errors import InputError
 from werewolf_sim.store.reader import Reader
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from werewolf_sim.analysis.report import Report
+    from werewolf_sim.experiment.casting import AgentLike
+    from werewolf_sim.experiment.plan import Plan
 
 StrPath = str | PathLike[str]
 _WITH_GAPS = {"int": "Int64", "bool": "boolean", "float": "float64"}
@@ -59,8 +62,10 @@ class Run:
     exchanges = _table("exchanges")
     records = _table("records")
 
-    def __init__(self, path: StrPath) -> None:
-        with Reader(path) as reader:
+    def __init__(self, path: StrPath, *, plugins: Iterable[StrPath] = ()) -> None:
+        files = [plugins] if isinstance(plugins, str | PathLike) else plugins
+        self._plugins = [Path(file).resolve() for file in files]
+        with Reader(path, self._plugins) as reader:
             self.path = reader.folder.resolve()
             self.experiment = reader.meta.experiment
 
@@ -73,12 +78,95 @@ class Run:
             return make_report(readers, allow_changes)
 
     def game(self, number: int, at: int | None = None) -> Game:
-        """Game `number`, replayed to its end or to just before decision `at`."""
-        with Reader(self.path) as reader:
-            transcript = reader.transcript(whole_number("The game", number, 1, 2**62))
-        end = len(transcript.decisions) + 1
-        played = whole_number("at", end if at is None else at, 1, end) - 1
-        return replay(transcript, transcript.decisions[:played])
+        """Game `number`, replayed to its end or to just before decision `at`.
+
+        Raises InputError if today's rules do not give the stored events.
+        """
+        number = whole_number("The game", number, 1, 2**62)
+        with Reader(self.path, self._plugins) as reader:
+            end = len(reader.transcript(number).decisions) + 1
+            return reader.position(
+                number, whole_number("at", end if at is None else at, 1, end) - 1
+            )
+
+    def fork(
+        self,
+        game: int,
+        at: int,
+        out: StrPath,
+        *,
+        force: Action | str | None = None,
+        agent: "AgentLike | None" = None,
+        seats: "Mapping[int, AgentLike] | None" = None,
+        games: int = 100,
+        seed: int = 0,
+        experiment: StrPath | Mapping[str, Any] | None = None,
+        budget_usd: float | None = None,
+        workers: int | None = None,
+        allow_changes: bool = False,
+        progress: bool = True,
+    ) -> "Run":
+        """Play on from decision `at` of a game, many times, as `werewolf fork` does.
+
+        An agent is a name, a class, or a dict with the keys of an agent in an experiment.
+        """
+        from werewolf_sim.experiment.casting import Casting
+        from werewolf_sim.studies.fork import plan_fork
+
+        casting = Casting(experiment)
+        plugins: list[StrPath] = [*casting.plugins, *self._plugins]
+        with Reader(self.path, plugins) as reader:
+            plan = plan_fork(
+                reader,
+                whole_number("The game", game, 1, 2**62),
+                whole_number("at", at, 1, 2**62),
+                casting,
+                force=force,
+                agent=agent,
+                seats=seats or {},
+                games=games,
+                seed=whole_number("seed", seed, -MAX_SEED, MAX_SEED),
+                budget=_checked_budget(budget_usd),
+            )
+        _play(plan, Path(out), workers, None, allow_changes, progress)
+        return Run(out, plugins=plugins)
+
+    def quiz(
+        self,
+        agent: "AgentLike",
+        *,
+        limit: int | None = None,
+        language: str | None = None,
+        experiment: StrPath | Mapping[str, Any] | None = None,
+        budget_usd: float | None = None,
+        out: StrPath | None = None,
+        allow_changes: bool = False,
+        progress: bool = True,
+    ) -> dict[str, Any]:
+        """How often `agent` votes for a wolf in this run's positions, as `quiz --json` prints it."""
+        from werewolf_sim.display.progress import ProgressBar
+        from werewolf_sim.experiment.casting import Casting
+        from werewolf_sim.studies.quiz import take_quiz
+
+        casting = Casting(experiment)
+        with (
+            Reader(self.path, [*casting.plugins, *self._plugins]) as reader,
+            ProgressBar("positions") as bar,
+        ):
+            score, _, stopped = take_quiz(
+                reader,
+                agent,
+                casting,
+                limit=None if limit is None else whole_number("limit", limit, 1, 2**62),
+                language=language,
+                budget=_checked_budget(budget_usd),
+                out=None if out is None else Path(out),
+                allow_changes=allow_changes,
+                watch=bar.update if progress else None,
+            )
+        if stopped:
+            warnings.warn(f"Positions are unanswered: {stopped}. Run it again.", stacklevel=2)
+        return score
 
     def __repr__(self) -> str:
         return f"<Run {self.path}>"
@@ -89,9 +177,9 @@ class Run:
         return report_summary_html(self.report())
 
 
-def load_run(path: StrPath) -> Run:
-    """Open a run's folder. Nothing in it is executed."""
-    return Run(path)
+def load_run(path: StrPath, *, plugins: Iterable[StrPath] = ()) -> Run:
+    """Open a run's folder. Nothing in it is executed, so replaying it takes its `plugins`."""
+    return Run(path, plugins=plugins)
 
 
 def run_experiment(
@@ -109,21 +197,39 @@ def run_experiment(
     In a dict an agent's `type` may be the class itself. Warns if games were left unfinished, and
     raises RunError if the run had to stop.
     """
-    from werewolf_sim.display.progress import ProgressBar
-    from werewolf_sim.display.streams import surviving_closed_output
-    from werewolf_sim.runner.experiment import default_folder, load_experiment
-    from werewolf_sim.runner.plan import plan_of
-    from werewolf_sim.runner.tournament import RunOptions, play_plan
+    from werewolf_sim.experiment.file import default_folder, load_experiment
+    from werewolf_sim.experiment.plan import plan_of
 
     if out is None:
         if isinstance(experiment, Mapping):
             raise InputError("An experiment given as a dict needs `out`, the folder for its run.")
         out = default_folder(Path(experiment))
+    loaded = load_experiment(experiment, games)
+    _play(plan_of(loaded), Path(out), workers, scheduler, allow_changes, progress)
+    return Run(out, plugins=loaded.plugins)
+
+
+def _play(
+    plan: "Plan",
+    out: Path,
+    workers: int | None,
+    scheduler: str | None,
+    allow_changes: bool,
+    progress: bool,
+) -> None:
+    from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.display.streams import surviving_closed_output
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
+
     if workers is not None:
         workers = whole_number("workers", workers, 1, 1024)
-    plan = plan_of(load_experiment(experiment, games))
     with surviving_closed_output(), ProgressBar("games") as bar:
         options = RunOptions(workers, scheduler, allow_changes, bar.update if progress else None)
-        if why := play_plan(plan, Path(out), options):
-            warnings.warn(f"Games are unfinished: {why}. Run it again to go on.", stacklevel=2)
-    return Run(out)
+        if why := play_plan(plan, out, options):
+            warnings.warn(f"Games are unfinished: {why}. Run it again to go on.", stacklevel=3)
+
+
+def _checked_budget(usd: float | None) -> float | None:
+    if usd is not None and not (isinstance(usd, int | float) and usd >= 0):
+        raise InputError("budget_usd takes a number of dollars.")
+    return usd

@@ -7,6 +7,7 @@ be wrapped as an `Agent` and entered in a tournament. `docs/python.md` gives the
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import combinations
+from os import PathLike
 from random import Random
 from typing import Any, ClassVar
 
@@ -17,11 +18,10 @@ from werewolf_sim.agents.base import Agent
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.voice import Voice
 from werewolf_sim.agents.heuristic import HeuristicAgent
-from werewolf_sim.engine.actions import Action, Verdict
-from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_board
-from werewolf_sim.engine.events import Speech
+from werewolf_sim.engine.actions import Action, Verb, Verdict
+from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_board, verbs_in_play
+from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.game import Game, transcript_of
-from werewolf_sim.engine.moderator import derive
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.spelling import seat_number
 from werewolf_sim.errors import IllegalActionError, InputError
@@ -49,6 +49,7 @@ _QUESTIONS = (
     *("link", "kill", "peek", "guard", "check", "potion", "stand", "withdraw", "order"),
     *("speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words"),
 )
+_FIRST_VERBS = (*_QUESTIONS, "save", "poison", "explode", "duel", "pass")
 _PHASES = ("night", "election", "day")
 
 
@@ -60,8 +61,9 @@ def actions(board: BoardLike) -> tuple[Action, ...]:
 @cache
 def _actions(board: Board) -> tuple[Action, ...]:
     seats, cards = range(1, board.size + 1), board.cards
+    verbs = {verb.name for verb in verbs_in_play(board)}
     aimed = ["kill", "vote", "check", "guard", "save", "poison", "shoot", "badge"]
-    aimed += ["duel"] * ("knight" in cards) + ["explode"] * ("white_wolf_king" in cards)
+    aimed += ["duel"] * ("duel" in verbs) + ["explode"] * ("white_wolf_king" in cards)
     return (
         *(Action(verb) for verb in ("pass", "stand", "withdraw", "explode", "peek", "flip")),
         *(Action("order", direction=direction) for direction in ("up", "down")),
@@ -73,8 +75,23 @@ def _actions(board: Board) -> tuple[Action, ...]:
             for verdict in ("wolf", "good")
             for seat in seats
         ),
-        *(Action("link", targets=pair) for pair in combinations(seats, 2) if "cupid" in cards),
+        *(Action("link", targets=pair) for pair in combinations(seats, 2) if "link" in verbs),
+        *(action for verb in _added_verbs(board) for action in _every_use(verb, seats)),
     )
+
+
+@cache
+def _added_verbs(board: Board) -> list[Verb]:
+    """The verbs of later roles and of plug-ins. Their actions and questions come after all others."""
+    return [verb for verb in verbs_in_play(board) if verb.name not in _FIRST_VERBS]
+
+
+def _every_use(verb: Verb, seats: range) -> list[Action]:
+    if verb.takes == "targets":
+        return [Action(verb.name, targets=pair) for pair in combinations(seats, 2)]
+    if verb.takes == "direction":
+        return [Action(verb.name, direction=direction) for direction in ("up", "down")]
+    return [Action(verb.name), *(Action(verb.name, seat) for seat in seats if verb.takes)]
 
 
 @cache
@@ -99,30 +116,32 @@ def decode(observation: Observation, index: int, language: str = "en") -> Action
     action = table[index]
     if action.action != "speak":
         return action
-    voice = Voice(parse_language(language), Random(len(observation.events)))
-    notes, verb = Memory(observation).catch_up(observation), observation.legal_actions[0].action
-    return voice.to_table(verb, notes, action.claim, action.checks, (), action.call)
+    assert observation.question is not None
+    rng, verb = Random(len(observation.events)), observation.question.kind
+    voice = Voice(parse_language(language), rng, observation.board.ruleset)
+    return voice.to_table(
+        verb, Memory(observation).notes, action.claim, action.checks, (), action.call
+    )
 
 
 def encode(observation: Observation) -> NDArray[np.float32]:
     """A row of `SEAT_FEATURES` for each seat, then the role, phase, question, potions and round."""
     memory, board = Memory(observation), observation.board
-    notes = memory.catch_up(observation)
+    notes = memory.notes
     known = notes.shown | memory.known
     if memory.pack:
         known = {seat: seat in memory.pack for seat in notes.seats}
     exile_ballots = [ballot for ballot in notes.ballots if ballot.phase == "day"]
     last_votes = dict(exile_ballots[-1].votes) if exile_ballots else {}
-    reports = [item for reports in notes.reports.values() for item in reports.items()]
-    # The bots' notes on the talk hold their opinions, which may change. These facts must not.
-    latest = {e.seat: e for e in observation.events if type(e) is Speech and e.phase == "day"}
+    reports = [item for reports in notes.first_reports.values() for item in reports.items()]
+    latest = notes.day_speeches
     silent = [s for s, said in latest.items() if not (said.claim or said.reads or said.call)]
     calls = [said.call for said in latest.values() if said.round == observation.round]
     voted = list(last_votes.values())
 
     values: list[float] = []
     for seat in notes.seats:
-        claim = notes.claims.get(seat)
+        claim = notes.god_claims.get(seat)
         values += (
             seat == observation.seat,
             seat in observation.alive,
@@ -148,7 +167,10 @@ def encode(observation: Observation) -> NDArray[np.float32]:
     values += [phase == observation.phase for phase in _PHASES]
     values += [question == kind for question in _QUESTIONS]
     values += [potion in observation.potions for potion in ("antidote", "poison")]
-    return np.array([*values, observation.round / board.settings.max_rounds], np.float32)
+    values.append(observation.round / board.settings.max_rounds)
+    added = dict.fromkeys(verb.question for verb in _added_verbs(board))
+    values += [question == kind for question in added if question not in _QUESTIONS]
+    return np.array(values, np.float32)
 
 
 class WerewolfEnv(AECEnv):  # type: ignore[misc]
@@ -171,9 +193,12 @@ class WerewolfEnv(AECEnv):  # type: ignore[misc]
         learners: Sequence[int] | None = None,
         others: type[Agent] = HeuristicAgent,
         render_mode: str | None = None,
+        *,
+        plugins: Sequence[str | PathLike[str]] = (),
     ) -> None:
         super().__init__()
-        self.board, self.render_mode, self._others = make_board(board, rules), render_mode, others
+        self.board = Game(board, rules=rules, plugins=plugins).board
+        self.render_mode, self._others = render_mode, others
         seats = range(1, self.board.size + 1) if learners is None else learners
         numbers = sorted({seat_number("A learner's seat", seat, self.board.size) for seat in seats})
         if not numbers:
@@ -230,7 +255,7 @@ class WerewolfEnv(AECEnv):  # type: ignore[misc]
 
     def render(self) -> str:
         """The moderator's view."""
-        return "\n".join(map(narrator("en").line, self.game.events))
+        return "\n".join(map(narrator("en", self.board.ruleset).line, self.game.events))
 
     def close(self) -> None:
         pass

@@ -9,54 +9,54 @@ from collections.abc import Iterator
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.roles import GODS, accuses
+from werewolf_sim.roles.hunter import Shot
 
-Clue = tuple[str, int, int]  # the second seat is 0 where there is none
+Clue = tuple[str, int, int]  # The second seat is 0 where there is none.
 
 
 class Evidence:
-    """Reads the public events in order."""
+    """Reads the public events in order. Each is read before `notes` see it."""
 
-    def __init__(self) -> None:
-        self._claims: dict[int, str] = {}
-        self._stances: dict[tuple[int, int], bool] = {}  # whether one last called the other a wolf
-        self._reported: set[tuple[int, int]] = set()
-        self._calls: dict[int, int] = {}
-        self._spoke_today: set[int] = set()
-        self._dead: set[int] = set()
+    def __init__(self, notes: Notes) -> None:
+        self._notes = notes
+        self._stances: dict[tuple[int, int], bool] = {}  # Whether one last called the other a wolf.
+        self._calls: dict[int, int] = {}  # Today's, whatever has been claimed since.
+        self._spoke_today: set[int] = set()  # Speeches in the election count too.
 
     def clues_in(self, event: ev.Event) -> Iterator[Clue]:
         if isinstance(event, ev.Speech):
             yield from self._speech(event)
+            self._spoke_today.add(event.seat)
         elif isinstance(event, ev.Ballot):
             yield from self._ballot(event)
         elif isinstance(event, ev.Dawn):
             yield from self._dawn(event)
         elif isinstance(event, ev.NightFell):
             self._calls, self._spoke_today = {}, set()
-        elif isinstance(event, ev.Died):
-            self._dead.add(event.seat)
         elif isinstance(event, ev.Stood | ev.Withdrew):
             yield from ((event.kind, seat, 0) for seat in event.seats)
-        elif isinstance(event, ev.BadgePassed | ev.Shot) and event.target:
+        elif isinstance(event, ev.BadgePassed | Shot) and event.target:
             yield event.kind, event.seat, event.target
 
     def _speech(self, speech: ev.Speech) -> Iterator[Clue]:
         seat, when = speech.seat, "day 1" if speech.round == 1 else "later"
-        claim = speech.claim or ("seer" if speech.checks and seat not in self._claims else None)
-        if claim and claim != self._claims.get(seat):
-            yield from self._claim(seat, claim, when)
+        earlier = self._role_of(seat)
+        claim = speech.claim or ("seer" if speech.checks and not earlier else None)
+        if claim and claim != earlier:
+            yield from self._claim(seat, claim, earlier, when)
         if speech.phase == "day" and not (speech.call or speech.reads or claim):
             yield "states nothing", seat, 0
         elif speech.phase == "day" and not speech.call:
             yield "calls no vote", seat, 0
 
+        reported = set(self._notes.reports.get(seat, ()))
         for check in speech.checks:
-            if (seat, check.seat) not in self._reported:
-                self._reported.add((seat, check.seat))
-                wolf = self._stances[seat, check.seat] = accuses(check.verdict)
+            if check.seat not in reported:
+                reported.add(check.seat)
+                wolf = self._stances[seat, check.seat] = self._notes.ruleset.accuses(check.verdict)
                 yield report_clue(seat, check.seat, wolf)
-        speaker = self._kind(seat, witch=True)
+        role = claim or earlier
+        speaker = "a witch" if role == "witch" else self._kind_of(role)
         for read in speech.reads:
             if read.seat != seat:
                 yield from self._read(seat, read.seat, read.verdict, speaker, when)
@@ -66,25 +66,24 @@ class Evidence:
             yield f"{how} on {self._kind(speech.call)}, {when}", seat, speech.call
             yield from (("same call", seat, other) for other in follows)
             self._calls[seat] = speech.call
-        self._spoke_today.add(seat)
 
-    def _claim(self, seat: int, role: str, when: str) -> Iterator[Clue]:
-        earlier = self._claims.get(seat)
-        rivals = [other for other, claimed in self._claims.items() if claimed == role]
+    def _claim(self, seat: int, role: str, earlier: str | None, when: str) -> Iterator[Clue]:
+        notes = self._notes
+        group = _group(role, notes)
         if earlier:
-            yield f"drops a claim to {_group(earlier)}", seat, 0
-        self._claims[seat] = role
-        yield f"claims {_group(role)}, {when}", seat, 0
-        if role in GODS:
+            yield f"drops a claim to {_group(earlier, notes)}", seat, 0
+        yield f"claims {group}, {when}", seat, 0
+        if role in notes.ruleset.gods:
             yield f"claims {role}", seat, 0
             if any(wolf for (_, other), wolf in self._stances.items() if other == seat):
-                yield f"claims {_group(role)} when accused", seat, 0
-            if any(other == seat for _, other in self._reported):
-                yield f"claims {_group(role)} when checked", seat, 0
-            yield from ((f"counter-claims {_group(role)}", seat, rival) for rival in rivals)
+                yield f"claims {group} when accused", seat, 0
+            if any(seat in checked for checked in notes.reports.values()):
+                yield f"claims {group} when checked", seat, 0
+            rivals = (other for other in notes.seats if self._role_of(other) == role)
+            yield from ((f"counter-claims {group}", seat, rival) for rival in rivals)
 
     def _read(self, seat: int, other: int, verdict: str, speaker: str, when: str) -> Iterator[Clue]:
-        wolf, before = accuses(verdict), self._stances.get((seat, other))
+        wolf, before = self._notes.ruleset.accuses(verdict), self._stances.get((seat, other))
         stance = "accuses" if wolf else "trusts"
         self._stances[seat, other] = wolf
         if before == wolf:
@@ -96,7 +95,7 @@ class Evidence:
             yield f"now {stance}", seat, other
         if (returned := self._stances.get((other, seat))) is not None:
             yield f"{stance} one who {'accused' if returned else 'trusted'} him", seat, other
-        if other not in self._spoke_today and other not in self._dead:
+        if other not in self._spoke_today and other not in self._notes.dead:
             yield f"{speaker} {stance} one yet to speak", seat, other
 
     def _ballot(self, ballot: ev.Ballot) -> Iterator[Clue]:
@@ -119,26 +118,31 @@ class Evidence:
 
     def _dawn(self, dawn: ev.Dawn) -> Iterator[Clue]:
         how = "alone" if len(dawn.seats) == 1 else "with another"
-        self._dead.update(dawn.seats)
         for seat in dawn.seats:
             yield f"dies {how}, {'night 1' if dawn.round == 1 else 'later'}", seat, 0
             yield f"{self._kind(seat)} dies {how}", seat, 0
         if len(dawn.seats) == 2:
             yield "die together", dawn.seats[0], dawn.seats[1]
-        for seat, role in self._claims.items():
-            if role in GODS and seat not in self._dead and dawn.round > 1:
+        for seat in self._notes.alive if dawn.round > 1 else ():
+            if self._role_of(seat) in self._notes.ruleset.gods and seat not in dawn.seats:
                 yield f"{self._kind(seat)} survives a night", seat, 0
 
-    def _kind(self, seat: int, witch: bool = False) -> str:
-        """What a seat has claimed to be."""
-        role = self._claims.get(seat)
-        if role == "seer" or (witch and role == "witch"):
-            return f"a {role}"
-        return "a god" if role in GODS else "a player"
+    def _role_of(self, seat: int) -> str | None:
+        """What a seat has claimed to be. To report a check with no claim is to claim the seer."""
+        return self._notes.claim_of(seat) or ("seer" if seat in self._notes.reports else None)
+
+    def _kind(self, seat: int) -> str:
+        return self._kind_of(self._role_of(seat))
+
+    def _kind_of(self, role: str | None) -> str:
+        if role == "seer":
+            return "a seer"
+        return "a god" if role in self._notes.ruleset.gods else "a player"
 
 
-def _group(role: str) -> str:
-    return role if role in ("seer", "villager") else "a god" if role in GODS else "a wolf"
+def _group(role: str, notes: Notes) -> str:
+    group = {"god": "a god", "wolf": "a wolf"}.get(notes.ruleset.roles[role].group, "villager")
+    return role if role == "seer" else group
 
 
 def report_clue(seat: int, target: int, wolf: bool) -> Clue:
@@ -157,12 +161,12 @@ def standing_clues(notes: Notes) -> Iterator[Clue]:
     )
     for role, seats in notes.claimants.items():
         if len(seats) == 1:
-            yield f"alone claims {_group(role)} {how}", seats[0], 0
+            yield f"alone claims {_group(role, notes)} {how}", seats[0], 0
     yield from (("contradicts himself", seat, 0) for seat in sorted(notes.slips))
 
 
 def private_clues(memory: Memory) -> Iterator[Clue]:
-    """The witch's. What the others know in secret is hard fact."""
+    """Clues from the witch's nights. Other roles' secrets are certain, so they are constraints."""
     for seat in dict.fromkeys(memory.attacks.values()):
         yield "I know he was attacked", seat, 0
     if memory.poisoned:
@@ -175,5 +179,5 @@ def impostor_clues(notes: Notes, seat: int, role: str) -> Iterator[Clue]:
     for other in claimants:
         if other != seat:
             yield "claims my role", other, 0
-            if len(claimants) == 1:  # the table trusts him as uncontested, but I know better
+            if len(claimants) == 1:  # The table trusts him as uncontested, but I know better.
                 yield "alone claims my role", other, 0

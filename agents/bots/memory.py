@@ -1,90 +1,75 @@
-"""What one bot knows: its own secrets, and the public notes."""
+"""What one bot knows: the public notes and its own secrets."""
 
-import threading
-
-from werewolf_sim.agents.bots.notes import Notes
+from werewolf_sim.agents.bots.notes import KnownSides, Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.roles import WOLVES
-
-
-class _Shared(threading.local):
-    """The bots at a table would each write the same notes, so they share the latest.
-
-    Notes hold public events alone, and are used only while they match the seat's own.
-    """
-
-    notes: Notes | None = None
-
-
-_shared = _Shared()
+from werewolf_sim.engine.public import proofs_in
+from werewolf_sim.roles.cupid import LoversMet
+from werewolf_sim.roles.little_girl import Peeked
+from werewolf_sim.roles.seer import Checked
+from werewolf_sim.roles.witch import Poisoned, Saved, WitchTold
 
 
 class Memory:
-    def __init__(self, first: Observation) -> None:
-        self.seat = first.seat
-        self.known = {first.seat: first.role in WOLVES}  # True for a wolf
-        self.checks: dict[int, bool] = {}
-        self.attacks: dict[int, int] = {}  # by round, for the witch
+    """A function of the seat's `events` so far. It is kept only so that none is read twice."""
+
+    def __init__(self, observation: Observation, notes: Notes | None = None) -> None:
+        self.seat, self.board = observation.seat, observation.board
+        self.notes = notes or Notes(observation.board)
+        self.events: tuple[ev.Event, ...] = ()
+        self.known: KnownSides = {observation.seat: observation.is_wolf}
+        self.checks: KnownSides = {}
+        self.attacks: dict[int, int] = {}  # The victim that the witch was told of, by round.
         self.saved: int | None = None
         self.poisoned: int | None = None
         self.lover: int | None = None
         self.pack: tuple[int, ...] = ()
-        self.pack_seer: int | None = None  # the wolf who told the pack that he will claim seer
-        self.proposals: dict[int, list[int]] = {}  # the victims proposed, by round
+        self.pack_seer: int | None = None  # The wolf who told the pack that he will claim seer.
+        self.proposals: dict[int, list[int]] = {}  # The victims proposed, by round.
         self._sighted: set[int] = set()
-        self._secrets = 0  # how many I have read
-        self._read = 0  # up to which event
+        self.catch_up(observation)
 
-    def catch_up(self, observation: Observation) -> Notes:
-        """Read my new secrets, and return the public notes."""
-        events, notes = observation.events, _shared.notes
-        last, noted = notes.events[-1] if notes and notes.events else None, len(events)
-        while noted and events[noted - 1] is not last:
-            noted -= 1
-        if not (notes and noted):
-            notes = _shared.notes = Notes(observation.board)
-        for event in events[noted:]:
+    def leads_to(self, observation: Observation) -> bool:
+        """Whether the observation is of this seat, later in the same history."""
+        return observation.events[: len(self.events)] == self.events and (
+            observation.board == self.board
+        )
+
+    def catch_up(self, observation: Observation) -> None:
+        see = self.notes.see
+        for event in observation.events[len(self.events) :]:
             if event.audience is None:
-                notes.note(event)
+                see(event)
+            else:
+                self._learn(event)
+        self.events = observation.events
 
-        if (secrets := len(events) - len(notes.events)) > self._secrets:
-            for event in events[self._read :]:
-                if event.audience is not None:
-                    self._secret(event, observation)
-            self._secrets, self._read = secrets, len(events)
-        return notes
-
-    def _peek(self, peek: ev.Peeked, observation: Observation) -> None:
-        if peek.saw:
-            self.known[peek.saw] = True
-            self._sighted.add(peek.saw)
-        elif not peek.caught:  # she has seen every wolf who was alive that night
-            living = set(range(1, observation.board.size + 1)) - self._sighted
-            for event in observation.events[: observation.events.index(peek)]:
-                if isinstance(event, ev.Dawn | ev.Died):
-                    living -= set(event.seats) if isinstance(event, ev.Dawn) else {event.seat}
-            self.known |= dict.fromkeys(sorted(living), False)
-
-    def _secret(self, event: ev.Event, observation: Observation) -> None:
+    def _learn(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:
             if event.claim == "seer" and self.pack_seer is None:
                 self.pack_seer = event.seat
             if event.call:
                 self.proposals.setdefault(event.round, []).append(event.call)
-        elif type(event) is ev.Checked:
-            self.checks[event.target] = self.known[event.target] = event.verdict == "wolf"
-        elif type(event) is ev.WitchTold and event.target:
-            self.attacks[event.round] = event.target
-        elif type(event) is ev.Saved:
-            self.saved = event.target
-        elif type(event) is ev.Poisoned:
-            self.poisoned = event.target
         elif type(event) is ev.PackMet:
             self.pack = event.seats
-        elif type(event) is ev.Peeked:
-            self._peek(event, observation)
-        elif type(event) is ev.LoversMet:
-            index = event.seats[0] == self.seat
-            self.lover = event.seats[index]
-            self.known[self.lover] = event.roles[index] in WOLVES
+        elif type(event) is WitchTold:
+            self.attacks |= {event.round: event.target} if event.target else {}
+        elif type(event) is Saved:
+            self.saved = event.target
+        elif type(event) is Poisoned:
+            self.poisoned = event.target
+        elif type(event) not in (ev.Dealt, ev.Attacked):
+            self._learn_sides(event)
+
+    def _learn_sides(self, event: ev.Event) -> None:
+        for proof in proofs_in(event, self.board):
+            if proof.wolf is not None:
+                self.known[proof.seat] = proof.wolf
+        if type(event) is Checked:
+            self.checks[event.target] = event.verdict == "wolf"
+        elif type(event) is LoversMet:
+            self.lover = next(seat for seat in event.seats if seat != self.seat)
+        elif type(event) is Peeked and event.saw:
+            self._sighted.add(event.saw)
+        elif type(event) is Peeked and not event.caught:  # She has now seen every living wolf.
+            self.known |= {seat: False for seat in self.notes.alive if seat not in self._sighted}

@@ -1,147 +1,114 @@
-"""What everyone at the table has seen, noted down with no judgement."""
-
-from collections.abc import Callable
-from typing import Any
+"""The public state, with the clues that the bots draw from it as events arrive."""
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.roles import GODS, WOLVES, accuses
+from werewolf_sim.engine.public import PublicState
 
-Sides = dict[int, bool]  # True for a wolf
+KnownSides = dict[int, bool]  # For some seats, whether each is a wolf.
 
 
-class Notes:
-    """Made from public events alone."""
+class Notes(PublicState):
+    """One bot's own notes. `revision` rises whenever a clue about the seats changes."""
 
     def __init__(self, board: Board) -> None:
-        self.board = board
-        self.seats = range(1, board.size + 1)
-        self.wolves = board.wolves
-        self.round = 0
-        self.events: list[ev.Event] = []
-
-        self.shown: Sides = {}
-        self.shown_roles: dict[str, int] = {}
+        super().__init__(board)
+        self.seats, self.wolves = range(1, board.size + 1), board.wolves
+        self.revision = 0
+        self.shown: KnownSides = {}
+        self.shown_gods: dict[str, int] = {}
         self.dead: set[int] = set()
-        self.alive = list(self.seats)
-        self.graveyards: list[list[int]] = []  # all the dead, after each wave
-        self.shooters: list[int] = []
-        self.nights: list[tuple[int, ...]] = []  # each night's dead
-        self.claims: dict[int, str] = {}  # each seat's latest claim to a god's role
-        self.claimants: dict[str, list[int]] = {}  # all who ever claimed it, in order
-        self.reports: dict[int, Sides] = {}
-        self.accused: set[int] = set()  # by a reported check
-        self.vouched: dict[int, int] = {}  # whom each claimed witch calls good
-        self.heirs: dict[int, int] = {}  # to whom each sheriff passed the badge
-        self.slips: set[int] = set()  # whoever contradicted himself or confessed
-        self.heard: set[int] = set()
-        self.vague: set[int] = set()  # whoever stated nothing of his own in his latest day turn
-        self.spoke_today: set[int] = set()
-        self.calls: dict[int, int] = {}  # today's
-        self.ballots: list[ev.Ballot] = []
+        self.graveyards: list[list[int]] = []  # All the dead, as they stood after each wave.
+        # Only a claim to a god on the board counts here. Reporting a check is a claim to the seer.
+        self.god_claims: dict[int, str] = {}
+        self.claimants: dict[str, list[int]] = {}  # All who have ever claimed each god, in order.
+        self.first_reports: dict[int, KnownSides] = {}  # What each seat first said of each check.
+        self.accused: set[int] = set()  # By a reported check.
+        self.vouched: dict[int, int] = {}  # Whom each claimed witch calls good.
+        self.slips: set[int] = set()  # Whoever has contradicted himself or confessed.
+        self.vague: set[int] = set()  # Whoever gave no view of his own in his latest day speech.
+        self.calls: dict[int, int] = {}  # Today's calls since the last claim or accusation.
+        self._in_wave = False
 
-        # What readers have worked out: `conclusions` last until a clue changes, `workings` for good.
-        self.conclusions: Any = None
-        self.workings: dict[object, Any] = {}
-
-    def note(self, event: ev.Event) -> None:
-        self.events.append(event)
+    def see(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:
-            self._speech(event)
+            self._hear(event)
+            self._note_speech(event)
         elif type(event) is ev.NightFell:
-            self._night(event)
-        elif handle := _HANDLERS.get(type(event)):
-            handle(self, event)
-            self.conclusions = None
+            super().see(event)
+            self.calls = {}
+        else:
+            deaths, proofs = len(self.deaths), len(self.proofs)
+            super().see(event)
+            self.revision += type(event) not in _NO_CLUE
+            if len(self.deaths) > deaths:
+                self._note_deaths()
+            for proof in self.proofs[proofs:]:
+                self._note_proof(proof.seat, proof.roles, proof.wolf)
+        self._in_wave = type(event) in _DEATHS
 
-    def _speech(self, speech: ev.Speech) -> None:
-        seat, claim = speech.seat, speech.claim
-        self.heard.add(seat)
+    def has_spoken_today(self, seat: int) -> bool:
+        return seat in self.day_speeches and self.day_speeches[seat].round == self.round
+
+    def _note_speech(self, speech: ev.Speech) -> None:
+        seat, claim, call = speech.seat, speech.claim, speech.call
         if speech.phase == "day":
-            self.spoke_today.add(seat)
-            own_view = claim or speech.reads or speech.call not in (None, *self.calls.values())
+            own_view = claim or speech.reads or (call and call not in self.calls.values())
             if (seat in self.vague) == bool(own_view):
                 self.vague ^= {seat}
-                self.conclusions = None
+                self.revision += 1
         if claim and claim != "villager":
-            self._claim(seat, claim)
-        elif speech.checks and seat not in self.claims:
-            self._claim(seat, "seer")
-        if speech.call and speech.phase != "election":
-            self.calls[seat] = speech.call
+            self._note_claim(seat, claim)
+        elif speech.checks and seat not in self.god_claims:
+            self._note_claim(seat, "seer")
+        if call and speech.phase != "election":
+            self.calls[seat] = call
         for check in speech.checks:
-            self._report(seat, check.seat, accuses(check.verdict))
+            self._note_report(seat, check.seat, self.ruleset.accuses(check.verdict))
         if claim == "witch" and seat not in self.vouched:
             for read in speech.reads:
                 if read.verdict == "good":
-                    self.vouched[seat], self.conclusions = read.seat, None
+                    self.vouched[seat] = read.seat
+                    self.revision += 1
 
-    def _claim(self, seat: int, role: str) -> None:
-        if self.claims.get(seat) == role:
+    def _note_claim(self, seat: int, role: str) -> None:
+        if self.god_claims.get(seat) == role:
             return
-        self.conclusions = None
-        self.calls.clear()  # they were made without knowing this
-        possible = role in GODS and role in self.board.cards
-        if seat in self.claims or not possible:
+        self.revision += 1
+        self.calls.clear()  # They were made without knowing of this claim.
+        possible = role in self.ruleset.gods and role in self.board.cards
+        if seat in self.god_claims or not possible:
             self.slips.add(seat)
         if possible:
-            self.claims[seat] = role
+            self.god_claims[seat] = role
             if seat not in self.claimants.setdefault(role, []):
                 self.claimants[role].append(seat)
 
-    def _report(self, seat: int, target: int, wolf: bool) -> None:
-        reports = self.reports.setdefault(seat, {})
+    def _note_report(self, seat: int, target: int, wolf: bool) -> None:
+        reports = self.first_reports.setdefault(seat, {})
         if reports.get(target) != wolf:
-            self.conclusions = None
+            self.revision += 1
             if wolf:
                 self.accused.add(target)
                 self.calls.clear()
             if reports.setdefault(target, wolf) != wolf or len(reports) > self.round:
                 self.slips.add(seat)
 
-    def _show(self, seat: int, wolf: bool, role: str = "") -> None:
-        self.shown[seat] = wolf
-        if role in GODS:
-            self.shown_roles[role] = seat
-            self._claim(seat, role)
+    def _note_proof(self, seat: int, roles: tuple[str, ...], wolf: bool | None) -> None:
+        if wolf is not None:
+            self.shown[seat] = wolf
+        if len(roles) == 1 and roles[0] in self.ruleset.gods:
+            self.shown_gods[roles[0]] = seat
+            self._note_claim(seat, roles[0])
 
-    def _night(self, event: ev.NightFell) -> None:
-        self.round = event.round
-        self.calls, self.spoke_today = {}, set()
-
-    def _dawn(self, event: ev.Dawn) -> None:
-        self.nights.append(event.seats)
-        self._bury(event.seats)
-
-    def _bury(self, seats: tuple[int, ...]) -> None:
-        if seats:
-            # Deaths that are told one straight after another are one wave.
-            if self.graveyards and type(self.events[-2]) in (ev.Died, ev.Dawn):
-                self.graveyards.pop()
-            self.dead.update(seats)
-            self.alive = [seat for seat in self.alive if seat not in seats]
-            self.graveyards.append(sorted(self.dead))
-
-    def _duel(self, event: ev.Dueled) -> None:
-        self._show(event.seat, False, "knight")
-        self._show(event.target, event.wolf)
-
-    def _shot(self, event: ev.Shot) -> None:
-        self.shooters.append(event.seat)
-        if "wolf_king" not in self.board.cards:
-            self._show(event.seat, False, "hunter")
-        elif "hunter" not in self.board.cards:
-            self._show(event.seat, True)
+    def _note_deaths(self) -> None:
+        # Deaths that are told one straight after another are one wave.
+        if self._in_wave and self.graveyards:
+            self.graveyards.pop()
+        self.dead = {death.seat for death in self.deaths}
+        self.graveyards.append(sorted(self.dead))
 
 
-_HANDLERS: dict[type[ev.Event], Callable[[Notes, Any], None]] = {
-    ev.Dawn: Notes._dawn,
-    ev.Dueled: Notes._duel,
-    ev.Shot: Notes._shot,
-    ev.Died: lambda notes, event: notes._bury((event.seat,)),
-    ev.Ballot: lambda notes, event: notes.ballots.append(event),
-    ev.BadgePassed: lambda notes, event: notes.heirs.update({event.seat: event.target or 0}),
-    ev.Exploded: lambda notes, event: notes._show(event.seat, True),
-    ev.Flipped: lambda notes, event: notes._show(event.seat, False, "idiot"),
-    ev.Revealed: lambda notes, event: notes._show(event.seat, event.role in WOLVES, event.role),
-}
+_DEATHS = frozenset((ev.Dawn, ev.Died))
+_NO_CLUE = frozenset(
+    (ev.DayBroke, ev.TalkBegan, ev.Stood, ev.Withdrew, ev.Elected, ev.NobodyExiled)
+)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from werewolf_sim.agents.bots.evidence import Clue, Evidence, standing_clues
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.roles import GODS, WOLVES
+from werewolf_sim.engine.boards import Board
 
 Floats = NDArray[np.float64]
 Weights = Mapping[str, Sequence[float]]
@@ -43,9 +43,12 @@ def wolf_sets(seats: int, wolves: int) -> Floats:
 def ruled_out(notes: Notes, sets: Floats) -> NDArray[np.bool_]:
     """The sets under which the game would be over, or the shots could not have been fired."""
     board, out = notes.board, np.zeros(len(sets), bool)
-    rules, lovers = board.settings, "cupid" in board.cards
+    rules, gods, sides = board.settings, notes.ruleset.gods, notes.ruleset.sides
+    if any(sides[card] not in ("good", "wolves") for card in board.cards):
+        return out  # While a third side lives, the game goes on whoever else is dead.
+    lovers = "cupid" in board.cards
     two_groups = (
-        rules.win == "side" and "villager" in board.cards and not GODS.isdisjoint(board.cards)
+        rules.win == "side" and "villager" in board.cards and not gods.isdisjoint(board.cards)
     )
     # Only a majority can be had and then lost, so for the rest the present is enough.
     for dead in (
@@ -54,49 +57,43 @@ def ruled_out(notes: Notes, sets: Floats) -> NDArray[np.bool_]:
         alive = len(notes.seats) - len(dead)
         wolves = notes.wolves - sets[:, dead].sum(axis=1)
         most = alive - 1
-        if not lovers:  # while mixed lovers live, the wolves cannot win
+        if not lovers:  # While mixed lovers live, the wolves cannot win.
             by_majority = {"parity": (alive - 1) // 2, "outnumber": alive // 2}
             most = min(most - two_groups, by_majority.get(rules.wolf_majority, most))
         out |= (wolves < 1) | (wolves > most)
-    if len(notes.shooters) == 2:
-        out |= sets[:, notes.shooters].sum(axis=1) != 1
+    # One of two shooters is the hunter, and the other the wolf king.
+    shooters = [proof for proof in notes.proofs if proof.how == "shot" and len(proof.roles) == 2]
+    if len(shooters) == 2 and shooters[0].wolf is None:
+        out |= sets[:, [proof.seat for proof in shooters]].sum(axis=1) != 1
     return out
 
 
-class Posterior:
-    """The table's evidence so far, kept up as the notes grow."""
+class Posterior(Notes):
+    """Notes that also add up the weight of each clue as it arrives."""
 
-    def __init__(self, notes: Notes, weights: Weights) -> None:
+    def __init__(self, board: Board, weights: Weights) -> None:
+        super().__init__(board)
         self._weights = weights
-        self._evidence = Evidence()
-        self._read = 0
-        self._size = len(notes.seats) + 1
+        self._evidence = Evidence(self)
+        self._size = board.size + 1
         self._form = [0.0] * self._size**2
-        self._public: Floats | None = None
+        self._public: Floats | None = None  # Each set's energy from all that is public so far.
         self._barred: tuple[object, Floats] | None = None
 
-    @classmethod
-    def of(cls, notes: Notes, weights: Weights) -> "Posterior":
-        posterior: Posterior = notes.workings.get(id(weights)) or cls(notes, weights)
-        notes.workings[id(weights)] = posterior
-        for event in notes.events[posterior._read :]:
-            posterior._add(posterior._form, posterior._evidence.clues_in(event))
-            posterior._read, posterior._public = posterior._read + 1, None
-        return posterior
+    def see(self, event: ev.Event) -> None:
+        self._add(self._form, self._evidence.clues_in(event))
+        self._public = None
+        super().see(event)
 
-    def chances(
-        self, notes: Notes, known: Mapping[int, bool], more: Sequence[Clue] = ()
-    ) -> list[float]:
+    def chances(self, known: Mapping[int, bool], more: Sequence[Clue] = ()) -> list[float]:
         """Each seat's chance of being a wolf, indexed by seat, given `known` and `more` clues."""
-        if isinstance(over := notes.events[-1], ev.GameOver):
-            return [0.0, *(float(role in WOLVES) for role in over.roles)]
-        if len(notes.seats) > ENUMERATED_SEATS:
-            return self._sampled(notes, {**known, **notes.shown}, more)
-        sets = wolf_sets(len(notes.seats), notes.wolves)
+        if len(self.shown) == len(self.seats):
+            return [0.0, *(float(self.shown[seat]) for seat in self.seats)]
+        if len(self.seats) > ENUMERATED_SEATS:
+            return self._sampled({**known, **self.shown}, more)
+        sets = wolf_sets(len(self.seats), self.wolves)
         if self._public is None:
-            self._public = _energy(sets, self._matrix(standing_clues(notes))) + self._hard(
-                notes, sets
-            )
+            self._public = _energy(sets, self._matrix(standing_clues(self))) + self._hard(sets)
         energy = self._public
         for name, seat, other in more:
             if weights := self._weights.get(name):
@@ -108,21 +105,19 @@ class Posterior:
         chances: list[float] = (weight @ sets / weight.sum()).round(6).tolist()
         return chances
 
-    def _hard(self, notes: Notes, sets: Floats) -> Floats:
-        state = (len(notes.dead), len(notes.shown), len(notes.shooters))
+    def _hard(self, sets: Floats) -> Floats:
+        state = (len(self.dead), len(self.shown), len(self.proofs))
         if self._barred is None or self._barred[0] != state:
             # Public facts outrank a reader's own, which for a bluffing wolf may be false.
-            misfits = _misfits(sets, notes.shown) + ruled_out(notes, sets)
+            misfits = _misfits(sets, self.shown) + ruled_out(self, sets)
             self._barred = (state, 30 * _IMPOSSIBLE * misfits)
         return self._barred[1]
 
-    def _sampled(
-        self, notes: Notes, known: Mapping[int, bool], more: Sequence[Clue]
-    ) -> list[float]:
+    def _sampled(self, known: Mapping[int, bool], more: Sequence[Clue]) -> list[float]:
         """Metropolis chains that swap a wolf and a good seat. They cool first, to reach each mode."""
-        form = self._matrix([*standing_clues(notes), *more])
-        free = np.array([seat for seat in notes.seats if seat not in known])
-        hidden = notes.wolves - sum(known.values())
+        form = self._matrix([*standing_clues(self), *more])
+        free = np.array([seat for seat in self.seats if seat not in known])
+        hidden = self.wolves - sum(known.values())
         sets = np.zeros((_CHAINS, self._size))
         sets[:, [seat for seat, wolf in known.items() if wolf]] = 1
         if not 0 < hidden < len(free):
@@ -130,14 +125,14 @@ class Posterior:
             return [float(chance) for chance in sets[0]]
 
         rng, chains = np.random.RandomState(0), np.arange(_CHAINS)
-        places = free[rng.random((_CHAINS, len(free))).argsort(axis=1)]  # the wolves come first
+        places = free[rng.random((_CHAINS, len(free))).argsort(axis=1)]  # The wolves come first.
         np.put_along_axis(sets, places[:, :hidden], 1, axis=1)
         energy, total = np.full(_CHAINS, -np.inf), np.zeros(self._size)
         for step in range(_STEPS):
             wolf, good = rng.randint(hidden, size=_CHAINS), rng.randint(hidden, len(free), _CHAINS)
             moved = sets.copy()
             moved[chains, places[chains, wolf]], moved[chains, places[chains, good]] = 0, 1
-            new = _energy(moved, form) + _IMPOSSIBLE * ruled_out(notes, moved)
+            new = _energy(moved, form) + _IMPOSSIBLE * ruled_out(self, moved)
             cooled = min(1, (step + 1) / (_STEPS / 2))
             take = np.log(rng.random(_CHAINS)) < (new - energy) * cooled
             sets[take], energy[take] = moved[take], new[take]

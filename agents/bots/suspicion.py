@@ -6,11 +6,11 @@ turn. A reader drops the stories that his own secrets refute, and mixes the two 
 
 from msgspec import Struct
 
-from werewolf_sim.agents.bots.notes import Notes, Sides
+from werewolf_sim.agents.bots.notes import KnownSides, Notes
 
 # What each clue does to a seat's odds.
 DIED_ALONE_AT_NIGHT = 0.04
-DIED_WITH_ANOTHER = 3.0  # one of the two was poisoned on suspicion
+DIED_WITH_ANOTHER = 3.0  # One of the two was poisoned on suspicion.
 UNCONTESTED_GOD = 0.1
 VOUCHED_FOR_BY_A_WITCH = 0.15
 CONTRADICTED_HIMSELF = 30.0
@@ -24,48 +24,32 @@ HEIR_TO_THE_SEERS_BADGE = 0.15
 # A story's weight.
 CLAIMED_SEER_FIRST = 1.6
 NO_SEER_SPOKE = 0.02
-FAR_FETCHED = 0.3  # beside the likeliest story, and so not kept in mind
+FAR_FETCHED = 0.3  # A story under this share of the likeliest one's weight is ignored.
 
 NEVER_SURE = 0.95
-SEERS_WORTH, GODS_WORTH = 0.45, 0.2  # how much worse they are to lose than a villager
+SEERS_WORTH, GODS_WORTH = 0.45, 0.2  # How much worse they are to lose than a villager.
 
 
 class Reading(Struct, frozen=True, gc=False):
-    """One view of the table. Players who think alike share it, so nobody may change it."""
+    """One view of the table. `chances` and `gains` are indexed by seat."""
 
-    chances: list[float]  # of being a wolf, indexed by seat
-    gains: list[float]  # from exiling him, indexed by seat
-    suspects: list[int]  # the living, by falling gain
-    seer: int | None  # the claimant to believe
-
-
-def read_table(notes: Notes, known: Sides) -> Reading:
-    """The reading of a player who is sure of `known`."""
-    stories: _Stories | None = notes.conclusions
-    if stories is None:
-        stories = notes.conclusions = _Stories(notes)
-    refuted = 0  # a bit for each story's seer
-    for story in stories.told:
-        sides = story.sides
-        for seat in known:
-            if seat in sides and sides[seat] != known[seat]:
-                refuted |= 1 << story.seer
-    if refuted not in stories.readings:
-        stories.readings[refuted] = _mix(notes, stories, refuted)
-    return stories.readings[refuted]
+    chances: list[float]  # Each seat's chance of being a wolf.
+    gains: list[float]  # What exiling each seat is worth.
+    suspects: list[int]  # The living, by falling gain.
+    seer: int | None  # The claimant to believe.
 
 
 class _Story(Struct, gc=False):
     """What follows if `seer` is the true one. In the story of seat 0, no claimant is."""
 
     seer: int
-    sides: Sides
+    sides: KnownSides
     weight: float
-    chances: list[float] | None = None  # worked out once someone believes it
+    chances: list[float] | None = None  # They are worked out only if the story is believed.
 
 
-class _Stories:
-    """The stories that the public clues allow, and the readings made of them so far."""
+class Stories:
+    """The stories that the public clues allow, as of one `revision` of the notes."""
 
     def __init__(self, notes: Notes) -> None:
         odds = [notes.wolves / (len(notes.seats) - notes.wolves)] * (len(notes.seats) + 1)
@@ -76,15 +60,32 @@ class _Stories:
         all_false = dict.fromkeys(seers, True)
 
         self.odds, self.no_seer = odds, all_false | proven
-        self.readings: dict[int, Reading] = {}
+        self.revision = notes.revision
+        self._readings: dict[
+            frozenset[int], Reading
+        ] = {}  # By the seers whose stories are refuted.
         self.told: list[_Story] = []
         for seer in seers:
             if sides := _if_true(notes, seer, all_false, proven):
                 weight = CLAIMED_SEER_FIRST if seer == seers[0] else 1.0
                 self.told.append(_Story(seer, sides, weight * _fit(notes, sides, proven, odds)))
-        if len(self.told) == 1:  # with rivals to choose from, nobody supposes that all are false
+        if len(self.told) == 1:  # With rivals to choose from, nobody supposes that all are false.
             weight = NO_SEER_SPOKE * _fit(notes, all_false, proven, odds)
             self.told.append(_Story(0, self.no_seer, weight))
+
+    def reading(self, notes: Notes, known: KnownSides) -> Reading:
+        """The reading of a player who is sure of `known`."""
+        refuted = frozenset(
+            [
+                story.seer
+                for story in self.told
+                for seat, wolf in known.items()
+                if story.sides.get(seat, wolf) != wolf
+            ]
+        )
+        if refuted not in self._readings:
+            self._readings[refuted] = _mix(notes, self, refuted)
+        return self._readings[refuted]
 
 
 def _night_deaths(notes: Notes, odds: list[float]) -> None:
@@ -115,7 +116,7 @@ def _manner(notes: Notes, odds: list[float]) -> None:
         odds[seat] *= SAID_NOTHING
 
 
-def _ballots(notes: Notes, sides: Sides, odds: list[float]) -> None:
+def _ballots(notes: Notes, sides: KnownSides, odds: list[float]) -> None:
     """A vote for sheriff is the opposite of a vote to exile."""
     for ballot in notes.ballots:
         hostile = ballot.phase == "day"
@@ -128,28 +129,30 @@ def _ballots(notes: Notes, sides: Sides, odds: list[float]) -> None:
 
 def _seers_words(notes: Notes, true_seer: int, odds: list[float]) -> None:
     """The true seer's badge goes to his last good check (警徽流). A false one shields his own."""
-    if true_seer in notes.heirs:
-        odds[notes.heirs[true_seer]] *= HEIR_TO_THE_SEERS_BADGE
-    for seer, reports in notes.reports.items():
+    if heir := notes.heirs.get(true_seer):
+        odds[heir] *= HEIR_TO_THE_SEERS_BADGE
+    for seer, reports in notes.first_reports.items():
         if seer != true_seer:
             for seat in reports:
                 odds[seat] *= ACCUSED_BY_A_FALSE_SEER if reports[seat] else CLEARED_BY_A_FALSE_SEER
 
 
-def _proven(notes: Notes) -> Sides:
+def _proven(notes: Notes) -> KnownSides:
     """The cards that were shown, and whoever else claimed one of them."""
     proven = notes.shown.copy()
-    for role, holder in notes.shown_roles.items():
+    for role, holder in notes.shown_gods.items():
         for seat in notes.claimants.get(role, ()):
             proven[seat] = seat != holder
     return proven
 
 
-def _if_true(notes: Notes, seer: int, all_false: Sides, proven: Sides) -> Sides | None:
+def _if_true(
+    notes: Notes, seer: int, all_false: KnownSides, proven: KnownSides
+) -> KnownSides | None:
     """The sides that follow if `seer` is true, or None if he cannot be."""
     sides = all_false.copy()
     sides[seer] = False
-    for facts in (notes.reports.get(seer, {}), proven):
+    for facts in (notes.first_reports.get(seer, {}), proven):
         for seat in facts:
             if sides.setdefault(seat, facts[seat]) != facts[seat]:
                 return None
@@ -158,7 +161,7 @@ def _if_true(notes: Notes, seer: int, all_false: Sides, proven: Sides) -> Sides 
     return None if all_dead or wolves > notes.wolves else sides
 
 
-def _fit(notes: Notes, sides: Sides, proven: Sides, odds: list[float]) -> float:
+def _fit(notes: Notes, sides: KnownSides, proven: KnownSides, odds: list[float]) -> float:
     """How much likelier the clues make these sides than a blind guess would."""
     prior, fit = notes.wolves / len(notes.seats), 1.0
     for seat in sides:
@@ -187,10 +190,10 @@ def _chances(notes: Notes, odds: list[float], story: _Story) -> list[float]:
     return story.chances
 
 
-def _mix(notes: Notes, stories: _Stories, refuted: int) -> Reading:
+def _mix(notes: Notes, stories: Stories, refuted: frozenset[int]) -> Reading:
     first = second = None
     for story in stories.told:
-        if refuted >> story.seer & 1:
+        if story.seer in refuted:
             continue
         if first is None or story.weight > first.weight:
             first, second = story, first
@@ -204,7 +207,7 @@ def _mix(notes: Notes, stories: _Stories, refuted: int) -> Reading:
         chances = [a + share * (b - a) for a, b in zip(chances, others, strict=True)]
 
     gains = chances.copy()
-    for seat, role in notes.claims.items():
+    for seat, role in notes.god_claims.items():
         gains[seat] -= (SEERS_WORTH if role == "seer" else GODS_WORTH) * (1.0 - chances[seat])
     return ranked(notes, chances, gains, first.seer or None)
 

@@ -6,16 +6,17 @@ from functools import cache
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.actions import Action, Verdict
 from werewolf_sim.engine.boards import MAX_SEATS
-from werewolf_sim.wording.phrasebook import built_in
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.wording.phrasebook import built_in, load_phrases
 
-Ways = list[str]  # of saying one thing
+Ways = list[str]  # Several ways to say one thing.
 
 
 class _Sentences:
     """A language's lines, filled in once for every role and seat."""
 
-    def __init__(self, language: str) -> None:
-        voice, phrases = built_in(language, "voice.toml"), built_in(language, "phrases.toml")
+    def __init__(self, language: str, ruleset: Ruleset) -> None:
+        voice, phrases = built_in(language, "voice.toml"), load_phrases(language, ruleset=ruleset)
         self.space: str = phrases["words"]["space"]
         self.nothing: Ways = voice["small_talk"]["day"]
         self.claim: dict[str, Ways] = {
@@ -38,9 +39,12 @@ _sentences = cache(_Sentences)
 
 
 class Voice:
-    def __init__(self, language: str, rng: random.Random) -> None:
-        self._sentences = _sentences(language)
-        self._rng = rng
+    def __init__(self, language: str, rng: random.Random, ruleset: Ruleset) -> None:
+        self._language, self._rng, self._ruleset = language, rng, ruleset
+
+    @property
+    def _sentences(self) -> _Sentences:
+        return _sentences(self._language, self._ruleset)
 
     def to_table(
         self,
@@ -80,7 +84,7 @@ class Voice:
 
 def _grounds(notes: Notes, seat: int) -> str:
     """The public reason that best explains suspecting `seat`."""
-    role = notes.claims.get(seat)
+    role = notes.god_claims.get(seat)
     if role and len(notes.claimants[role]) > 1:
         return "false_seer" if role == "seer" else "false_god"
     if seat in notes.accused:

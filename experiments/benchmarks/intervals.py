@@ -15,10 +15,10 @@ from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.differences import Differences
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.ratings import Ratings
-from werewolf_sim.runner.experiment import load_experiment
-from werewolf_sim.runner.schedule import schedule_of
+from werewolf_sim.experiment.file import load_experiment
+from werewolf_sim.experiment.schedule import schedule_of
+from werewolf_sim.store.counts import FIELDS
 from werewolf_sim.store.rows import GameRow, Meta, Seat
-from werewolf_sim.store.tallies import FIELDS
 
 DEALS = {"sides": 60, "mixed": 120, "seat": 120}
 WOLVES_WIN = 0.55  # between equal agents
@@ -108,8 +108,8 @@ def one_run(arguments):
 def theory(design):
     """The paired t-test's power, from the mean and spread of a deal's difference in a huge run."""
     seats = sample.seats_frame(simulate(design, 10**6, GAP, 20_000))
-    keys = ["unit", "agent", "team"] if design == "sides" else ["unit", "agent"]
-    by_deal = seats.groupby(keys).won.mean().groupby(["unit", "agent"]).mean().unstack()
+    keys = ["deal_key", "agent", "team"] if design == "sides" else ["deal_key", "agent"]
+    by_deal = seats.groupby(keys).won.mean().groupby(["deal_key", "agent"]).mean().unstack()
     gaps, degrees = by_deal.a - by_deal.b, DEALS[design] - 1
     shift = gaps.mean() / gaps.std() * np.sqrt(DEALS[design])
     return stats.nct.sf(special.stdtrit(degrees, 0.975), degrees, shift)

@@ -15,9 +15,9 @@ from pathlib import Path
 import openai
 
 from werewolf_sim import run_experiment
+from werewolf_sim.experiment.file import load_experiment
+from werewolf_sim.experiment.plan import plan_of
 from werewolf_sim.llm.tokens import estimate
-from werewolf_sim.runner.experiment import load_experiment
-from werewolf_sim.runner.plan import plan_of
 from werewolf_sim.runner.tournament import RunOptions, play_plan
 
 IN_FLIGHT, DELAY, WARM_UP, SECONDS = 128, 0.5, 5, 20

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from urllib.request import urlopen
 
-from werewolf_sim.display.viewer import open_server
+from werewolf_sim.web.viewer import open_server
 
 AGENT = sys.argv[1] if sys.argv[1:] else "random"
 

@@ -6,9 +6,9 @@ from hypothesis import assume
 from hypothesis import strategies as st
 from msgspec import structs
 
+from support.table import RULES
 from werewolf_sim import InputError, Verdict
 from werewolf_sim.engine.boards import make_board
-from werewolf_sim.engine.roles import CARDS, REPEATABLE
 
 SETTINGS = {
     "sheriff": st.booleans(),
@@ -27,6 +27,8 @@ SETTINGS = {
     "statements": st.sampled_from([True, True, False]),
     "tied_players_vote": st.booleans(),
     "max_ballots": st.sampled_from([3, 2, 1]),
+    "talk_order": st.just("seats"),
+    "ballots": st.just("shown"),
     "explode": st.sampled_from(["own_turn", "any_time", "never"]),
 }
 seeds = st.integers(0, 2**32)
@@ -34,7 +36,9 @@ seeds = st.integers(0, 2**32)
 
 @st.composite
 def boards(draw, **fixed):
-    cards = [role for role in CARDS if role not in REPEATABLE and draw(st.booleans())]
+    cards = [
+        name for name, role in RULES.roles.items() if not role.repeatable and draw(st.booleans())
+    ]
     cards += ["werewolf"] * draw(st.integers(0, 4)) + ["villager"] * draw(st.integers(0, 7))
     try:
         return make_board(cards, draw(st.fixed_dictionaries(SETTINGS)) | fixed)
@@ -57,7 +61,7 @@ def any_move(observation, seed):
     if action.action in ("speak", "last_words"):
         seat = rng.randint(1, observation.board.size)
         stated = {
-            "claim": rng.choice([None, *CARDS]),
+            "claim": rng.choice([None, *RULES.roles]),
             "checks": (Verdict(seat, "wolf"),),
             "call": seat,
         }

@@ -9,23 +9,21 @@ from typing import get_args, get_type_hints
 import typer
 
 import werewolf_sim
-from support.table import play
-from werewolf_sim import Event, Game, Report, cli, rl
+from support.table import RULES, play
+from werewolf_sim import Game, Report, cli, plugins, rl
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.quiz import quiz_score
 from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.actions import VERBS
 from werewolf_sim.engine.boards import BOARDS, make_board
-from werewolf_sim.engine.roles import CARDS
 from werewolf_sim.engine.settings import Settings
+from werewolf_sim.experiment.agent_code import BUILT_IN
+from werewolf_sim.experiment.file import AgentSpec, Experiment, load_experiment
+from werewolf_sim.experiment.schedule import schedule_of
 from werewolf_sim.llm.options import ModelOptions, Price
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.records import record
 from werewolf_sim.records.referee import summary
-from werewolf_sim.runner.agent_code import BUILT_IN
-from werewolf_sim.runner.experiment import AgentSpec, Experiment, load_experiment
-from werewolf_sim.runner.schedule import schedule_of
-from werewolf_sim.wording.phrasebook import built_in
+from werewolf_sim.wording.phrasebook import load_phrases
 
 
 def surface(report):
@@ -41,7 +39,7 @@ def surface(report):
 
 
 def _python():
-    for module in (werewolf_sim, rl):
+    for module in (werewolf_sim, plugins, rl):
         for name in module.__all__:
             item, full = getattr(module, name), f"{module.__name__}.{name}"
             yield from _member(full, item)
@@ -90,12 +88,14 @@ def _rules():
     for name, kind in get_type_hints(Settings).items():
         yield f"rule {name} = {getattr(Settings(), name)!r}"
         yield from (f"rule {name} {value!r}" for value in _choices(kind))
-    yield from (f"role {name}" for name in CARDS)
-    yield from (f"action {name} answers {verb.question or 'any'}" for name, verb in VERBS.items())
+    yield from (f"role {name}" for name in RULES.roles)
+    yield from (
+        f"action {name} answers {verb.question or 'any'}" for name, verb in RULES.verbs.items()
+    )
     for board in map(make_board, BOARDS):
         rules = f"sheriff={board.settings.sheriff} win={board.settings.win}"
         yield f"board {board.name} {board.counts} {rules}"
-    for kind in Event.__subclasses__():
+    for kind in RULES.events.values():
         yield from (f"event {kind.__struct_config__.tag} {name}" for name in kind.__struct_fields__)
     # Runs of different releases are paired on these.
     yield f"deal Game(seed=7) {' '.join(Game(seed=7).roles)}"
@@ -107,9 +107,11 @@ def _rules():
 
 def _prompts(game):
     """A researcher's copy of the templates uses these. Causes of death and of winning are keys."""
-    for table, phrases in built_in("en", "phrases.toml").items():
+    for table, phrases in load_phrases("en").items():
         for key, phrase in phrases.items():
             yield f"phrase {table}.{key}"
+            if table in ("rules", "advice"):  # These are templates, with no blanks of their own.
+                continue
             blanks = [blank for _, blank, _, _ in Formatter().parse(phrase) if blank]
             yield from (f"phrase {table}.{key} {{{blank}}}" for blank in blanks)
     prompter, variables = Prompter("en", ModelOptions()), set()

@@ -6,11 +6,15 @@ Each letter is a seat's role and each string a round. A decision is "[seats] act
 followed by any of `election`, `night`, `ballot=2`, `turn=2`, `caught=true` or `saw=1`.
 """
 
+from itertools import islice
+
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.game import replay
+from werewolf_sim.engine.replay import retrace
+from werewolf_sim.engine.ruleset import built_in_rules
 from werewolf_sim.records.record import parse_record
 from werewolf_sim.records.referee import referee, summary
 
+RULES = built_in_rules()
 ROLES = {
     **{"W": "werewolf", "X": "white_wolf_king", "K": "wolf_king", "V": "villager"},
     **{"S": "seer", "T": "witch", "H": "hunter", "G": "guard", "I": "idiot"},
@@ -72,7 +76,7 @@ class Played:
         """What `seat` saw when it was last asked `question`."""
         decisions = self.transcript.decisions
         index = max(i for i, d in enumerate(decisions) if (d.question, d.seat) == (question, seat))
-        return replay(self.transcript, decisions[:index]).observe(seat)
+        return next(islice(retrace(self.transcript), index, None))[0].observe(seat)
 
 
 def play(letters, *rounds, **rules):

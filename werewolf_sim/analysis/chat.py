@@ -7,12 +7,10 @@ from typing import Any
 import msgspec
 
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.roles import parse_role
 from werewolf_sim.engine.spelling import one_of
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.store.verify import retrace
 
 OUTCOMES = ("won", "lost")
 
@@ -26,7 +24,7 @@ def chat_examples(
 ) -> Iterator[dict[str, Any]]:
     """The filters are checked at once; the examples are made as they are read."""
     names = [one_of("agent", agent, run.meta.agents) for agent in agents]
-    cards = [parse_role(role) for role in roles]
+    cards = [run.meta.ruleset.role_named(role) for role in roles]
     won = None if outcome is None else one_of("outcome", outcome, OUTCOMES) == "won"
     return _examples(run, language, names, cards, won)
 
@@ -37,7 +35,9 @@ def _examples(
     # The prompt asks for just the private fields that the answer has.
     prompters = {
         (reasons, believes): Prompter(
-            language, ModelOptions(style="reasoned" if reasons else "direct", beliefs=believes)
+            language,
+            ModelOptions(style="reasoned" if reasons else "direct", beliefs=believes),
+            run.ruleset,
         )
         for reasons in (False, True)
         for believes in (False, True)
@@ -55,7 +55,9 @@ def _examples(
         }
         if not wanted:
             continue
-        for game, decision in retrace(run.transcript(row.game), row.game):
+        for game, decision in run.retrace(row.game):
+            if decision is None:
+                break
             action = decision.action
             # A record leaves out what it did not note, so its bare passes may be nobody's choice.
             unnoted = run.meta.design == "records" and action == Action("pass")

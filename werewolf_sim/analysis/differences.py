@@ -25,7 +25,7 @@ class Differences:
         if seats.empty:
             return
         self._games += seats["game"].nunique()
-        cells = seats.groupby(["unit", "team", "company", "agent"])["won"]
+        cells = seats.groupby(["deal_key", "team", "stratum", "agent"])["won"]
         rates, sizes = cells.mean().unstack("agent"), cells.size().unstack("agent")
         present = [agent for agent in self._agents if agent in rates]
         for agent, other in combinations(present, 2):
@@ -55,7 +55,7 @@ class Differences:
         if not gaps.empty:
             sums = (
                 gaps.assign(gap=gaps["gap"] * gaps["weight"])
-                .groupby("unit")[["gap", "weight"]]
+                .groupby("deal_key")[["gap", "weight"]]
                 .sum()
             )
             self._pairs[agent, other, side].add((sums["gap"] / sums["weight"]).to_numpy(float))
@@ -80,16 +80,21 @@ def _overall(rates: pd.DataFrame, sizes: pd.DataFrame, agent: str, other: str) -
     """Where agents play whole sides, the two sides weigh the same. Elsewhere each seat does."""
     cells = pd.DataFrame({"gap": rates[agent] - rates[other], "weight": sizes[agent]})
     gaps = cells.dropna().reset_index()
-    by_seat = gaps["company"].str.startswith(NO_OPPONENT).astype(bool)
+    by_seat = gaps["stratum"].str.startswith(NO_OPPONENT).astype(bool)
 
     # Without self-play the two never share each other as company, but they do swap places.
-    ours = rates[agent][rates.index.get_level_values("company") == other].droplevel("company")
-    theirs = rates[other][rates.index.get_level_values("company") == agent].droplevel("company")
+    ours = rates[agent][rates.index.get_level_values("stratum") == other].droplevel("stratum")
+    theirs = rates[other][rates.index.get_level_values("stratum") == agent].droplevel("stratum")
     swapped = (ours - theirs).dropna().rename("gap").reset_index()
-    swapped = swapped[~swapped["unit"].isin(gaps["unit"][gaps["company"].isin([agent, other])])]
+    swapped = swapped[
+        ~swapped["deal_key"].isin(gaps["deal_key"][gaps["stratum"].isin([agent, other])])
+    ]
 
     whole = (
-        pd.concat([gaps[~by_seat], swapped]).groupby(["unit", "team"])["gap"].mean().reset_index()
+        pd.concat([gaps[~by_seat], swapped])
+        .groupby(["deal_key", "team"])["gap"]
+        .mean()
+        .reset_index()
     )
-    whole = whole[whole.groupby("unit")["team"].transform("size") == 2].assign(weight=1)
+    whole = whole[whole.groupby("deal_key")["team"].transform("size") == 2].assign(weight=1)
     return pd.concat([gaps[by_seat], whole])

@@ -7,10 +7,12 @@ import pandas as pd
 
 from werewolf_sim.analysis.differences import turned_round
 from werewolf_sim.analysis.intervals import FEWEST_DEALS
-from werewolf_sim.analysis.sample import Counts
+from werewolf_sim.analysis.sample import GameTotals
 from werewolf_sim.store.reader import Reader
 
-_AS = {"both": "", "wolves": " as wolves", "good": " as the good side", "lovers": " as lovers"}
+
+def _as(side: str) -> str:
+    return {"both": "", "good": " as the good side"}.get(side, f" as {side}")
 
 
 def findings(differences: pd.DataFrame, by_side: pd.DataFrame) -> list[str]:
@@ -18,7 +20,7 @@ def findings(differences: pd.DataFrame, by_side: pd.DataFrame) -> list[str]:
         return ["No game is finished yet."]
     if differences.empty:
         rates = [
-            f"{row['agent']} won {row['rate']:.1%} of {count(row['games'], 'game')}{_AS[row['side']]} "
+            f"{row['agent']} won {row['rate']:.1%} of {count(row['games'], 'game')}{_as(row['side'])} "
             f"(95% interval {100 * row['low']:.1f} to {row['high']:.1%})."
             for row in by_side.to_dict("records")
         ]
@@ -41,19 +43,19 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
     if row["distinct"]:
         overall = " Over both sides the run cannot tell them apart." if row is not rows[0] else ""
         return (
-            f"{ahead} wins more often than {behind}{_AS[row['side']]}, by {100 * gap:.1f} points "
+            f"{ahead} wins more often than {behind}{_as(row['side'])}, by {100 * gap:.1f} points "
             f"({interval}, {_corrected_p(row)}).{overall}"
         )
     if row["deals"] < FEWEST_DEALS:
         return (
-            f"This run cannot tell {ahead} from {behind}{_AS[row['side']]}: no gap can show in fewer "
+            f"This run cannot tell {ahead} from {behind}{_as(row['side'])}: no gap can show in fewer "
             f"than {FEWEST_DEALS} deals, and it has {row['deals']}."
         )
     if low > 0:
         interval += f", but {_corrected_p(row)} over all the comparisons"
     needed = float(f"{row['games_needed']:.2g}")
     return (
-        f"This run cannot tell {ahead} from {behind}{_AS[row['side']]}: the gap is {100 * gap:.1f} "
+        f"This run cannot tell {ahead} from {behind}{_as(row['side'])}: the gap is {100 * gap:.1f} "
         f"points ({interval}). Finding a 5-point gap would take a run of about "
         f"{needed:,.0f} games."
     )
@@ -87,7 +89,7 @@ def _corrected_p(row: dict[Any, Any]) -> str:
 
 def caveats(
     runs: Sequence[Reader],
-    counts: Counts,
+    counts: GameTotals,
     ratings: pd.DataFrame,
     models: pd.DataFrame,
     by_agent: pd.DataFrame,
@@ -98,7 +100,11 @@ def caveats(
             counts.winners["draw"],
             "ended in a draw: a loss for all in win rates, left out of ratings",
         ),
-        (counts.winners["lovers"], "went to the lovers: left out of ratings"),
+        *(
+            (won, f"went to the {side}: left out of ratings")
+            for side, won in counts.winners.items()
+            if side not in ("good", "wolves", "draw")
+        ),
         (counts.undecided, "had no winner where the record ends: left out"),
         (counts.repeated, "repeated another, with the same deal and agents: left out"),
         (
@@ -121,7 +127,7 @@ def caveats(
     if ratings["agent"].nunique() > 1:
         for side, rows in ratings[~ratings["identified"]].groupby("side"):
             notes.append(
-                f"These games cannot identify a rating{_AS[str(side)]} for {', '.join(rows['agent'])}: "
+                f"These games cannot identify a rating{_as(str(side))} for {', '.join(rows['agent'])}: "
                 "that takes games in which that side's line-up changes and the other's does not."
             )
     return list(dict.fromkeys(notes))

@@ -54,7 +54,7 @@ class Rates:
         if rows.empty:
             return
         used = list(dict.fromkeys(column for pair in self.measures.values() for column in pair))
-        grouped = rows.groupby([*self.keys, "unit"], sort=False)
+        grouped = rows.groupby([*self.keys, "deal_key"], sort=False)
         deals, games = grouped[used].sum(), grouped["game"].nunique()
         columns: dict[tuple[str, str], ArrayLike] = {("", "games"): games.to_numpy(float)}
         for name, pair in self.measures.items():

@@ -1,13 +1,12 @@
 """A quiz's score, beside the original players' and chance."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from werewolf_sim.analysis.intervals import FEWEST_DEALS, Rates, Z, t_quantile
-from werewolf_sim.runner.quiz import Answer
 
 _MEASURES = {
     "accuracy": ("hit", "one"),
@@ -18,9 +17,24 @@ _MEASURES = {
 }
 
 
-def quiz_score(answers: Sequence[Answer]) -> dict[str, Any]:
+class MarkedVote(NamedTuple):
+    """One answer to a quiz. A hit is a vote for a wolf."""
+
+    game: int
+    deal_key: int
+    hit: bool
+    original_hit: bool
+    chance: float
+    fallback: bool
+    beliefs: int
+    belief_error: float
+
+
+def quiz_score(answers: Sequence[MarkedVote]) -> dict[str, Any]:
     """Intervals are clustered by game, or by deal where games share one."""
-    rows = pd.DataFrame(answers, columns=list(Answer._fields)).astype(float).assign(one=1, quiz=0)
+    rows = (
+        pd.DataFrame(answers, columns=list(MarkedVote._fields)).astype(float).assign(one=1, quiz=0)
+    )
     rates = Rates(["quiz"], _MEASURES)
     rates.add(rows)
     score: dict[str, Any] = {"positions": len(rows), "games": int(rows["game"].nunique())}
@@ -29,7 +43,7 @@ def quiz_score(answers: Sequence[Answer]) -> dict[str, Any]:
         values = [None] * 3 if table.empty else table[["rate", "low", "high"]].iloc[0].tolist()
         score |= _with_interval(name, values)
     for name, column in (("over_original", "original_hit"), ("over_chance", "chance")):
-        gaps = (rows["hit"] - rows[column]).groupby(rows["unit"])
+        gaps = (rows["hit"] - rows[column]).groupby(rows["deal_key"])
         score |= _with_interval(name, _paired(gaps.sum().to_numpy(), gaps.size().to_numpy()))
     return score
 

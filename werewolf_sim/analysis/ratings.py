@@ -17,7 +17,6 @@ from scipy import sparse, special
 
 from werewolf_sim.analysis.intervals import Floats, t_quantile
 from werewolf_sim.analysis.sample import Played
-from werewolf_sim.engine.roles import WOLVES
 
 ELO = 400 / log(10)
 SIDES = ("wolves", "good")
@@ -31,16 +30,18 @@ class Ratings:
         self._patterns: dict[tuple[float, ...], int] = {}
         self._games: Counter[str] = Counter()
         self._wolves_share = 0.5
-        self._pattern, self._unit, self._won = array("q"), array("q"), array("b")
+        self._pattern, self._deal, self._won = array("q"), array("q"), array("b")
 
     def add(self, games: Sequence[Played]) -> None:
-        self._wolves_share = np.mean([seat.role in WOLVES for seat in games[0].seats]).item()
+        self._wolves_share = np.mean(
+            [seat.role in games[0].wolf_team for seat in games[0].seats]
+        ).item()
         for game in games:
             if game.complete and game.row.winner in SIDES:
                 shares = self._shares(game)
                 self._games.update({seat.agent for seat in game.seats})
                 self._pattern.append(self._patterns.setdefault(shares, len(self._patterns)))
-                self._unit.append(game.row.unit)
+                self._deal.append(game.row.deal_key)
                 self._won.append(game.row.winner == "wolves")
 
     def fit(self) -> tuple[pd.DataFrame, tuple[float, float, float] | None]:
@@ -48,7 +49,7 @@ class Ratings:
         if not self._won:
             return pd.DataFrame(columns=COLUMNS.split()), None
         design, pattern = np.array(list(self._patterns)), np.array(self._pattern)
-        fit = _Fit(design, pattern, np.array(self._unit), np.array(self._won, float))
+        fit = _Fit(design, pattern, np.array(self._deal), np.array(self._won, float))
         played = (design != 0).T @ np.bincount(pattern)
         rows, means = [], []
         for side, first in zip(SIDES, (1, 1 + len(self._agents)), strict=True):
@@ -98,8 +99,8 @@ class Ratings:
         background = game.meta.schedule.get("background")
         shares, agents = [1.0] + [0.0] * 2 * len(self._agents), len(self._agents)
         rated = [seat for seat in game.seats if seat.agent != background]
-        wolves = [seat.agent for seat in rated if seat.role in WOLVES]
-        good = [seat.agent for seat in rated if seat.role not in WOLVES]
+        wolves = [seat.agent for seat in rated if seat.role in game.wolf_team]
+        good = [seat.agent for seat in rated if seat.role not in game.wolf_team]
         for team, first, sign in ((wolves, 1, 1), (good, 1 + agents, -1)):
             for agent in set(team):
                 shares[first + self._column[agent]] = sign * team.count(agent) / len(team)

@@ -15,7 +15,7 @@ from werewolf_sim.analysis.forks import compare_forks
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.usage import usage
-from werewolf_sim.engine.roles import CARDS
+from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.store.reader import Reader
 
 _GROUPINGS = {
@@ -24,10 +24,6 @@ _GROUPINGS = {
     "by_side": ["agent", "side"],
     "by_seat": ["agent", "seat"],
     "by_opponent": ["agent", "role", "opponent"],
-}
-_ORDER = {
-    name: n
-    for n, name in enumerate(("all wolves", "all good", "wolves", "good", "lovers", "both", *CARDS))
 }
 
 
@@ -71,7 +67,10 @@ class Report:
 class Statistics:
     """Takes a sample a chunk at a time, so memory does not grow with it."""
 
-    def __init__(self, agents: Sequence[str]) -> None:
+    def __init__(self, agents: Sequence[str], ruleset: Ruleset | None = None) -> None:
+        ruleset = ruleset or built_in_rules()
+        self._sides = ("wolves", "good", *ruleset.results[2:], "both")
+        self._roles = ("all wolves", "all good", *ruleset.roles)
         self.agents = list(agents)
         measures = {"won": ("won", "one"), "fallbacks": ("fallbacks", "decisions")}
         self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}
@@ -101,7 +100,8 @@ class Statistics:
         """Agents as the experiment lists them, and roles as the rulebook does."""
         agents = {agent: place for place, agent in enumerate(self.agents)}
         orders = dict.fromkeys(("agent", "opponent", "wolves", "good"), agents)
-        orders |= dict.fromkeys(("role", "side"), _ORDER)
+        orders["side"] = {side: place for place, side in enumerate(self._sides)}
+        orders["role"] = {role: place for place, role in enumerate(self._roles)}
         return table.sort_values(
             keys,
             key=lambda column: (
@@ -113,17 +113,19 @@ class Statistics:
 
 
 def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
-    statistics = Statistics(list(dict.fromkeys(name for run in runs for name in run.meta.agents)))
-    counts, forks, changes = sample.Counts(), compare_forks(runs), []
+    agents = list(dict.fromkeys(name for run in runs for name in run.meta.agents))
+    ruleset = runs[0].meta.ruleset
+    statistics = Statistics(agents, ruleset)
+    counts, forks, changes = sample.GameTotals(), compare_forks(runs), []
     if len(forks) < 2:
         changes = sample.check_combinable(runs, allow_changes)
         statistics.add(sample.deals_of(runs, counts))
-    else:  # they go on from different positions, so no table may pool them
-        counts.winners.update(str(row.winner) for run in runs for row in run.games())
+    else:  # They go on from different positions, so no table may pool them.
+        counts.winners.update(row.winner for run in runs for row in run.games() if row.winner)
 
     ratings, bias = statistics.ratings.fit()
     differences, models = statistics.differences.table(), usage(runs)
-    if not forks.empty:  # a fork's agents keep their seats, so nothing compares them
+    if not forks.empty:  # A fork's agents keep their seats, so nothing compares them.
         ratings, bias, differences, counts.deals = ratings[:0], None, differences[:0], 1
     tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
     matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])
@@ -131,7 +133,7 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         games=counts.winners.total(),
         deals=counts.deals,
         unfinished=counts.undecided + sum(run.meta.planned - run.count("games") for run in runs),
-        winners={side: counts.winners[side] for side in ("good", "wolves", "lovers", "draw")},
+        winners={side: counts.winners[side] for side in (*ruleset.results, *counts.winners)},
         findings=fork_findings(forks) or findings(differences, tables["by_side"]),
         notes=changes + caveats(runs, counts, ratings, models, tables["by_agent"]),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),

@@ -13,14 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from werewolf_sim.engine.roles import WOLVES
 from werewolf_sim.errors import InputError
+from werewolf_sim.store.counts import FIELDS
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow, Meta, Seat
-from werewolf_sim.store.tallies import FIELDS
 
 _CHUNK_GAMES = 2500
-NO_OPPONENT = "\t"  # starts a company that is a whole table; no agent's name can hold it
+NO_OPPONENT = "\t"  # It starts a stratum that is a whole table. No agent's name can hold it.
 
 
 @dataclass
@@ -33,17 +32,21 @@ class Played:
     complete: bool
 
     @cached_property
+    def wolf_team(self) -> frozenset[str]:
+        return self.meta.ruleset.wolf_team
+
+    @cached_property
     def matchup(self) -> tuple[str, str] | None:
         """The wolves' agent and the good side's, if it was set up as one against the other."""
-        wolves = {seat.agent for seat in self.seats if seat.role in WOLVES}
-        good = {seat.agent for seat in self.seats if seat.role not in WOLVES}
+        wolves = {seat.agent for seat in self.seats if seat.role in self.wolf_team}
+        good = {seat.agent for seat in self.seats if seat.role not in self.wolf_team}
         if self.meta.design in ("mixed", "seat") or len(wolves) > 1 or len(good) > 1:
             return None
         return wolves.pop(), good.pop()
 
 
 @dataclass
-class Counts:
+class GameTotals:
     winners: Counter[str] = field(default_factory=Counter)
     deals: int = 0
     repeated: int = 0
@@ -86,17 +89,22 @@ def _differing_rules(one: Meta, other: Meta) -> list[str]:
     def rules(meta: Meta) -> dict[str, set[object]]:
         names = meta.boards[0].settings.__struct_fields__
         settings = {name: {getattr(b.settings, name) for b in meta.boards} for name in names}
-        return {"the board": {board.cards for board in meta.boards}, **settings}
+        return {
+            "the board": {board.cards for board in meta.boards},
+            "their plug-ins": {plugin.digest for plugin in meta.ruleset.plugins},
+            "the version of the rules": {meta.rules_version},
+            **settings,
+        }
 
     ours, theirs = rules(one), rules(other)
     return [name for name in ours if ours[name] != theirs[name]]
 
 
-def deals_of(runs: Sequence[Reader], counts: Counts) -> Iterator[list[Played]]:
+def deals_of(runs: Sequence[Reader], counts: GameTotals) -> Iterator[list[Played]]:
     """Each deal's games, from whichever runs hold them. A game in two runs counts once."""
     streams = [_played(run) for run in runs]
-    merged = heapq.merge(*streams, key=lambda game: game.row.unit)
-    for _, games in groupby(merged, key=lambda game: game.row.unit):
+    merged = heapq.merge(*streams, key=lambda game: game.row.deal_key)
+    for _, games in groupby(merged, key=lambda game: game.row.deal_key):
         distinct: dict[tuple[Seat, ...], Played] = {}
         for game in sorted(games, key=lambda game: not game.complete):
             if game.row.winner is None:
@@ -117,7 +125,7 @@ def _seating(game: Played) -> tuple[Seat, ...]:
 
 
 def _played(run: Reader) -> Iterator[Played]:
-    for _, group in groupby(run.games(by_unit=True), key=lambda row: row.unit):
+    for _, group in groupby(run.games(by_deal=True), key=lambda row: row.deal_key):
         rows = list(group)
         for row in rows:
             yield Played(row, row.seat_list(), run.meta, len(rows) >= run.meta.per_deal)
@@ -137,7 +145,7 @@ def in_chunks(deals: Iterable[list[Played]]) -> Iterator[list[Played]]:
 def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
     """A row for each seat that is compared: the background of a `seat` design is left out.
 
-    `company` is what a seat must share with another agent's for the two to be compared.
+    `stratum` is what a seat must share with another agent's for the two to be compared.
     """
     seats = [seat for game in games for seat in game.seats]
     sizes = [len(game.seats) for game in games]
@@ -147,7 +155,7 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
 
     agent = np.array([seat.agent for seat in seats], object)
     side = np.array([seat.side for seat in seats], object)
-    wolf = np.array([seat.role in WOLVES for seat in seats])
+    wolf = np.array([seat.role in game.wolf_team for game in games for seat in game.seats])
     wolves, good = (each_seat([game.matchup and game.matchup[n] for game in games]) for n in (0, 1))
     opponent = np.where(wolf, good, wolves)
     backgrounds = [game.meta.schedule.get("background") for game in games]
@@ -155,12 +163,12 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
         b or "\t".join(sorted(game.meta.agents)) for b, game in zip(backgrounds, games, strict=True)
     ]
     # One flat list is far quicker to decode than a list for each seat.
-    flat = ",".join([game.row.tallies for game in games]).replace("[", "").replace("]", "")
+    flat = ",".join([game.row.counts for game in games]).replace("[", "").replace("]", "")
     counts = np.array(msgspec.json.decode(f"[{flat}]"), float).reshape(len(seats), len(FIELDS))
     frame = pd.DataFrame(
         {
             "game": each_seat(list(range(len(games))), int),
-            "unit": each_seat([game.row.unit for game in games], np.int64),
+            "deal_key": each_seat([game.row.deal_key for game in games], np.int64),
             "complete": each_seat([game.complete for game in games], bool),
             "seat": [number for size in sizes for number in range(1, size + 1)],
             "agent": agent,
@@ -168,7 +176,7 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
             "side": side,
             "team": np.where(wolf, "wolves", "good"),
             "opponent": opponent,
-            "company": np.where(
+            "stratum": np.where(
                 pd.isna(opponent), each_seat([NO_OPPONENT + t for t in tables]), opponent
             ),
             "won": side == each_seat([game.row.winner for game in games]),
@@ -182,8 +190,8 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
 
 def matchups_frame(games: Sequence[Played]) -> pd.DataFrame:
     rows = [
-        (index, game.row.unit, *game.matchup, game.row.winner == "wolves", 1)
+        (index, game.row.deal_key, *game.matchup, game.row.winner == "wolves", 1)
         for index, game in enumerate(games)
         if game.matchup
     ]
-    return pd.DataFrame(rows, columns=["game", "unit", "wolves", "good", "won", "one"])
+    return pd.DataFrame(rows, columns=["game", "deal_key", "wolves", "good", "won", "one"])

@@ -8,14 +8,14 @@ import msgspec
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.records.export import to_record
+from werewolf_sim.store.counts import FIELDS
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import CallRow, GameRow
-from werewolf_sim.store.tallies import FIELDS
 
 Row = dict[str, Any]
 
 
-class Table(NamedTuple):
+class FlatTable(NamedTuple):
     """`columns` is "name:type" words. A json column holds lists or objects."""
 
     columns: str
@@ -47,8 +47,8 @@ def _games(run: Reader) -> Iterator[Row]:
 
 def _seats(run: Reader) -> Iterator[Row]:
     for row in run.games():
-        tallies = msgspec.json.decode(row.tallies)
-        for number, (seat, tally) in enumerate(zip(row.seat_list(), tallies, strict=True), 1):
+        counts = msgspec.json.decode(row.counts)
+        for number, (seat, own) in enumerate(zip(row.seat_list(), counts, strict=True), 1):
             yield {
                 "game": row.game,
                 "deal": row.deal,
@@ -57,7 +57,7 @@ def _seats(run: Reader) -> Iterator[Row]:
                 "side": seat.side,
                 "agent": seat.agent,
                 "won": row.winner and row.winner == seat.side,
-                **dict(zip(FIELDS, tally, strict=True)),
+                **dict(zip(FIELDS, own, strict=True)),
             }
 
 
@@ -136,7 +136,7 @@ def _decisions(row: GameRow, game: Transcript) -> Iterator[Row]:
 
 
 def _of_call(call: CallRow, table: str) -> Row:
-    fields = call._asdict() | {"call_id": call.call}  # in `speeches`, `call` is a seat
+    fields = call._asdict() | {"call_id": call.call}  # In `speeches`, `call` is a seat.
     return {column: fields.get(column) for column in TABLES[table].types}
 
 
@@ -145,7 +145,7 @@ def _calls(run: Reader) -> Iterator[Row]:
 
 
 def _exchanges(run: Reader) -> Iterator[Row]:
-    for (game,) in run.query("SELECT DISTINCT game FROM calls ORDER BY game"):
+    for game in run.games_with_calls():
         for call, request, reply, _ in run.exchanges(game):
             yield _of_call(call, "exchanges") | {"request": request, "reply": reply}
 
@@ -157,48 +157,48 @@ def _records(run: Reader) -> Iterator[Row]:
 
 
 _WHO = "seat:int role:text agent:text"
-_TALLIES = " ".join(
+_COUNTS = " ".join(
     f"{name}:{'float' if name in ('chance_wolf_votes', 'belief_error') else 'int'}"
     for name in FIELDS
 )
 TABLES = {
-    "games": Table(
+    "games": FlatTable(
         "game:int deal:int winner:text rounds:int wolves:text good:text fallbacks:int id:text",
         _games,
     ),
-    "seats": Table(
-        f"game:int deal:int seat:int role:text side:text agent:text won:bool {_TALLIES}", _seats
+    "seats": FlatTable(
+        f"game:int deal:int seat:int role:text side:text agent:text won:bool {_COUNTS}", _seats
     ),
-    "events": Table(
+    "events": FlatTable(
         "game:int event:int round:int kind:text seat:int target:int audience:json details:json",
         _by_game(_events),
     ),
-    "speeches": Table(
+    "speeches": FlatTable(
         f"game:int event:int round:int phase:text {_WHO} text:text claim:text checks:json "
         "reads:json call:int cut:bool",
         _by_game(_speeches),
     ),
-    "votes": Table(
+    "votes": FlatTable(
         f"game:int round:int phase:text ballot:int {_WHO} target:int target_role:text",
         _by_game(_votes),
     ),
-    "decisions": Table(
+    "decisions": FlatTable(
         f"game:int decision:int round:int phase:text {_WHO} move:int question:text action:text "
         "target:int targets:json direction:text reasoning:text beliefs:json fallback:text",
         _by_game(_decisions),
     ),
-    "calls": Table(
+    "calls": FlatTable(
         "call_id:int game:int seat:int agent:text move:int model:text outcome:text prompt_tokens:int "
         "cached_tokens:int completion_tokens:int cost:float seconds:float attempts:int "
         "json_mode:text rounds_left_out:int cache_write_tokens:int reasoning_tokens:int "
         "max_tokens:int repairs:int dropped_statements:int",
         _calls,
     ),
-    "exchanges": Table(
+    "exchanges": FlatTable(
         "call_id:int game:int seat:int agent:text move:int outcome:text request:json reply:json",
         _exchanges,
     ),
-    "records": Table(
+    "records": FlatTable(
         "game:int id:text board:text roles:json rules:json seed:int agents:json winner:text "
         "decisions:json",
         _records,

@@ -38,7 +38,7 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
             if call.game in finished:
                 own.seats.add((id(run), call.game, call.seat))
                 own.cost_of_seats += np.nan if call.cost is None else call.cost
-        for agent, count in run.query("SELECT agent, count(*) FROM unanswered GROUP BY agent"):
+        for agent, count in run.unanswered_by_agent().items():
             agents[agent].unknown += count
         for agent in agents.keys() & run.meta.prices.keys():
             known = agents[agent].prices

@@ -40,6 +40,10 @@ KeyVariable = Annotated[
 AgentsFrom = Annotated[
     Path | None, Option("--experiment", metavar="FILE", help="Let AGENT be a name from this file.")
 ]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE", help="A Python file with roles or protocols of your own."),
+]
 Workers = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. Default: one a core.")
 ]
@@ -50,7 +54,7 @@ Budget = Annotated[
     ),
 ]
 AllowChanges = Annotated[
-    bool, Option("--allow-changes", help="Resume although an agent or the release has changed.")
+    bool, Option("--allow-changes", help="Resume although an agent or a plug-in has changed.")
 ]
 AllowUnusable = Annotated[
     bool,

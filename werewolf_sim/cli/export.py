@@ -39,6 +39,7 @@ def export(
         str | None, Option(metavar="won|lost", help="For chat: only such seats.")
     ] = None,
     lang: common.Language = None,
+    plugin: common.Plugins = None,
 ) -> None:
     """Write one of a run's tables."""
     from werewolf_sim.analysis.tables import TABLES
@@ -56,7 +57,7 @@ def export(
     if kind == "parquet" and out is None:
         raise InputError("Parquet is not text. Name a file with --out.")
 
-    with Reader(run) as reader, ExitStack() as stack:
+    with Reader(run, plugin or ()) as reader, ExitStack() as stack:
         if name == "chat":
             from werewolf_sim.analysis.chat import chat_examples
 

@@ -21,8 +21,10 @@ def init(
     """Write a starter experiment, or a copy of the prompts."""
     import shutil
 
+    import tomli_w
+
     from werewolf_sim.display.files import write_text
-    from werewolf_sim.wording.phrasebook import LANGUAGES, built_in_folder
+    from werewolf_sim.wording.phrasebook import LANGUAGES, built_in_folder, load_phrases
 
     if (prompts or file).exists():
         raise InputError(f"{prompts or file} exists already. Choose another name.")
@@ -30,6 +32,8 @@ def init(
         for language in LANGUAGES:
             unused = shutil.ignore_patterns("voice.toml")
             shutil.copytree(built_in_folder(language), prompts / language, ignore=unused)
+            # The copy also holds the roles' words, which are otherwise in their own files.
+            write_text(prompts / language / "phrases.toml", tomli_w.dumps(load_phrases(language)))
         tell(f'Wrote {prompts}. Edit it, and give an agent templates = "{prompts.as_posix()}".')
     else:
         write_text(file, (Path(__file__).parent / "starter.toml").read_text("utf-8"))

@@ -1,5 +1,6 @@
 """`werewolf play`."""
 
+import re
 import secrets
 import sys
 import tempfile
@@ -13,18 +14,21 @@ from typer import Option
 
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import command, console, tell
-from werewolf_sim.engine.boards import DEFAULT_BOARD, make_board
+from werewolf_sim.engine.boards import DEFAULT_BOARD, BoardLike, make_board
 from werewolf_sim.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from werewolf_sim.cli.casting import Casting
     from werewolf_sim.engine.game import Game
-    from werewolf_sim.runner.plan import Plan
+    from werewolf_sim.experiment.casting import Casting
+    from werewolf_sim.experiment.plan import Plan
     from werewolf_sim.store.rows import Meta
 
 
 def play(
-    board: Annotated[str | None, Option(metavar="NAME", help=f"Default: {DEFAULT_BOARD}.")] = None,
+    board: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"Or roles with commas between. Default: {DEFAULT_BOARD}."),
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
     rule: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Change a setting.")
@@ -43,6 +47,7 @@ def play(
     ] = None,
     allow_changes: common.AllowChanges = False,
     allow_unusable: common.AllowUnusable = False,
+    plugin: common.Plugins = None,
 ) -> None:
     """Play one game, narrated as it happens.
 
@@ -50,25 +55,25 @@ def play(
     package.module:Class. With --model and no AGENT, the model plays every seat. A game with a
     model or a person is always stored. --experiment also gives the default board and language.
     """
-    from werewolf_sim.cli.casting import Casting
-    from werewolf_sim.runner.experiment import load_experiment
-    from werewolf_sim.runner.plan import plan_of
+    from werewolf_sim.experiment.casting import Casting
+    from werewolf_sim.experiment.file import load_experiment
+    from werewolf_sim.experiment.plan import plan_of
 
     if game is None:
         casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
         default = "llm" if model and not (wolves or good or seat) else "heuristic"
-        if seed is None:  # that of the game being resumed, or a new one
+        if seed is None:  # A game that is being resumed keeps its seed.
             stored = _stored_meta(out)
             seed = (stored.schedule if stored else {}).get("seed", secrets.randbelow(10**9))
         plan = _table_plan(
-            casting, board, rule, seed, wolves or default, good or default, seat, lang
+            casting, board, rule, seed, wolves or default, good or default, seat, lang, plugin or []
         )
         again: list[object] = [
             *sys.argv[1:],
             *([] if "--seed" in " ".join(sys.argv) else ["--seed", seed]),
         ]
     else:
-        others = (board, rule, wolves, good, seat, model, base_url, api_key_env, lang)
+        others = (board, rule, wolves, good, seat, model, base_url, api_key_env, lang, plugin)
         if experiment is None or seed is not None or any(others):
             raise InputError("--game takes the whole game from --experiment. Give just those two.")
         plan = plan_of(load_experiment(experiment), allow_unusable)
@@ -102,19 +107,31 @@ def _table_plan(
     good: str,
     seats: list[str] | None,
     lang: str | None,
+    plugins: list[Path],
 ) -> "Plan":
-    from werewolf_sim.runner.plan import Plan
-    from werewolf_sim.runner.roster import load_roster
-    from werewolf_sim.runner.schedule import one_table
+    from werewolf_sim.experiment.plan import Plan
+    from werewolf_sim.experiment.roster import load_roster
+    from werewolf_sim.experiment.schedule import one_table
+    from werewolf_sim.plugins.loading import load_ruleset
     from werewolf_sim.wording.phrasebook import parse_language
 
-    source, board = casting.source, make_board(board_name or DEFAULT_BOARD)
-    if source and not board_name:
-        board = source.made_board
-    board = make_board(board, common.pairs("--rule", "NAME=VALUE", rules))
+    source = casting.source
+    cards: BoardLike = source.made_board if source else DEFAULT_BOARD
+    if board_name:
+        cards = (
+            re.split(r"\s*[,，、]\s*", board_name)
+            if re.search("[,，、]", board_name)
+            else board_name
+        )
+    ruleset = load_ruleset([*casting.plugins, *plugins])
+    board = make_board(cards, common.pairs("--rule", "NAME=VALUE", rules), ruleset)
     language = parse_language(lang or (source.language if source else "en"))
     schedule = one_table(
-        board, seed, casting.cast(wolves), casting.cast(good), casting.seats(seats, board.size)
+        board,
+        seed,
+        casting.cast(wolves),
+        casting.cast(good),
+        casting.seats(common.pairs("--seat", "N=AGENT", seats), board.size),
     )
     casting.check_flags_used()
     specs = {name: spec for name, spec in casting.specs.items() if name in schedule.seating}
@@ -132,7 +149,7 @@ def _narrate(
     from werewolf_sim.display.resources import labels
     from werewolf_sim.display.transcript import TranscriptPrinter
     from werewolf_sim.engine.game import transcript_of
-    from werewolf_sim.runner.match import AgentError
+    from werewolf_sim.runner.sync_loop import AgentError
     from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     fixture = plan.schedule.fixture(number)
@@ -143,9 +160,11 @@ def _narrate(
         again += ["--out", out]
     if person and out and _holds_a_game(out):
         raise InputError(f"{out} already holds a finished game. Choose another --out.")
-    printer = TranscriptPrinter(console(), plan.language, fixture.lineup, person)
+    printer = TranscriptPrinter(
+        console(), plan.language, plan.schedule.board.ruleset, fixture.lineup, person
+    )
     title = [plan.schedule.board.name]
-    if not person:  # the seed gives away the deal
+    if not person:  # The seed gives away the deal.
         title.append(labels(plan.language)["seed"].format(fixture.seed))
 
     def on_move(game: "Game") -> None:

@@ -1,9 +1,7 @@
 """`werewolf quiz`."""
 
-import re
 import sys
-import tempfile
-from contextlib import ExitStack, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,45 +31,39 @@ def quiz(
     ] = None,
     allow_changes: common.AllowChanges = False,
     allow_unusable: common.AllowUnusable = False,
+    plugin: common.Plugins = None,
 ) -> None:
     """See how often an agent votes for a wolf in a run's positions."""
-    from werewolf_sim.analysis.quiz import quiz_score
-    from werewolf_sim.cli.casting import Casting
     from werewolf_sim.display import files
     from werewolf_sim.display.progress import ProgressBar
-    from werewolf_sim.engine.moderator import derive
-    from werewolf_sim.runner.quiz import sit_quiz
-    from werewolf_sim.runner.roster import load_roster, refuse_people
+    from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.wording.phrasebook import parse_language
+    from werewolf_sim.studies.quiz import take_quiz
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
-    name = casting.cast(agent)
-    casting.check_flags_used()
-    refuse_people(casting.specs)
-    with Reader(run) as reader, ExitStack() as stack:
-        language = parse_language(lang or reader.meta.language)
-        entrant = load_roster(casting.specs, language, reader.meta.boards[0])[name]
-        if out is None and entrant.is_model:
-            identity = derive(language, sorted(entrant.fingerprint().items()))
-            out = (
-                reader.folder
-                / "quiz"
-                / f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)}-{identity % 16**8:08x}"
-            )
-        folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        budget = casting.budget if budget is None and entrant.is_model else budget
-        with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):
-            sitting = sit_quiz(reader, entrant, folder, limit, budget, allow_changes, bar.update)
-
-    score = {"agent": name, **quiz_score(sitting.answers)}
-    score["unanswered"] = sitting.planned - len(sitting.answers)
+    with (
+        Reader(run, [*casting.plugins, *(plugin or ())]) as reader,
+        common.resumable(out or reader.folder / "quiz"),
+        ProgressBar("positions") as bar,
+        redirect_stdout(sys.stderr),
+    ):
+        score, folder, stopped = take_quiz(
+            reader,
+            agent,
+            casting,
+            limit=limit,
+            language=lang,
+            budget=budget,
+            out=out,
+            allow_changes=allow_changes,
+            watch=bar.update,
+        )
     print(files.as_json(score) if as_json else _quiz_table(score))
-    if out:
-        tell(f"The calls are stored in {out}.")
-    if sitting.stopped:
+    if folder:
+        tell(f"The calls are stored in {folder}.")
+    if stopped:
         raise RunError(
-            f"{score['unanswered']:,} positions are unanswered: {sitting.stopped}. "
+            f"{score['unanswered']:,} positions are unanswered: {stopped}. "
             "Run the same command to go on."
         )
 

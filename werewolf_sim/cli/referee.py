@@ -20,19 +20,22 @@ def referee(
     as_json: common.Json = False,
     out: Annotated[Path | None, Option(metavar="RUN", help="Store the games as a run.")] = None,
     lang: common.Language = None,
+    plugin: common.Plugins = None,
 ) -> None:
     """Judge recorded games: who died, who won, which rule was broken."""
     from werewolf_sim.display import files
+    from werewolf_sim.plugins.loading import load_ruleset
     from werewolf_sim.records.archive import Archive
     from werewolf_sim.records.referee import summary
     from werewolf_sim.records.sources import judge_all
     from werewolf_sim.wording.phrasebook import parse_language
 
     language = parse_language(lang) if lang else None
+    ruleset = load_ruleset(plugin or ())
     judged, faults = 0, []
     with ExitStack() as stack:
-        archive = stack.enter_context(Archive(out, language)) if out else None
-        for game in judge_all(paths, language or "zh"):
+        archive = stack.enter_context(Archive(out, language, ruleset)) if out else None
+        for game in judge_all(paths, language or "zh", ruleset):
             judged += 1
             faults += [f"{game.id}: {game.error}"] if game.error else []
             line = {"id": game.id, **summary(game.transcript), "error": game.error}

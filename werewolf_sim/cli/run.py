@@ -12,7 +12,7 @@ from werewolf_sim.errors import RunError
 from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
-    from werewolf_sim.runner.plan import Plan
+    from werewolf_sim.experiment.plan import Plan
 
 
 def run(
@@ -36,9 +36,9 @@ def run(
 ) -> None:
     """Play an experiment, or resume or extend it."""
     from werewolf_sim.display.progress import ProgressBar
-    from werewolf_sim.runner.experiment import default_folder, load_experiment
-    from werewolf_sim.runner.match import AgentError
-    from werewolf_sim.runner.plan import plan_of
+    from werewolf_sim.experiment.file import default_folder, load_experiment
+    from werewolf_sim.experiment.plan import plan_of
+    from werewolf_sim.runner.sync_loop import AgentError
     from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     plan = plan_of(load_experiment(experiment, games), allow_unusable)

@@ -23,6 +23,7 @@ def show(
     decision: Annotated[
         int | None, Option(metavar="N", help="The exact prompts and replies of decision N instead.")
     ] = None,
+    plugin: common.Plugins = None,
 ) -> None:
     """Print a game's transcript."""
     from werewolf_sim.display.resources import labels
@@ -30,7 +31,7 @@ def show(
     from werewolf_sim.store.reader import Reader
     from werewolf_sim.wording.phrasebook import parse_language
 
-    with Reader(run) as reader:
+    with Reader(run, plugin or ()) as reader:
         language = parse_language(lang or reader.meta.language)
         row, transcript = reader.game(game), reader.transcript(game)
         if seat is not None:
@@ -43,7 +44,8 @@ def show(
             _show_decision(reader, game, decision, language)
             return
         if html:
-            from werewolf_sim.display import files, game_page
+            from werewolf_sim.display import files
+            from werewolf_sim.web import game_page
 
             files.write_text(html, game_page.standalone(reader, game, language, seat))
             tell(f"Wrote {html}.")
@@ -53,7 +55,9 @@ def show(
     title = [words["game"].format(game), transcript.board.name]
     if not seat:
         title.append(row.label or words["deal"].format(row.deal))
-    printer = TranscriptPrinter(output, language, [each.agent for each in row.seat_list()], seat)
+    printer = TranscriptPrinter(
+        output, language, transcript.board.ruleset, [each.agent for each in row.seat_list()], seat
+    )
     printer.title(title, transcript)
     printer.catch_up(transcript)
     if transcript.winner is None:
@@ -62,7 +66,6 @@ def show(
 
 def _show_decision(reader: "Reader", game: int, number: int, language: str) -> None:
     from werewolf_sim.display.transcript import print_exchange, print_messages
-    from werewolf_sim.engine.game import replay
     from werewolf_sim.llm.options import ModelOptions
     from werewolf_sim.llm.prompter import Prompter
 
@@ -73,9 +76,11 @@ def _show_decision(reader: "Reader", game: int, number: int, language: str) -> N
         print_exchange(console(), exchange)
     if not exchanges:
         made = dict.fromkeys(str(each) for each, _ in reader.exchanges_by_decision(game) if each)
-        position = replay(transcript, transcript.decisions[: number - 1])
+        position = reader.position(game, number - 1)
         observation = position.observe(transcript.decisions[number - 1].seat)
-        print_messages(console(), Prompter(language, ModelOptions()).messages(observation))
+        print_messages(
+            console(), Prompter(language, ModelOptions(), reader.ruleset).messages(observation)
+        )
         tell(
             "No model made this decision. That is the prompt that one would have been given."
             + (f" Models made decisions {', '.join(made)}." if made else "")

@@ -5,21 +5,27 @@ from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.wording.safe import for_terminal
 
 
-def verify(run: common.RunFolder) -> None:
+def verify(run: common.RunFolder, plugin: common.Plugins = None) -> None:
     """Replay a run's games, and name the first event that differs."""
+    from werewolf_sim.engine.replay import playable
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.store.verify import first_difference
+    from werewolf_sim.store.verify import verify_game
 
     games = differing = 0
-    with Reader(run) as reader:
+    with Reader(run, plugin or ()) as reader:
+        for board in reader.meta.boards:
+            playable(board, reader.ruleset)
         for row in reader.games():
+            games += 1
             try:
-                problem = first_difference(row, reader.transcript(row.game))
+                verify_game(reader, row)
             except InputError as error:
-                problem = str(error)
-            games, differing = games + 1, differing + bool(problem)
-            if problem:
-                print(for_terminal(f"Game {row.game}: {problem}"))
+                differing += 1
+                print(
+                    for_terminal(
+                        f"Game {row.game}: {str(error).removeprefix(f'Game {row.game}: ')}"
+                    )
+                )
     if differing:
         raise RunError(f"{differing:,} of {games:,} games do not replay as they are stored.")
     print(f"All {games:,} games replay to the stored events.")

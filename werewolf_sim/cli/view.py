@@ -14,7 +14,7 @@ def view(
     ] = None,
 ) -> None:
     """Browse and search a run's games in a web browser."""
-    from werewolf_sim.display.viewer import open_server
+    from werewolf_sim.web.viewer import open_server
 
     with open_server(run, port) as server:
         print(f"Open {server.url} (Ctrl-C stops the viewer)", flush=True)

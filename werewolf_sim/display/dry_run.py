@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from werewolf_sim.display.sheets import price_words
+from werewolf_sim.display.report_tables import price_words
 from werewolf_sim.runner.estimate import SECONDS_TO_START, TOKENS_A_SECOND, Estimate, Outlook
 
 

@@ -16,12 +16,14 @@ from matplotlib.ticker import PercentFormatter
 
 from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.report import Report
-from werewolf_sim.display.sheets import matrix_axes, words
-from werewolf_sim.engine.roles import CARDS
+from werewolf_sim.display.report_tables import matrix_axes, words
+from werewolf_sim.engine.ruleset import built_in_rules
 from werewolf_sim.wording.safe import for_terminal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too, for print.
-SIDE_COLOURS = {"wolves": "#D55E00", "good": "#0072B2", "lovers": "#CC79A7", "both": "#333333"}
+SIDE_COLOURS = {"wolves": "#D55E00", "good": "#0072B2", "both": "#333333"}
+THIRD_SIDE_COLOUR = "#CC79A7"
+_ROLE_ORDER = {role: place for place, role in enumerate(built_in_rules().roles)}
 _AGENT_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vP*X"
 _WIDTH = 6.5  # inches: a paper's text width
@@ -96,7 +98,7 @@ def _label(name: object) -> str:
 
 
 def _panels(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[str, Axes]]]:
-    sides = [side for side in SIDE_COLOURS if side in set(table["side"])]
+    sides = sorted(set(table["side"]), key=lambda s: (s == "both", s != "wolves", s != "good", s))
     figure = Figure((_WIDTH, height), layout="constrained")
     figure.get_layout_engine().set(wspace=0.08)  # type: ignore[union-attr, call-arg]
     panels = list(
@@ -108,7 +110,9 @@ def _panels(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[str,
     )
     for side, axes in panels:
         title = "On both sides" if side == "both" else f"As {side}"
-        axes.set_title(title, loc="left", color=SIDE_COLOURS[side], fontweight="bold")
+        axes.set_title(
+            title, loc="left", color=SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR), fontweight="bold"
+        )
     return figure, panels
 
 
@@ -134,7 +138,7 @@ def _by_side(table: pd.DataFrame, key: str) -> Figure:
             fmt="o",
             ms=4,
             capsize=2.5,
-            color=SIDE_COLOURS[side],
+            color=SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR),
         )
         _annotate(axes, rows[key], places, "{:.1%}" if key == "rate" else "{:+.0f}")
         axes.set_yticks(range(len(agents)), [_label(agent) for agent in agents])
@@ -154,7 +158,7 @@ def _differences(table: pd.DataFrame) -> Figure:
     points = table.assign(**{key: 100 * table[key] for key in ("difference", "low", "high")})
     figure, panels = _panels(table, 1.1 + 0.4 * len(pairs))
     for side, axes in panels:
-        rows, colour = points[points["side"] == side], SIDE_COLOURS[side]
+        rows, colour = points[points["side"] == side], SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR)
         places = [pairs.index(pair) for pair in zip(rows["agent"], rows["other"], strict=True)]
         gaps, fills = rows["difference"], [colour if d else "white" for d in rows["distinct"]]
         axes.errorbar(
@@ -180,7 +184,7 @@ def _annotate(axes: Axes, values: Iterable[float], places: list[int], form: str)
 
 def _by_role(table: pd.DataFrame) -> Figure:
     agents = list(dict.fromkeys(table["agent"]))
-    roles = [role for role in CARDS if role in set(table["role"])]
+    roles = sorted(set(table["role"]), key=lambda r: (r == "villager", _ROLE_ORDER.get(r, 99), r))
     figure = Figure((_WIDTH, 1.1 + len(roles) * (0.2 + 0.09 * len(agents))), layout="constrained")
     axes, handles = figure.subplots(), list[Any]()
     for index, agent in enumerate(agents):
@@ -253,7 +257,7 @@ def _cost(table: pd.DataFrame) -> Figure:
             fmt="o",
             ms=4,
             capsize=2.5,
-            color=SIDE_COLOURS[side],
+            color=SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR),
         )
         for agent, cost, rating in zip(rows["agent"], costs, rows["rating"], strict=True):
             axes.annotate(_label(agent), (cost, rating), (5, 3), textcoords="offset points", size=8)

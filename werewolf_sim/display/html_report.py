@@ -14,8 +14,8 @@ from markupsafe import Markup
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import files, markup
 from werewolf_sim.display.figures import plots, save_pdfs
+from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.display.resources import asset
-from werewolf_sim.display.sheets import sheets
 from werewolf_sim.display.terminal import headline
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.version import VERSION
@@ -31,7 +31,7 @@ def report_html(report: Report, runs: Sequence[Reader]) -> str:
         headline=headline(report),
         report=report,
         plots={plot.name: (Markup(plot.svg), plot.caption) for plot in plots(report)},
-        sheets=sheets(report),
+        sheets=report_tables(report),
         runs=[_provenance(run) for run in runs],
         version=VERSION,
     )
@@ -40,7 +40,7 @@ def report_html(report: Report, runs: Sequence[Reader]) -> str:
 def export_report(report: Report, folder: Path) -> None:
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
-    for name, sheet in sheets(report).items():
+    for name, sheet in report_tables(report).items():
         if (table := getattr(report, name, None)) is not None:
             text = io.StringIO()
             files.write_csv(table.to_dict("records"), table.columns, text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from werewolf_sim.display.sheets import Sheet
+from werewolf_sim.display.report_tables import ReportTable
 from werewolf_sim.wording import safe
 
 _ROWS_ON_A_PAGE = 40
@@ -22,7 +22,7 @@ _LATEX = {
 }
 
 
-def markdown(sheet: Sheet) -> str:
+def markdown(sheet: ReportTable) -> str:
     def line(cells: Iterable[str]) -> str:
         escaped = (re.sub(r"([\\|*_`\[\]<>&$~])", r"\\\1", safe.for_terminal(c)) for c in cells)
         return "| " + " | ".join(escaped).replace("\n", " ") + " |\n"
@@ -31,7 +31,7 @@ def markdown(sheet: Sheet) -> str:
     return line(sheet.header) + rule + "".join(map(line, sheet.rows))
 
 
-def latex(sheet: Sheet) -> str:
+def latex(sheet: ReportTable) -> str:
     """A tabular for the booktabs package, or a longtable if it would not fit on a page."""
 
     def cell(text: str, align: str) -> str:

@@ -18,7 +18,7 @@ def game_html(transcript: Transcript) -> str:
     seats = ", ".join(f"{seat} {role}" for seat, role in enumerate(transcript.roles, 1))
     parts = [f"<p><b>{escape(transcript.board.name)}</b>: {escape(seats)}</p>"]
     for step in steps(transcript):
-        event, words = step.event, escape(words_of(step, "en"))
+        event, words = step.event, escape(words_of(step, "en", transcript.board.ruleset))
         if isinstance(event, ev.NightFell | ev.DayBroke | ev.GameOver):
             parts.append(f"<h4>{words}</h4>")
         elif event and event.round:
@@ -29,12 +29,12 @@ def game_html(transcript: Transcript) -> str:
 
 
 def report_summary_html(report: "Report") -> str:
-    from werewolf_sim.display.sheets import sheets
+    from werewolf_sim.display.report_tables import report_tables
     from werewolf_sim.display.terminal import headline
 
     parts = [f"<p><b>{escape(headline(report))}</b></p>"]
     parts += [f"<p>{escape(sentence)}</p>" for sentence in (*report.findings, *report.notes)]
-    if sheet := sheets(report).get("win_rates"):
+    if sheet := report_tables(report).get("win_rates"):
         rows = [("th", sheet.header), *(("td", row) for row in sheet.rows)]
         cells = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for tag, row in rows)
         parts.append(f"<table><tr>{'</tr><tr>'.join(cells)}</tr></table>")

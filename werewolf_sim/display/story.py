@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from werewolf_sim.display.resources import labels
 from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.store.tallies import is_true
 from werewolf_sim.wording.narrator import narrator
 
 Numbered = tuple[int, Decision]
@@ -44,26 +44,24 @@ def steps(transcript: Transcript) -> Iterator[Step]:
             yield Step(index + 1, event, causes)
 
 
-def words_of(step: Step, language: str) -> str:
+def words_of(step: Step, language: str, ruleset: Ruleset) -> str:
+    teller = narrator(language, ruleset)
     if step.event:
-        return narrator(language).line(step.event)
-    decision, words = step.decisions[0][1], labels(language)
-    return str(words["passes"]).format(
-        seat=narrator(language).player(decision.seat),
-        question=words["declined"].get(decision.question, decision.question),
+        return teller.line(step.event)
+    decision = step.decisions[0][1]
+    return str(labels(language)["passes"]).format(
+        seat=teller.player(decision.seat),
+        question=teller.phrases["declined"].get(decision.question, decision.question),
     )
 
 
-def statements_of(
-    speech: ev.Speech, roles: tuple[str, ...], language: str
-) -> list[tuple[str, bool]]:
+def statements_of(speech: ev.Speech, game: Transcript, language: str) -> list[tuple[str, bool]]:
     """Each statement, and whether it is false. A read or a call is an opinion, and never is."""
+    ruleset, public = game.board.ruleset, speech.phase != "night"
     return [
         (
             words,
-            bool(
-                fact and speech.phase != "night" and not is_true(fact.verdict, roles[fact.seat - 1])
-            ),
+            bool(fact and public and not ruleset.is_true(fact.verdict, game.roles[fact.seat - 1])),
         )
-        for words, fact in narrator(language).statements(speech)
+        for words, fact in narrator(language, ruleset).statements(speech)
     ]

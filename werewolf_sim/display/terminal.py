@@ -9,7 +9,7 @@ from rich.text import Text
 
 from werewolf_sim.analysis.findings import count
 from werewolf_sim.analysis.report import Report
-from werewolf_sim.display.sheets import Sheet, sheets
+from werewolf_sim.display.report_tables import ReportTable, report_tables
 from werewolf_sim.wording.safe import for_terminal
 
 BRIEF = ("win_rates", "matchups", "models")
@@ -26,17 +26,17 @@ FULL = (
 
 
 def headline(report: Report) -> str:
-    names = {"good": "good", "wolves": "wolves", "lovers": "lovers", "draw": "drawn"}
-    wins = ", ".join(f"{names[side]} {n:,}" for side, n in report.winners.items() if n)
+    names = {"draw": "drawn"}
+    wins = ", ".join(f"{names.get(side, side)} {n:,}" for side, n in report.winners.items() if n)
     unfinished = f" {report.unfinished:,} unfinished." if report.unfinished else ""
     return f"{count(report.games, 'game')} in {count(report.deals, 'deal')}{wins and ': '}{wins}.{unfinished}"
 
 
 def print_report(console: Console, report: Report, names: Iterable[str]) -> None:
-    available = sheets(report)
+    available = report_tables(report)
     for name in names:
         if name in available:
-            print_sheet(console, available[name])
+            print_table(console, available[name])
     console.print(Text(headline(report), "bold"))
     for sentence in report.findings:
         console.print(Text(for_terminal(sentence)), soft_wrap=True)
@@ -44,7 +44,7 @@ def print_report(console: Console, report: Report, names: Iterable[str]) -> None
         console.print(Text(f"Note: {for_terminal(note)}", "yellow"), soft_wrap=True)
 
 
-def print_sheet(console: Console, sheet: Sheet) -> None:
+def print_table(console: Console, sheet: ReportTable) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(sheet.header):
         justify = "left" if index < sheet.labels else "right"

@@ -9,14 +9,15 @@ from rich.text import Text
 from werewolf_sim.display.resources import labels
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.roles import GODS, WOLVES
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.store.rows import Exchange
 from werewolf_sim.wording.narrator import narrator
 from werewolf_sim.wording.safe import for_terminal
 
 _WIDEST, _GUTTER = 110, 9
-_GRAVE = (ev.Died, ev.Dawn, ev.Exploded, ev.Shot, ev.Dueled, ev.Flipped, ev.Elected)
+_GRAVE = (ev.Died, ev.Dawn, ev.Elected)
+_COLOURS = {"wolf": "red", "god": "cyan", "villager": "green"}
 
 
 class TranscriptPrinter:
@@ -26,10 +27,16 @@ class TranscriptPrinter:
     """
 
     def __init__(
-        self, console: Console, language: str, agents: Sequence[str], seat: int | None = None
+        self,
+        console: Console,
+        language: str,
+        ruleset: Ruleset,
+        agents: Sequence[str],
+        seat: int | None = None,
     ) -> None:
         self._console, self._language, self._agents, self._seat = console, language, agents, seat
-        self._words, self._narrator = labels(language), narrator(language)
+        self._words, self._narrator = labels(language), narrator(language, ruleset)
+        self._ruleset = ruleset
         self._printed = 0
 
     def title(self, parts: Iterable[str], transcript: Transcript) -> None:
@@ -48,7 +55,7 @@ class TranscriptPrinter:
         self._printed = len(story)
 
     def _step(self, step: Step, transcript: Transcript) -> None:
-        event, words = step.event, words_of(step, self._language)
+        event, words = step.event, words_of(step, self._language, self._ruleset)
         if isinstance(event, ev.NightFell | ev.DayBroke):
             colour = "blue" if isinstance(event, ev.NightFell) else "yellow"
             self._console.print(Text(f"\n── {words} " + "─" * 40, f"bold {colour}"))
@@ -56,10 +63,12 @@ class TranscriptPrinter:
             self._console.print(Text(f"\n{words}", "bold"))
             self._seating(transcript, results=True)
         elif isinstance(event, ev.Speech) and not event.silent:
-            self._speech(step, event, transcript.roles)
+            self._speech(step, event, transcript)
         elif self._seat or not isinstance(event, ev.Dealt | ev.PackMet):
             secret = event is None or event.audience is not None
-            style = "bold" if isinstance(event, _GRAVE) and not secret else "blue" if secret else ""
+            # Whatever a role does in public changes the game, as a death does.
+            grave = isinstance(event, _GRAVE) or not isinstance(event, ev.FLOW_EVENTS)
+            style = "blue" if secret else "bold" if grave else ""
             self._line(Text(words, style), self._numbers(step))
         if len(step.decisions) > 1 and not self._seat and isinstance(event, ev.Ballot):
             numbers = (f"{made.seat}: #{number}" for number, made in step.decisions)
@@ -67,11 +76,11 @@ class TranscriptPrinter:
         for _, decision in step.decisions:
             self._private(decision, named=len(step.decisions) > 1)
 
-    def _speech(self, step: Step, speech: ev.Speech, roles: tuple[str, ...]) -> None:
+    def _speech(self, step: Step, speech: ev.Speech, transcript: Transcript) -> None:
         name = Text(self._narrator.player(speech.seat), "bold")
         if not self._seat:
-            role = roles[speech.seat - 1]
-            name.append(f" {self._narrator.role(role)}", f"not bold {_colour(role)}")
+            role = transcript.roles[speech.seat - 1]
+            name.append(f" {self._narrator.role(role)}", f"not bold {self._colour(role)}")
         if occasion := {"night": "to_pack", "day": ""}.get(speech.phase, speech.phase):
             name.append(f" · {self._words[occasion]}", "not bold dim")
         self._line(name, self._numbers(step))
@@ -82,7 +91,7 @@ class TranscriptPrinter:
             Text(f"{words} ({self._words['false']})", "red")
             if lie and not self._seat
             else Text(words, "dim")
-            for words, lie in statements_of(speech, roles, self._language)
+            for words, lie in statements_of(speech, transcript, self._language)
         ]
         if stated:
             self._line(Text(" · ", "dim").join(stated), margin="└ ")
@@ -120,7 +129,7 @@ class TranscriptPrinter:
     def _seating(self, transcript: Transcript, results: bool) -> None:
         sides = transcript.sides
         for seat, role in enumerate(transcript.roles, 1):
-            card = Text(self._narrator.role(role), _colour(role))
+            card = Text(self._narrator.role(role), self._colour(role))
             card.pad_right(16 - card.cell_len)
             line = Text.assemble(f"{seat:>4}  ", card)
             if results:
@@ -133,9 +142,8 @@ class TranscriptPrinter:
             line.rstrip()
             self._console.print(line)
 
-
-def _colour(role: str) -> str:
-    return "red" if role in WOLVES else "cyan" if role in GODS else "green"
+    def _colour(self, role: str) -> str:
+        return _COLOURS[self._ruleset.roles[role].group]
 
 
 def print_messages(console: Console, messages: Iterable[Mapping[str, object]]) -> None:

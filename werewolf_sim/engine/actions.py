@@ -1,10 +1,13 @@
 """What a player can do, and the rule behind each action."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal
 
 from msgspec import Struct
+
+_OWN_NAME = "<name>"
 
 
 class Verdict(Struct, frozen=True, gc=False):
@@ -43,74 +46,76 @@ class Action(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     fallback: str | None = None
 
 
-class Verb(NamedTuple):
-    question: str  # the kind of question that it answers
-    takes: str | None  # the field that completes it
+@dataclass(frozen=True)
+class Verb:
+    """A kind of action. `rule` is quoted when a use of it is refused.
+
+    `takes` is the field of an Action that completes it. `question` is the kind of question that it
+    answers, by default one of its own name. `intent` lets the bots use a verb that is new to them.
+    `aliases` are other names by which a model's reply may call it.
+    """
+
+    name: str
     rule: str
+    _: KW_ONLY
+    takes: Literal["target", "targets", "direction", "text"] | None = "target"
+    question: str = _OWN_NAME
+    intent: Literal["harm", "protect", "inspect"] | None = None
+    aliases: str = ""
+
+    def __post_init__(self) -> None:
+        if self.question == _OWN_NAME:
+            object.__setattr__(self, "question", self.name)
 
 
-VERBS = {
-    "link": Verb("link", "targets", "Cupid links two different players, on night 1 only"),
-    "kill": Verb("kill", "target", "each living wolf names one living player a night"),
-    "peek": Verb("peek", None, "the living little girl may peek once a night"),
-    "guard": Verb(
-        "guard",
-        "target",
-        "the guard shields one living player a night, and not the same one two nights running",
+# The actions of the flow itself. Each role and protocol brings its own.
+FLOW_VERBS = (
+    Verb(
+        "kill",
+        "each living wolf names one living player a night",
+        intent="harm",
+        aliases="attack eliminate 刀 刀人 杀 杀人 杀死 击杀 袭击",
     ),
-    "check": Verb("check", "target", "the seer checks one other living player a night"),
-    "save": Verb(
-        "potion",
-        "target",
-        "the witch may save the attacked player, once a game, herself only as witch_self_save "
-        "allows, and never uses two potions in a night",
+    Verb(
+        "stand",
+        "players stand on day 1 of a game with a sheriff",
+        takes=None,
+        aliases="run run_for_sheriff stand_for_sheriff 上警 竞选",
     ),
-    "poison": Verb(
-        "potion",
-        "target",
-        "the witch may poison another living player, once a game, "
-        "and never uses two potions in a night",
+    Verb(
+        "withdraw",
+        "a candidate may withdraw after the candidates' speeches",
+        takes=None,
+        aliases="退水 退选",
     ),
-    "stand": Verb("stand", None, "players stand on day 1 of a game with a sheriff"),
-    "withdraw": Verb("withdraw", None, "a candidate may withdraw after the candidates' speeches"),
-    "order": Verb("order", "direction", "the sheriff gives the order of talk, up or down"),
-    "speak": Verb("speak", "text", "a living player speaks once in each of his turns"),
-    "explode": Verb(
+    Verb("order", "the sheriff gives the order of talk, up or down", takes="direction"),
+    Verb(
         "speak",
-        "target",
-        "a living wolf may explode in the election or the day as the explode setting allows, "
-        "and only the white wolf king takes another living player along",
+        "a living player speaks once in each of his turns",
+        takes="text",
+        aliases="say speech talk last_words 发言",
     ),
-    "duel": Verb(
-        "speak",
-        "target",
-        "the knight may duel another living player, once a game, in place of a speech in the day",
-    ),
-    "vote": Verb(
+    Verb(
         "vote",
-        "target",
         "a living voter votes once in each ballot that is held, for one of its candidates; "
         "those who stood do not elect, a flipped idiot has no vote, "
         "and the tied vote only if tied_players_vote is set",
+        aliases="vote_for 投 投票 投给 投票给",
     ),
-    "flip": Verb("flip", None, "the idiot may flip his card when he is exiled"),
-    "shoot": Verb(
-        "shoot",
-        "target",
-        "a hunter or wolf king may shoot one living player as he dies, unless the game is over "
-        "or he died of poison, heartbreak, his explosion or a duel",
+    Verb(
+        "badge",
+        "a sheriff who dies or flips hands the badge to a living voter",
+        aliases="pass_badge give_badge transfer_badge 移交警徽 传警徽",
     ),
-    "badge": Verb(
-        "badge", "target", "a sheriff who dies or flips hands the badge to a living voter"
-    ),
-    "last_words": Verb(
+    Verb(
         "last_words",
-        "text",
         "last words are for night 1's dead and those who die by day, "
         "except in an explosion or as the game ends",
+        takes="text",
+        aliases="speak say speech talk 遗言 发言",
     ),
-    "pass": Verb("", None, "passing is always legal"),
-}
+    Verb("pass", "passing is always legal", takes=None, question=""),
+)
 
 PASS = Action("pass")
 SPEAK = Action("speak")

@@ -1,30 +1,36 @@
-"""One sealed ballot, for sheriff or for exile."""
+"""One ballot, for sheriff or for exile."""
 
-from werewolf_sim.engine.actions import on_each
-from werewolf_sim.engine.events import EVERYONE, Ballot, Choices, Seats
+from werewolf_sim.engine.events import EVERYONE, Ballot, Seats, plain_counts
+from werewolf_sim.engine.parts import Voting
 from werewolf_sim.engine.table import Script, Table
 
 SHERIFFS_WEIGHT = 1.5
 
 
+class ShownBallots(Voting):
+    name = "shown"
+    words = {
+        "en": {
+            "rule": "All vote at once, the votes are shown, and the player with the most is exiled and dies."
+        },
+        "zh": {"rule": "所有人同时投票，随后公布票型，得票最多的玩家被放逐出局。"},
+    }
+
+
 def hold_ballot(table: Table, voters: Seats, candidates: Seats, number: int) -> Script[Seats]:
     """Returns who got the most votes: nobody if none was cast, several on a tie."""
-    answers = yield from table.ask_together(voters, "vote", on_each("vote", candidates), number)
-    votes = tuple([(seat, answer.target) for seat, answer in answers.items()])
-    counts = count_votes(votes, table.sheriff)
-    most = max(counts.values(), default=0)
-    leaders = tuple(sorted([seat for seat, count in counts.items() if count == most]))
-    table.tell(
-        Ballot(
-            table.round, EVERYONE, table.phase, number, candidates, votes, table.sheriff, leaders
-        )
-    )
-    return leaders
-
-
-def count_votes(votes: Choices, sheriff: int | None) -> dict[int, float]:
+    votes = yield from table.voting.collect(table, voters, candidates, number)
     counts: dict[int, float] = {}
     for seat, target in votes:
         if target is not None:
-            counts[target] = counts.get(target, 0) + (SHERIFFS_WEIGHT if seat == sheriff else 1)
-    return counts
+            weight = SHERIFFS_WEIGHT if seat == table.sheriff else 1
+            counts[target] = counts.get(target, 0) + weight
+    for role in table.players.values():
+        for seat, extra in role.extra_votes(table).items():
+            if seat in candidates:
+                counts[seat] = counts.get(seat, 0) + extra
+    leaders = table.voting.leaders(table, counts)
+    unusual = () if counts == plain_counts(votes, table.sheriff) else tuple(counts.items())
+    stage = (table.round, EVERYONE, table.phase, number)
+    table.voting.announce(table, Ballot(*stage, candidates, votes, table.sheriff, leaders, unusual))
+    return leaders

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from werewolf_sim.engine import winning
-from werewolf_sim.engine.roles import CARDS, REPEATABLE, WOLVES, parse_role
+from werewolf_sim.engine.actions import FLOW_VERBS, Verb
+from werewolf_sim.engine.parts import Part
+from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.engine.settings import Settings, amended
 from werewolf_sim.engine.spelling import one_of, whole_number
 from werewolf_sim.errors import InputError, brief
@@ -16,7 +18,7 @@ MIN_SEATS, MAX_SEATS = 4, 24
 SEATS_FOR_A_SHERIFF = 10
 DEFAULT_BOARD = "standard-12"
 
-# Name: werewolves, villagers, the other cards, and the settings that differ from the defaults.
+# Each has its werewolves, villagers, other cards, and the settings that differ from the defaults.
 BOARDS: dict[str, tuple[int, int, str, dict[str, object]]] = {
     "standard-12": (4, 4, "seer witch hunter guard", {}),
     "idiot-12": (4, 4, "seer witch hunter idiot", {}),
@@ -30,12 +32,17 @@ BOARDS: dict[str, tuple[int, int, str, dict[str, object]]] = {
 }
 
 
-class Board(Struct, frozen=True, gc=False):
+class Board(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
     """What every player knows before the deal. `cards` are in a fixed order, not by seat."""
 
     name: str
     cards: tuple[str, ...]
     settings: Settings
+    _extended: Ruleset | None = None  # It is None without plug-ins, so such a board is plain data.
+
+    @property
+    def ruleset(self) -> Ruleset:
+        return self._extended or built_in_rules()
 
     @property
     def size(self) -> int:
@@ -43,32 +50,37 @@ class Board(Struct, frozen=True, gc=False):
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(Counter(self.cards))
+        return {card: self.cards.count(card) for card in dict.fromkeys(self.cards)}
 
     @property
     def wolves(self) -> int:
-        return sum(card in WOLVES for card in self.cards)
+        return sum(map(self.ruleset.wolves.__contains__, self.cards))
 
 
 BoardLike = str | Mapping[str, int] | Sequence[str] | Board
 
 
-def make_board(board: BoardLike, rules: Mapping[str, object] | None = None) -> Board:
+def make_board(
+    board: BoardLike, rules: Mapping[str, object] | None = None, ruleset: Ruleset | None = None
+) -> Board:
     """A board from its name, its role counts or a list of roles, with `rules` applied."""
+    ruleset = ruleset or (board.ruleset if isinstance(board, Board) else built_in_rules())
     if isinstance(board, Board):
         made = board
     elif isinstance(board, str):
         made = _named(one_of("board", board, BOARDS))
     elif isinstance(board, Mapping):
-        made = _of_cards("custom", _count_out(board))
+        made = _of_cards("custom", _count_out(board, ruleset), ruleset)
     elif isinstance(board, Sequence):
-        made = _of_cards("custom", board)
+        made = _of_cards("custom", board, ruleset)
     else:
         raise InputError(f"A board is a name, role counts or a list of roles, not {brief(board)}.")
+    made = under(made, ruleset)
     if not rules:
         return made
-    made = Board(made.name, made.cards, amended(made.settings, rules))
-    if winning.result(made.cards, range(1, made.size + 1), (), made.settings):
+    made = structs.replace(made, settings=amended(made.settings, rules, ruleset))
+    sides = [ruleset.sides[card] for card in made.cards]
+    if winning.result(made.cards, sides, range(1, made.size + 1), made.settings, ruleset):
         raise InputError(
             f"The wolves would win at the deal: they hold {made.wolves} of {made.size} seats and "
             f"wolf_majority is {made.settings.wolf_majority!r}. "
@@ -77,34 +89,52 @@ def make_board(board: BoardLike, rules: Mapping[str, object] | None = None) -> B
     return made
 
 
-def in_card_order(roles: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(roles, key=list(CARDS).index))
+def under(board: Board, ruleset: Ruleset) -> Board:
+    """The same cards and settings, with the parts of `ruleset`."""
+    return structs.replace(board, _extended=ruleset if ruleset.plugins else None)
+
+
+def parts_in_play(board: Board) -> list[type[Part]]:
+    ruleset, settings = board.ruleset, board.settings
+    protocols = [ruleset.talks[settings.talk_order], ruleset.votings[settings.ballots]]
+    return [*(ruleset.roles[card] for card in board.counts), *protocols]
+
+
+def verbs_in_play(board: Board) -> list[Verb]:
+    own = (verb for part in parts_in_play(board) for verb in part.verbs)
+    return list(dict.fromkeys([*FLOW_VERBS, *own]))
+
+
+def in_card_order(roles: Iterable[str], ruleset: Ruleset) -> tuple[str, ...]:
+    """The roles by their usual names, in the order that fixes what each seed deals."""
+    return tuple(sorted(map(ruleset.role_named, roles), key=list(ruleset.roles).index))
 
 
 @cache
 def _named(name: str) -> Board:
     werewolves, villagers, others, rules = BOARDS[name]
     cards = ["werewolf"] * werewolves + ["villager"] * villagers + others.split()
-    return make_board(_of_cards(name, cards), rules)
+    return make_board(_of_cards(name, cards, built_in_rules()), rules)
 
 
-def _count_out(counts: Mapping[str, int]) -> list[str]:
-    return [
-        card
-        for role, count in counts.items()
-        for card in [parse_role(role)] * whole_number(f"The count of {role}", count, 0, MAX_SEATS)
-    ]
+def _count_out(counts: Mapping[str, int], ruleset: Ruleset) -> list[str]:
+    cards = []
+    for role, count in counts.items():
+        cards += [ruleset.role_named(role)] * whole_number(
+            f"The count of {role}", count, 0, MAX_SEATS
+        )
+    return cards
 
 
-def _of_cards(name: str, roles: Sequence[str]) -> Board:
+def _of_cards(name: str, roles: Sequence[str], ruleset: Ruleset) -> Board:
     if not MIN_SEATS <= len(roles) <= MAX_SEATS:
         raise InputError(f"A board has {MIN_SEATS} to {MAX_SEATS} seats, not {len(roles)}.")
-    cards = in_card_order(map(parse_role, roles))
+    cards = in_card_order(roles, ruleset)
     for role, count in Counter(cards).items():
-        if count > 1 and role not in REPEATABLE:
+        if count > 1 and not ruleset.roles[role].repeatable:
             raise InputError(f"A board has at most one {role}, not {count}.")
-    if WOLVES.isdisjoint(cards):
+    if ruleset.wolves.isdisjoint(cards):
         raise InputError("A board with no wolf is won at the deal. Add a werewolf.")
-    if WOLVES.issuperset(cards):
+    if ruleset.wolves.issuperset(cards):
         raise InputError("A board with no good player is won at the deal. Add a villager.")
-    return Board(name, cards, Settings(sheriff=len(cards) >= SEATS_FOR_A_SHERIFF))
+    return under(Board(name, cards, Settings(sheriff=len(cards) >= SEATS_FOR_A_SHERIFF)), ruleset)

@@ -18,10 +18,15 @@ def settle(table: Table, wave: Wave) -> Script[None]:
         say(table, seat, words, "last_words", EVERYONE)
 
 
-def with_heartbreak(table: Table, wave: Wave) -> Wave:
-    if table.lovers and not wave.keys().isdisjoint(table.lovers):
-        return wave | {seat: "heartbreak" for seat in table.lovers if seat not in wave}
-    return wave
+def with_consequences(table: Table, wave: Wave) -> Wave:
+    """The wave and all who die because it does, as a lover does."""
+    whole, size = dict(wave), 0
+    while size < (size := len(whole)):
+        for role in table.players.values():
+            for seat, cause in role.also_dying(table, whole).items():
+                if seat in table.alive:
+                    whole.setdefault(seat, cause)
+    return whole
 
 
 def pass_badge_if_lost(table: Table) -> Script[None]:
@@ -35,7 +40,8 @@ def pass_badge_if_lost(table: Table) -> Script[None]:
 def _fall(table: Table, wave: Wave) -> Script[list[int]]:
     """Kill a wave and let its dead use their powers. Returns who gets last words."""
     by_night = _call_dawn(table)
-    by_day = with_heartbreak(table, {s: cause for s, cause in wave.items() if s not in by_night})
+    by_day = with_consequences(table, {s: cause for s, cause in wave.items() if s not in by_night})
+    by_day = {seat: cause for seat, cause in by_day.items() if seat not in by_night}
     for seat, cause in by_day.items():
         table.tell(Died(table.round, EVERYONE, seat, cause))
     dead = by_night | by_day
@@ -49,7 +55,7 @@ def _fall(table: Table, wave: Wave) -> Script[list[int]]:
     speakers = list(by_night) if table.round == 1 else []
     speakers += [seat for seat, cause in by_day.items() if cause not in _WORDLESS]
     for seat in sorted(dead):
-        if revenge := (yield from table.powers[seat].on_death(table, dead[seat])):
+        if revenge := (yield from table.players[seat].on_death(table, dead[seat])):
             speakers += yield from _fall(table, revenge)
     return speakers
 
@@ -57,11 +63,14 @@ def _fall(table: Table, wave: Wave) -> Script[list[int]]:
 def _call_dawn(table: Table) -> Wave:
     if table.unannounced is None:
         return {}
-    # Seat order, since any other would hint at the causes.
+    # The dead are named in seat order, since any other would hint at the causes.
     night = dict(sorted(table.unannounced.items()))
     table.unannounced = None
     table.phase = "day"
     table.tell(Dawn(table.round, EVERYONE, tuple(night)))
     for seat, cause in night.items():
         table.tell(Died(table.round, MODERATOR, seat, cause))
+    # Roles go in waking order, since seat order would hint at who holds them.
+    for role in sorted(table.players.values(), key=lambda role: (role.wakes or 0, role.name)):
+        role.at_dawn(table)
     return night

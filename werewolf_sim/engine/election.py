@@ -4,14 +4,14 @@ from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.ballot import hold_ballot
 from werewolf_sim.engine.events import EVERYONE, Elected, Seats, Stood, Withdrew
 from werewolf_sim.engine.table import Script, Table
-from werewolf_sim.engine.talk import talk
+from werewolf_sim.engine.talk import give_turns
 
 
 def elect_sheriff(table: Table) -> Script[None]:
     table.phase = "election"
     stood = yield from _who_will(table, table.alive, "stand")
     table.tell(Stood(table.round, EVERYONE, stood))
-    yield from talk(table, stood)
+    yield from give_turns(table, stood)
     withdrew = yield from _who_will(table, stood, "withdraw")
     if withdrew:
         table.tell(Withdrew(table.round, EVERYONE, withdrew))
@@ -21,7 +21,7 @@ def elect_sheriff(table: Table) -> Script[None]:
     if len(candidates) > 1:
         candidates = yield from hold_ballot(table, voters, candidates, 1)
     if len(candidates) > 1:
-        yield from talk(table, candidates, ballot=2)
+        yield from give_turns(table, candidates, ballot=2)
         candidates = yield from hold_ballot(table, voters, candidates, 2)
     table.sheriff = candidates[0] if len(candidates) == 1 else None
     table.tell(Elected(table.round, EVERYONE, table.sheriff))

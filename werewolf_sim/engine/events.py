@@ -1,20 +1,31 @@
-"""Everything that can happen. Stored runs hold these by kind and field name, so neither changes."""
+"""What can happen in the flow itself. Each role and protocol brings its own events.
 
-from typing import Any
+Stored runs hold these by kind and field name, so neither changes.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
 
 from werewolf_sim.engine.actions import Verdict
 
+if TYPE_CHECKING:
+    from werewolf_sim.engine.boards import Board
+
 Seats = tuple[int, ...]
-Choices = tuple[tuple[int, int | None], ...]  # (seat, its target or None for a pass)
+Choices = tuple[tuple[int, int | None], ...]  # Each seat with its target, or None for a pass.
+Revelations = Mapping[int, Collection[str]]
 EVERYONE = None
 MODERATOR: Seats = ()
 
 
 class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="kind"):
-    """`audience` is the seats that see it: None for all, empty for the moderator alone."""
+    """Something that happened.
+
+    `audience` is the seats that see it: None for all, and empty for the moderator alone.
+    """
 
     round: int
     audience: Seats | None
@@ -26,6 +37,22 @@ class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="kind")
     def is_seen_by(self, seat: int) -> bool:
         return self.audience is None or seat in self.audience
 
+    def reveals(self, board: "Board") -> Revelations:
+        """For each seat that it proves something of, what that seat may be: roles, "wolf" or "good".
+
+        By default an event with a `target` and a `verdict` reveals the one to be the other.
+        """
+        target, verdict = getattr(self, "target", None), getattr(self, "verdict", None)
+        return {target: [verdict]} if target and verdict else {}
+
+    def new_side(self, board: "Board") -> str | None:
+        """The side that a secret event's audience is on from now, if it changes that."""
+        return None
+
+    def phrase(self) -> str | None:
+        """Its key among the phrases for events, where that is not simply its kind."""
+        return None
+
     def to_dict(self) -> dict[str, Any]:
         fields = msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(self)))
         return {"kind": self.kind, **fields}
@@ -35,65 +62,25 @@ class Dealt(Event, frozen=True, tag="dealt"):
     seat: int
     role: str
 
+    def reveals(self, board: "Board") -> Revelations:
+        return {self.seat: [self.role]}
+
 
 class PackMet(Event, frozen=True, tag="pack"):
     seats: Seats
     roles: tuple[str, ...]
+
+    def reveals(self, board: "Board") -> Revelations:
+        return {seat: [role] for seat, role in zip(self.seats, self.roles, strict=True)}
 
 
 class NightFell(Event, frozen=True, tag="night"):
     pass
 
 
-class Linked(Event, frozen=True, tag="link"):
-    seat: int
-    targets: Seats
-
-
-class LoversMet(Event, frozen=True, tag="lovers"):
-    seats: Seats
-    roles: tuple[str, ...]
-
-
 class Attacked(Event, frozen=True, tag="attack"):
     choices: Choices
     target: int | None
-
-
-class Peeked(Event, frozen=True, tag="peek"):
-    seat: int
-    caught: bool
-    saw: int | None
-
-
-class GirlCaught(Event, frozen=True, tag="caught"):
-    seat: int
-
-
-class Guarded(Event, frozen=True, tag="guard"):
-    seat: int
-    target: int
-
-
-class Checked(Event, frozen=True, tag="check"):
-    seat: int
-    target: int
-    verdict: str
-
-
-class WitchTold(Event, frozen=True, tag="witch_told"):
-    seat: int
-    target: int | None
-
-
-class Saved(Event, frozen=True, tag="save"):
-    seat: int
-    target: int
-
-
-class Poisoned(Event, frozen=True, tag="poison"):
-    seat: int
-    target: int
 
 
 class DayBroke(Event, frozen=True, tag="day"):
@@ -129,10 +116,8 @@ class Revealed(Event, frozen=True, tag="reveal"):
     seat: int
     role: str
 
-
-class Shot(Event, frozen=True, tag="shot"):
-    seat: int
-    target: int
+    def reveals(self, board: "Board") -> Revelations:
+        return {self.seat: [self.role]}
 
 
 class BadgePassed(Event, frozen=True, tag="badge"):
@@ -145,6 +130,9 @@ class TalkBegan(Event, frozen=True, tag="talk"):
     ballot: int
     turn: int
     seats: Seats
+
+    def phrase(self) -> str | None:
+        return "talk_tie" if self.ballot > 1 else "talk_again" if self.turn > 1 else None
 
 
 class Speech(Event, frozen=True, tag="speech"):
@@ -165,7 +153,10 @@ class Speech(Event, frozen=True, tag="speech"):
 
 
 class Ballot(Event, frozen=True, tag="ballot"):
-    """A ballot, shown once all have voted. `leaders` got the most: several on a tie."""
+    """A ballot, shown once all have voted. `leaders` got the most: several on a tie.
+
+    `counts` is each seat's votes as announced. It is left empty where `plain_counts` gives them.
+    """
 
     phase: str
     ballot: int
@@ -173,28 +164,51 @@ class Ballot(Event, frozen=True, tag="ballot"):
     votes: Choices
     sheriff: int | None
     leaders: Seats
+    counts: tuple[tuple[int, float], ...] = ()
+
+    @property
+    def totals(self) -> dict[int, float]:
+        return dict(self.counts) or plain_counts(self.votes, self.sheriff)
+
+    def voters_by_target(self) -> list[tuple[int | None, list[int]]]:
+        """Who voted for whom: the most votes first, and the abstentions last."""
+        totals = self.totals
+        groups: dict[int | None, list[int]] = {seat: [] for seat in totals}
+        for seat, target in self.votes:
+            groups.setdefault(target, []).append(seat)
+        return sorted(groups.items(), key=lambda g: (not g[0], -totals.get(g[0] or 0, 0), g[0]))
+
+    def phrase(self) -> str | None:
+        return "ballot_election" if self.phase == "election" else None
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = super().to_dict()
+        return fields if self.counts else {key: fields[key] for key in fields if key != "counts"}
+
+
+def plain_counts(votes: Choices, sheriff: int | None) -> dict[int, float]:
+    """One for each vote and 1.5 for the sheriff's. Stored ballots rely on it, so it never changes."""
+    counts: dict[int, float] = {}
+    for seat, target in votes:
+        if target is not None:
+            counts[target] = counts.get(target, 0) + (1.5 if seat == sheriff else 1)
+    return counts
 
 
 class NobodyExiled(Event, frozen=True, tag="no_exile"):
     pass
 
 
-class Flipped(Event, frozen=True, tag="flip"):
-    seat: int
-
-
-class Exploded(Event, frozen=True, tag="explode"):
-    seat: int
-    target: int | None
-
-
-class Dueled(Event, frozen=True, tag="duel"):
-    seat: int
-    target: int
-    wolf: bool
-
-
 class GameOver(Event, frozen=True, tag="game_over"):
     winner: str
     reason: str
     roles: tuple[str, ...]
+
+    def reveals(self, board: "Board") -> Revelations:
+        return {seat: [role] for seat, role in enumerate(self.roles, 1)}
+
+
+FLOW_EVENTS: tuple[type[Event], ...] = (
+    *(Dealt, PackMet, NightFell, Attacked, DayBroke, Stood, Withdrew, Elected, Dawn, Died),
+    *(Revealed, BadgePassed, TalkBegan, Speech, Ballot, NobodyExiled, GameOver),
+)

@@ -5,12 +5,10 @@ from typing import Any, Self
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, in_card_order, make_board
+from werewolf_sim.engine.draws import Draws
 from werewolf_sim.engine.events import Event
-from werewolf_sim.engine.moderator import Moderator
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.powers import POWERS
 from werewolf_sim.engine.questions import accept
-from werewolf_sim.engine.roles import parse_role
 from werewolf_sim.engine.script import play_game
 from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.engine.table import Table
@@ -23,9 +21,10 @@ MAX_SEED = 2**63 - 1
 class Game:
     """One game: a function of its board, rules, seed and the actions taken.
 
-    `board` is a name, role counts or a list of roles. `deal` fixes each seat's role. `pending`
-    holds the seats being asked now, who may answer in any order. This object is the moderator's
-    and knows every secret: hand an agent only what `observe` returns.
+    `board` is a name, role counts or a list of roles. `deal` fixes each seat's role. `plugins`
+    are files with roles or protocols of your own. `pending` holds the seats being asked now, who
+    may answer in any order. This object is the moderator's and knows every secret: hand an agent
+    only what `observe` returns.
     """
 
     pending: tuple[int, ...]
@@ -38,11 +37,18 @@ class Game:
         seed: int = 0,
         rules: Mapping[str, object] | None = None,
         deal: Sequence[str] | None = None,
+        *,
+        plugins: Iterable[Any] = (),
     ) -> None:
-        made = make_board((deal or DEFAULT_BOARD) if board is None else board, rules)
-        moderator = Moderator(whole_number("The seed", seed, -MAX_SEED, MAX_SEED))
-        roles = moderator.deal(made.cards) if deal is None else _checked_deal(deal, made)
-        self._begin(made, roles, moderator)
+        ruleset = None
+        if plugins:
+            from werewolf_sim.plugins.loading import load_ruleset
+
+            ruleset = load_ruleset(plugins)
+        made = make_board((deal or DEFAULT_BOARD) if board is None else board, rules, ruleset)
+        draws = Draws(_checked_seed(seed))
+        roles = draws.deal(made.cards) if deal is None else _checked_deal(deal, made)
+        self._begin(made, roles, draws)
 
     @property
     def board(self) -> Board:
@@ -68,6 +74,7 @@ class Game:
         view = table.views.get(seat)
         if view is None:
             raise InputError(f"Seats run from 1 to {len(table.roles)}, not {brief(seat)}.")
+        seat = int(seat)  # It may be one of numpy's integers.
         question = self._question if seat in self.pending else None
         return Observation(
             seat,
@@ -93,7 +100,7 @@ class Game:
                 break
         else:
             action = accept(self._question, action, self._table.board)
-        self._answers[seat] = action
+        self._answers[int(seat)] = action
         if len(pending) == 1:
             self._advance()
         elif pending[0] == seat:
@@ -101,27 +108,25 @@ class Game:
         else:
             self.pending = tuple([other for other in pending if other != seat])
 
-    def copy(self) -> Self:
-        """An independent game in the same position."""
+    def copy(self, *, seed: int | None = None) -> Self:
+        """An independent game in the same position. A new `seed` changes its future draws alone."""
+        board, roles, old_seed, rulings, moves = self.__getstate__()
+        if seed is not None:
+            draws = self._table.draws
+            rulings = draws.made | draws.overruled
         twin = object.__new__(type(self))
-        twin.__setstate__(self.__getstate__())
+        new_seed = old_seed if seed is None else _checked_seed(seed)
+        twin.__setstate__((board, roles, new_seed, rulings, moves))
         return twin
 
     def __getstate__(self) -> tuple[Any, ...]:
         # A running script cannot be copied, so a game is saved as its moves and replayed.
-        moderator = self._table.moderator
-        moves = moves_of(self)
-        return (
-            self.board,
-            self.roles,
-            moderator.seed,
-            moderator.planned | moderator.overruled,
-            moves,
-        )
+        draws = self._table.draws
+        return self.board, self.roles, draws.seed, draws.planned | draws.overruled, moves_of(self)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         board, roles, seed, rulings, moves = state
-        self._begin(board, roles, Moderator(seed, rulings))
+        self._begin(board, roles, Draws(seed, rulings))
         for seat, action in moves:
             self.act(seat, action)
 
@@ -134,9 +139,8 @@ class Game:
 
         return game_html(transcript_of(self))
 
-    def _begin(self, board: Board, roles: tuple[str, ...], moderator: Moderator) -> None:
-        powers = {seat: POWERS[role](seat) for seat, role in enumerate(roles, 1)}
-        self._table = Table(board, roles, powers, moderator)
+    def _begin(self, board: Board, roles: tuple[str, ...], draws: Draws) -> None:
+        self._table = Table(board, roles, draws)
         self._script = play_game(self._table)
         self._decisions: list[Decision] = []
         self._answers: dict[int, Action] = {}
@@ -168,17 +172,21 @@ class Game:
         self.pending = self._asked
 
 
+def _checked_seed(seed: object) -> int:
+    return whole_number("The seed", seed, -MAX_SEED, MAX_SEED)
+
+
 def _checked_deal(deal: Sequence[str], board: Board) -> tuple[str, ...]:
-    roles = tuple(map(parse_role, deal))
-    if in_card_order(roles) != board.cards:
+    roles = tuple(map(board.ruleset.role_named, deal))
+    if in_card_order(roles, board.ruleset) != board.cards:
         raise InputError(f"The deal must hold the cards of the board: {board.counts}.")
     return roles
 
 
-def moderated(board: Board, roles: tuple[str, ...], moderator: Moderator) -> Game:
-    """A new game under a moderator of the caller's."""
+def dealt_game(board: Board, roles: tuple[str, ...], draws: Draws) -> Game:
+    """A new game with the caller's roles and draws."""
     game = object.__new__(Game)
-    game._begin(board, roles, moderator)
+    game._begin(board, roles, draws)
     return game
 
 
@@ -191,25 +199,19 @@ def transcript_of(game: Game) -> Transcript:
     table = game._table
     return Transcript(
         table.board,
-        table.moderator.seed,
+        table.draws.seed,
         table.roles,
-        dict(table.moderator.overruled),
+        dict(table.draws.overruled),
         list(table.events),
         list(game._decisions),
+        tuple(table.sides),
     )
 
 
-def replay(transcript: Transcript, decisions: Iterable[Decision] = ()) -> Game:
-    """The game of `transcript`, after some of its `decisions`."""
-    moderator = Moderator(transcript.seed, transcript.rulings)
-    game = moderated(transcript.board, transcript.roles, moderator)
-    for decision in decisions:
-        game.act(decision.seat, decision.action)
-    return game
+def forget_planned_draws(game: Game) -> None:
+    """Let the seed make the draws from here on, whatever a record says of them."""
+    game._table.draws.planned.clear()
 
 
-def branch(transcript: Transcript, decisions: Iterable[Decision]) -> Game:
-    """Like `replay`, but what the record says of later draws no longer binds the moderator."""
-    game = replay(transcript, decisions)
-    game._table.moderator.planned.clear()
-    return game
+def events_since(game: Game, count: int) -> list[Event]:
+    return game._table.events[count:]

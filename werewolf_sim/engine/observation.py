@@ -1,6 +1,6 @@
 """All that one seat may know."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -9,9 +9,6 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.questions import Question
-from werewolf_sim.engine.roles import WOLVES
-
-E = TypeVar("E", bound=ev.Event)
 
 
 class Observation(Struct, frozen=True, gc=False):
@@ -33,42 +30,46 @@ class Observation(Struct, frozen=True, gc=False):
 
     @property
     def is_wolf(self) -> bool:
-        return self.role in WOLVES
+        return self.role in self.board.ruleset.wolves
 
     @property
     def pack(self) -> tuple[int, ...]:
         """For a wolf, the seats of all the wolves, dead ones too. Empty for the others."""
-        return self._seen(ev.PackMet)[0].seats if self.is_wolf else ()
+        return self._seen("pack")[0].seats if self.is_wolf else ()
 
     @property
     def lover(self) -> int | None:
         """The seat that this one is in love with."""
-        pairs = self._seen(ev.LoversMet)
+        pairs = self._seen("lovers")
         return next((seat for pair in pairs for seat in pair.seats if seat != self.seat), None)
 
     @property
     def checks(self) -> dict[int, str]:
         """The seer's own results: "wolf" or "good" by seat."""
-        return {check.target: check.verdict for check in self._seen(ev.Checked)}
+        return {check.target: check.verdict for check in self._seen("check")}
 
     @property
     def potions(self) -> tuple[str, ...]:
         """The witch's unused "antidote" and "poison"."""
-        potions = (("antidote", ev.Saved), ("poison", ev.Poisoned)) if self.role == "witch" else ()
+        potions = (("antidote", "save"), ("poison", "poison")) if self.role == "witch" else ()
         return tuple(potion for potion, use in potions if not self._seen(use))
 
     @property
     def speeches(self) -> list[ev.Speech]:
         """The speeches that this seat has heard, silent turns aside."""
-        return [speech for speech in self._seen(ev.Speech) if not speech.silent]
+        return [event for event in self.events if type(event) is ev.Speech and not event.silent]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values."""
-        fields = msgspec.structs.asdict(self) | {"events": [e.to_dict() for e in self.events]}
+        fields = msgspec.structs.asdict(self) | {
+            "board": Board(self.board.name, self.board.cards, self.board.settings),
+            "events": [event.to_dict() for event in self.events],
+        }
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(fields))
         if self.question:
             del plain["question"]["legal_actions"]
         return plain
 
-    def _seen(self, kind: type[E]) -> list[E]:
-        return [event for event in self.events if isinstance(event, kind)]
+    def _seen(self, kind: str) -> list[Any]:
+        wanted = self.board.ruleset.events[kind]
+        return [event for event in self.events if type(event) is wanted]

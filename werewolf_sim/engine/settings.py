@@ -5,6 +5,7 @@ from typing import Literal, get_args, get_type_hints
 
 from msgspec import Struct, structs
 
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.spelling import chance, one_of, truth, whole_number
 from werewolf_sim.errors import InputError
 
@@ -32,6 +33,8 @@ class Settings(Struct, frozen=True, kw_only=True, gc=False):
     tied_players_vote: bool = False
     max_ballots: int = 3
     explode: Literal["own_turn", "any_time", "never"] = "own_turn"
+    talk_order: str = "seats"
+    ballots: str = "shown"
 
 
 _TYPES = get_type_hints(Settings)
@@ -44,18 +47,18 @@ _RANGES = {
 }
 
 
-def amended(settings: Settings, rules: Mapping[str, object]) -> Settings:
+def amended(settings: Settings, rules: Mapping[str, object], ruleset: Ruleset) -> Settings:
     """`settings` with some of them changed, each change checked."""
     changes: dict[str, object] = {}
     for key, value in rules.items():
         name = one_of("setting", key, _TYPES)
         if name in changes:
             raise InputError(f"The setting {name!r} is given twice. Keep one.")
-        changes[name] = _parse(name, value)
+        changes[name] = _parse(name, value, ruleset)
     return structs.replace(settings, **changes)
 
 
-def _parse(name: str, value: object) -> object:
+def _parse(name: str, value: object, ruleset: Ruleset) -> object:
     kind = _TYPES[name]
     if kind is bool:
         return truth(name, value)
@@ -63,4 +66,5 @@ def _parse(name: str, value: object) -> object:
         return whole_number(name, value, *_RANGES[name])
     if kind is float:
         return chance(name, value)
-    return one_of(f"value of {name}", value, get_args(kind))
+    protocols = {"talk_order": list(ruleset.talks), "ballots": list(ruleset.votings)}
+    return one_of(f"value of {name}", value, protocols.get(name) or get_args(kind))

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from werewolf_sim.engine import winning
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.events import Event, GameOver, LoversMet
+from werewolf_sim.engine.events import Event, GameOver
+from werewolf_sim.engine.ruleset import RULES_VERSION
 
 
 class Decision(Struct, frozen=True, gc=False, array_like=True):
@@ -22,7 +22,10 @@ class Decision(Struct, frozen=True, gc=False, array_like=True):
 
 
 class Transcript(Struct, frozen=True):
-    """`rulings` are the draws that a record overruled. Decisions are numbered from 1."""
+    """`rulings` are the draws that did not come from the seed. Decisions are numbered from 1.
+
+    `roles` and `sides` are in seat order, and `rules_version` is that of the engine that played it.
+    """
 
     board: Board
     seed: int
@@ -30,6 +33,8 @@ class Transcript(Struct, frozen=True):
     rulings: dict[str, tuple[int, ...]]
     events: list[Event]
     decisions: list[Decision]
+    sides: tuple[str, ...]
+    rules_version: int = RULES_VERSION
 
     @property
     def winner(self) -> str | None:
@@ -39,13 +44,6 @@ class Transcript(Struct, frozen=True):
     @property
     def rounds(self) -> int:
         return self.events[-1].round
-
-    @property
-    def sides(self) -> list[str]:
-        if "cupid" not in self.roles:
-            return winning.sides(self.roles)
-        lovers = next((e.seats for e in self.events if isinstance(e, LoversMet)), ())
-        return winning.sides(self.roles, lovers)
 
     def decision_numbers(self) -> dict[tuple[int, int], int]:
         """Each decision's number, by its seat and which of that seat's moves it was."""

@@ -1,9 +1,9 @@
-"""Who has won, and who is on which side."""
+"""Who has won."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from werewolf_sim.engine.roles import GODS, WOLVES
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.settings import Settings
 
 
@@ -12,31 +12,31 @@ class Result(NamedTuple):
     reason: str
 
 
-def sides(roles: Sequence[str], lovers: Sequence[int] = ()) -> list[str]:
-    """Each seat's side, in seat order. A wolf and a good player in love form their own."""
-    by_seat = ["wolves" if role in WOLVES else "good" for role in roles]
-    if lovers and by_seat[lovers[0] - 1] != by_seat[lovers[1] - 1]:
-        by_seat[lovers[0] - 1] = by_seat[lovers[1] - 1] = "lovers"
-    return by_seat
-
-
 def result(
-    roles: Sequence[str], alive: Collection[int], lovers: Sequence[int], settings: Settings
+    roles: Sequence[str],
+    sides: Sequence[str],
+    alive: Collection[int],
+    settings: Settings,
+    ruleset: Ruleset,
 ) -> Result | None:
-    """The result if only `alive` live, or None if the game goes on."""
-    if lovers and lovers[0] in alive and "lovers" in sides(roles, lovers):
-        return Result("lovers", "lovers_alone") if len(alive) == 2 else None
+    """The result if only `alive` live, or None if the game goes on. The lists are in seat order."""
+    # While a third side has a member alive, nobody else can win. It wins when only it is left.
+    living_sides = {sides[seat - 1] for seat in alive}
+    if third := living_sides - {"good", "wolves"}:
+        side = min(third)
+        return Result(side, f"{side}_alone") if len(living_sides) == 1 else None
 
-    living = [roles[seat - 1] for seat in alive]
-    good = [role for role in living if role not in WOLVES]
-    wolves = len(living) - len(good)
+    team = ruleset.wolf_team
+    good = [roles[seat - 1] for seat in alive if roles[seat - 1] not in team]
+    wolves = sum([roles[seat - 1] in ruleset.wolves for seat in alive])
+    gods = ruleset.gods - team
     # The wolves' conditions come first: they win a wave that meets both sides' (狼刀在先).
     if not good:
         return Result("wolves", "no_good")
     if settings.win == "side":
-        if "villager" not in good and "villager" in roles:
+        if gods.issuperset(good) and not (gods | team).issuperset(roles):
             return Result("wolves", "no_villagers")
-        if GODS.isdisjoint(good) and not GODS.isdisjoint(roles):
+        if gods.isdisjoint(good) and not gods.isdisjoint(roles):
             return Result("wolves", "no_gods")
     if settings.wolf_majority == "parity" and wolves >= len(good):
         return Result("wolves", "parity")

@@ -15,9 +15,10 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.boards import Board, parts_in_play
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.roles import GODS
+from werewolf_sim.engine.parts import PACK_WAKES, Part, Role, Talk
+from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
 from werewolf_sim.llm import briefing
@@ -26,19 +27,23 @@ from werewolf_sim.llm.schema import LONGEST_REASONING
 from werewolf_sim.llm.tokens import Messages
 from werewolf_sim.wording import safe
 from werewolf_sim.wording.narrator import Narrator
-from werewolf_sim.wording.phrasebook import built_in_folder, load_phrases
+from werewolf_sim.wording.phrasebook import built_in_folder, key_of, load_phrases
 
 
 class Prompter:
-    def __init__(self, language: str, options: ModelOptions) -> None:
-        self.options, self._language = options, language
+    """Renders one agent's prompts in one language."""
+
+    def __init__(
+        self, language: str, options: ModelOptions, ruleset: Ruleset | None = None
+    ) -> None:
+        self.options, self._language, self._ruleset = options, language, ruleset
         folder = _own_folder(options.templates, language)
-        self.narrator = Narrator(load_phrases(language, folder))
+        self.narrator = Narrator(load_phrases(language, folder, ruleset))
         self._sources = _read_templates(built_in_folder(language))
         if folder:
             own = _own_templates(folder, self._sources)
             edited = {name for name, text in own.items() if text != self._sources.get(name)}
-            same_phrases = self.narrator.phrases == load_phrases(language)
+            same_phrases = self.narrator.phrases == load_phrases(language, ruleset=ruleset)
             if edited == {"advice.j2"} and same_phrases and options.style != "coached":
                 raise InputError(
                     f'{folder} changes only advice.j2, which needs style = "coached". Add that.'
@@ -46,7 +51,7 @@ class Prompter:
             self._sources |= own
         environment = SandboxedEnvironment if folder else jinja2.Environment
         self._templates = environment(
-            loader=jinja2.DictLoader(self._sources),
+            loader=jinja2.DictLoader(self._sources | self._own_words()),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -56,13 +61,18 @@ class Prompter:
         self._line = lru_cache(maxsize=32768)(self.narrator.line)
         self._system = lru_cache(maxsize=16)(self._render_system)
 
+    def _own_words(self) -> dict[str, str]:
+        """Each role's and protocol's rule and advice, as templates named like "rules.seer"."""
+        tables = {name: self.narrator.phrases[name] for name in ("rules", "advice")}
+        return {f"{name}.{key}": text for name in tables for key, text in tables[name].items()}
+
     def fingerprint(self) -> str:
         words = [sorted(self._sources.items()), self.narrator.phrases]
         return sha256(repr(words).encode()).hexdigest()[:16]
 
     def changes(self) -> str:
         """The lines in which these templates and phrases differ from the built-in ones."""
-        old, new = Prompter(self._language, ModelOptions())._texts(), self._texts()
+        old, new = Prompter(self._language, ModelOptions(), self._ruleset)._texts(), self._texts()
         changed = {name: difference(old.get(name, ""), text) for name, text in new.items()}
         return "\n".join(f"{name}\n{lines}" for name, lines in changed.items() if lines)
 
@@ -83,6 +93,12 @@ class Prompter:
         """The prompt for the seat's present question, or for an `aside` that is not a move."""
         values = self._values(observation.board) | briefing.table_summary(observation)
         values |= briefing.own_position(observation)
+        advised = (
+            self.options.style == "coached" and observation.role in self.narrator.phrases["advice"]
+        )
+        values["role_advice"] = (
+            self._render(f"advice.{observation.role}", values) if advised else ""
+        )
         values["notes"] = [safe.for_prompt(note) for note in notes]
         values["facts"] = [
             {"round": event.round, "line": self._line(event)}
@@ -142,15 +158,39 @@ class Prompter:
         return self._render("record.j2", {"record": "\n".join(lines)})
 
     def _render_system(self, board: Board) -> str:
-        values = self._values(board)
-        return "\n\n".join(self._render(name, values) for name in ("rules.j2", "reply.j2"))
+        values, sections = (
+            self._values(board),
+            ("before_the_pack", "after_the_pack", "talk_and_ballot", "by_day"),
+        )
+        part_rules: dict[str, list[str]] = {section: [] for section in sections}
+        unstated = []
+        for part in sorted(
+            parts_in_play(board), key=lambda part: getattr(part, "wakes", None) or 0
+        ):
+            key = key_of(part)
+            rule = (
+                self._render(f"rules.{key}", values)
+                if key in self.narrator.phrases["rules"]
+                else ""
+            )
+            if not rule or (issubclass(part, Talk) and not board.settings.discussion_rounds):
+                continue
+            part_rules[_section_of(part)].append(rule)
+            # A template that spells out each rule, as those of version 1.0 do, knows no later part.
+            if not any(
+                word in self._sources["rules.j2"] for word in ("part_rules", f'"{part.name}"')
+            ):
+                unstated += [f"- {rule}"] * (part not in built_in_rules().parts)
+        rules = self._render("rules.j2", values | {"part_rules": part_rules})
+        return "\n".join([rules, *unstated]) + "\n\n" + self._render("reply.j2", values)
 
     def _values(self, board: Board) -> dict[str, Any]:
         return {
             "board": board,
             "rules": board.settings,
             "cards": board.counts,
-            "has_gods": not GODS.isdisjoint(board.cards),
+            "has_gods": not board.ruleset.gods.isdisjoint(board.cards),
+            "phrases": self.narrator.phrases,
             "role": self.narrator.role,
             "players": self.narrator.players,
             "verdicts": self.narrator.verdicts,
@@ -166,9 +206,16 @@ class Prompter:
             return self._templates.get_template(name).render(values).strip()
         except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
             line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-            raise InputError(
-                f"The template {name} in {self.options.templates}{line} is faulty: {error}."
-            ) from None
+            place = f" in {self.options.templates}" if self.options.templates else ""
+            raise InputError(f"The template {name}{place}{line} is faulty: {error}.") from None
+
+
+def _section_of(part: type[Part]) -> str:
+    if not issubclass(part, Role):
+        return "talk_and_ballot"
+    if part.wakes is None:
+        return "by_day"
+    return "before_the_pack" if part.wakes < PACK_WAKES else "after_the_pack"
 
 
 def _kept(observation: Observation, rounds_left_out: int) -> list[ev.Event]:

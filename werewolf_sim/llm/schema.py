@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from werewolf_sim.engine.actions import VERBS, Action
-from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.boards import Board, verbs_in_play
+from werewolf_sim.engine.questions import SPEECHES, Question
 
 Schema = dict[str, Any]
 LONGEST_REASONING = 1000  # In characters. The prompt states it.
@@ -17,16 +17,18 @@ _LONGEST_BOUND = 2000  # llama.cpp's grammars refuse longer repetitions.
 def fixed_schema(board: Board, reasoning: bool, beliefs: bool) -> Schema:
     """One schema for every question, since hosted providers cache it as part of the prompt."""
     seat: Schema = {"type": "integer"}
+    verbs = verbs_in_play(board)
+    takes = {verb.takes for verb in verbs if verb.name != "order" or board.settings.sheriff}
     optional = {
         "target": seat,
-        **({"targets": _array(seat)} if "cupid" in board.cards else {}),
-        **({"direction": _choice(["up", "down"])} if board.settings.sheriff else {}),
+        **({"targets": _array(seat)} if "targets" in takes else {}),
+        **({"direction": _choice(["up", "down"])} if "direction" in takes else {}),
         "text": {"type": "string"},
     }
     fields: Schema = {"reasoning": {"type": "string"}} if reasoning else {}
     if beliefs:
         fields["beliefs"] = _nullable(_array(_belief(seat)))
-    fields["action"] = _choice(list(VERBS))
+    fields["action"] = _choice([verb.name for verb in verbs])
     fields |= {name: _nullable(schema) for name, schema in optional.items()}
     return _object(fields | _statements(board, seat, {}))
 
@@ -66,7 +68,7 @@ def _move(
         fields["targets"] = _array(seat) | {"minItems": 2, "maxItems": 2}
     if any(action.direction for action in legal):
         fields["direction"] = _choice(["up", "down"])
-    if any(VERBS[action.action].takes == "text" for action in legal):
+    if any(action.action in SPEECHES for action in legal):
         fields["text"] = _string(board.settings.speech_limit)
         fields |= _statements(board, seat, bounded)
     return _object(fields)

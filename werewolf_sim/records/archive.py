@@ -5,11 +5,14 @@ from typing import Self
 
 import msgspec
 
+from werewolf_sim.engine.boards import under
+from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.game import Game
-from werewolf_sim.engine.moderator import derive
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
+from werewolf_sim.plugins.description import describe
 from werewolf_sim.records.sources import Judged
 from werewolf_sim.store.rows import Meta, pack_game, versions
 from werewolf_sim.store.writer import Writer
@@ -18,7 +21,7 @@ from werewolf_sim.store.writer import Writer
 class Archive:
     """Adds games to a run of records. One that is there already is not added again."""
 
-    def __init__(self, folder: Path, language: str | None) -> None:
+    def __init__(self, folder: Path, language: str | None, ruleset: Ruleset) -> None:
         self.added = 0
         self._language = language
         self._writer = Writer(folder)
@@ -28,9 +31,13 @@ class Archive:
         if self._meta.design != "records":
             self._writer.__exit__()
             raise InputError(f"{folder} holds an experiment's games. Choose another --out.")
-        rows = list(self._writer.query("SELECT unit, deal, label, seats FROM games"))
-        self._deals = {unit: deal for unit, deal, _, _ in rows}
-        self._stored = {(unit, label, seats) for unit, _, label, seats in rows}
+        if self._meta.boards and describe(self._meta.ruleset) != describe(ruleset):
+            self._writer.__exit__()
+            raise InputError(f"{folder} holds games with other plug-ins. Choose another --out.")
+        self._meta.boards = [under(board, ruleset) for board in self._meta.boards]
+        rows = list(self._writer.games())
+        self._deals = {row.deal_key: row.deal for row in rows}
+        self._stored = {(row.deal_key, row.label, row.seats) for row in rows}
 
     def __enter__(self) -> Self:
         return self
@@ -41,10 +48,10 @@ class Archive:
     def add(self, game: Judged) -> None:
         transcript, meta = game.transcript, self._meta
         assert transcript is not None
-        unit, number = _unit(transcript), len(self._stored) + 1
-        deal = self._deals.setdefault(unit, len(self._deals) + 1)
-        packed = pack_game(number, deal, unit, game.agents, transcript, str(game.id))
-        if (key := (unit, packed.row.label, packed.row.seats)) in self._stored:
+        deal_key, number = _deal_key(transcript), len(self._stored) + 1
+        deal = self._deals.setdefault(deal_key, len(self._deals) + 1)
+        packed = pack_game(number, deal, deal_key, game.agents, transcript, str(game.id))
+        if (key := (deal_key, packed.row.label, packed.row.seats)) in self._stored:
             return
         meta.planned = number
         meta.boards += [transcript.board] * (transcript.board not in meta.boards)
@@ -57,8 +64,8 @@ class Archive:
         self.added += 1
 
 
-def _unit(transcript: Transcript) -> int:
-    """Exported games of one deal stay one unit. Any other game is a deal of its own."""
+def _deal_key(transcript: Transcript) -> int:
+    """Exported games of one deal stay one deal. Any other game is a deal of its own."""
     if transcript.seed and Game(transcript.board, transcript.seed).roles == transcript.roles:
         return transcript.seed
     return derive(transcript.roles, msgspec.json.encode(transcript.decisions))

@@ -5,16 +5,18 @@ from typing import Any
 
 import msgspec
 
-from werewolf_sim.engine.actions import PASS, VERBS
+from werewolf_sim.engine.actions import PASS
 from werewolf_sim.engine.boards import BOARDS, make_board
-from werewolf_sim.engine.events import Peeked
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.records.record import stage_of
+from werewolf_sim.roles.little_girl import Peeked
 
 
 def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[str, Any]:
     peeks = {event.round: event for event in transcript.events if isinstance(event, Peeked)}
     decisions = [
-        _entry(decision, peeks)
+        _entry(decision, peeks, transcript.board.ruleset)
         for decision in transcript.decisions
         # A missing decision is a pass, but silent turns fix the order of talk, and the last
         # decision says how far the game went.
@@ -24,7 +26,9 @@ def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[st
     ]
     board = transcript.board
     record: dict[str, Any] = {"id": id, "board": board.name} if board.name in BOARDS else {"id": id}
-    defaults = [make_board(board.cards), make_board(record.get("board", board.cards))]
+    defaults = [
+        make_board(b, None, board.ruleset) for b in (board.cards, record.get("board", board.cards))
+    ]
     rules = {
         name: value
         for name, value in msgspec.structs.asdict(board.settings).items()
@@ -40,15 +44,15 @@ def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[st
     }
 
 
-def _entry(decision: Decision, peeks: dict[int, Peeked]) -> dict[str, Any]:
+def _entry(decision: Decision, peeks: dict[int, Peeked], ruleset: Ruleset) -> dict[str, Any]:
     action = decision.action
     entry = {"round": decision.round, "seat": decision.seat}
     entry |= msgspec.json.decode(msgspec.json.encode(action))
     extra: dict[str, Any] = {}
-    if VERBS[action.action].question != decision.question:
+    if ruleset.verbs[action.action].question != decision.question:
         extra["question"] = decision.question
-    if decision.question in ("speak", "interrupt", "vote"):
-        place = {"phase": decision.phase, "ballot": decision.ballot, "turn": decision.turn}
+    if stage := stage_of(decision.question, decision.phase, decision.ballot, decision.turn):
+        place = dict(zip(("phase", "ballot", "turn"), stage, strict=True))
         extra |= {key: value for key, value in place.items() if value not in ("day", 1)}
     if action.action == "peek":
         peek = peeks[decision.round]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from werewolf_sim.engine.roles import parse_role
+from werewolf_sim.engine.ruleset import built_in_rules
 
 RULES = {
     "sheriff": False,
@@ -64,7 +64,7 @@ def convert(events: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _role(name: str) -> str:
-    return parse_role(name.removeprefix("simple_"))
+    return built_in_rules().role_named(name.removeprefix("simple_"))
 
 
 def _place(content: dict[str, Any]) -> dict[str, Any]:

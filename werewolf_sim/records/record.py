@@ -3,18 +3,20 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
-from werewolf_sim.engine.actions import VERBS, Action
+from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board, make_board
 from werewolf_sim.engine.game import MAX_SEED, Game
+from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT
 from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
 from werewolf_sim.errors import InputError, brief, unknown
 
 MAX_DECISIONS = 100_000
 MAX_NAME = 200
-QUESTIONS = ("interrupt", *dict.fromkeys(v.question for v in VERBS.values() if v.question))
+MAX_TURNS = 1000
 _RECORD_KEYS = ("id", "roles", "rules", "decisions", "seed", "board", "agents", "winner")
 _PLACE_KEYS = ("round", "seat", "phase", "ballot", "turn", "question", "caught", "saw")
 _DECISION_KEYS = (*_PLACE_KEYS, *Action.__struct_fields__)
@@ -32,7 +34,7 @@ class Entry:
     question: str
     stage: tuple[str, int, int] | None
     action: Action
-    verb: str  # as written, also where a null target makes it a pass
+    verb: str  # It is as written, also where a null target makes it a pass.
     draws: dict[str, int]
 
     def __str__(self) -> str:
@@ -63,7 +65,7 @@ def record_id(data: object, default: str) -> str | int:
     return default if given is None else _printable(given)
 
 
-def parse_record(data: object) -> Record:
+def parse_record(data: object, ruleset: Ruleset | None = None) -> Record:
     fields = _fields(data, _RECORD_KEYS, "record")
     roles, decisions = fields.get("roles"), fields.get("decisions")
     if not isinstance(roles, list) or not isinstance(decisions, list):
@@ -73,7 +75,7 @@ def parse_record(data: object) -> Record:
     rules = fields.get("rules") or {}
     if not isinstance(rules, dict):
         raise InputError(f'"rules" must be an object such as {{"win": "all"}}, not {brief(rules)}.')
-    board = make_board(fields.get("board") or roles, rules)
+    board = make_board(fields.get("board") or roles, rules, ruleset)
 
     entries, last_round = [], 0
     for number, decision in enumerate(decisions, 1):
@@ -95,7 +97,7 @@ def parse_record(data: object) -> Record:
         entries,
         last_round,
         tuple(map(_printable, agents)),
-        one_of("winner", winner, ("good", "wolves", "lovers", "draw")) if winner else None,
+        one_of("winner", winner, board.ruleset.results) if winner else None,
     )
 
 
@@ -123,15 +125,16 @@ def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
     for key in ("round", "action"):
         if fields.get(key) is None:
             raise InputError(f'It needs its "{key}".')
-    verb = one_of("action", fields["action"], VERBS)
-    takes = VERBS[verb].takes
+    verbs = board.ruleset.verbs
+    verb = one_of("action", fields["action"], verbs)
+    takes = verbs[verb].takes
     passes = verb == "pass" or (takes in ("target", "targets") and fields.get(takes, 0) is None)
     if not passes and takes not in (None, "text") and takes not in fields and verb != "explode":
         raise InputError(f'{verb} needs its "{takes}". Write null for a pass.')
 
-    question = VERBS[verb].question
+    question = verbs[verb].question
     if fields.get("question") is not None and verb in ("pass", "explode"):
-        question = one_of("question", fields["question"], QUESTIONS)
+        question = one_of("question", fields["question"], questions_of(board.ruleset))
     seat = None
     try:
         if fields.get("seat") is not None:
@@ -147,21 +150,36 @@ def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
         whole_number("round", fields["round"], 1, MAX_ROUNDS),
         seat,
         question,
-        _stage(fields) if question in _STAGED else None,
+        _stage(question, fields),
         _action("pass" if passes else verb, fields, board),
         verb,
         _draws(fields, board) if verb == "peek" else {},
     )
 
 
-def _stage(fields: dict[str, Any]) -> tuple[str, int, int]:
+@cache
+def questions_of(ruleset: Ruleset) -> tuple[str, ...]:
+    return ("interrupt", *dict.fromkeys(v.question for v in ruleset.verbs.values() if v.question))
+
+
+def stage_of(question: str, phase: str, ballot: int, turn: int) -> tuple[str, int, int] | None:
+    """What tells apart the times that one seat is asked `question` in one round."""
+    if question in _STAGED:
+        return phase, ballot, turn
+    return None if question in questions_of(built_in_rules()) else ("day", ballot, turn)
+
+
+def _stage(question: str, fields: dict[str, Any]) -> tuple[str, int, int] | None:
     def given(key: str, default: object) -> object:
         return default if fields.get(key) is None else fields[key]
 
-    return (
+    if not question or stage_of(question, "day", 1, 1) is None:
+        return None
+    return stage_of(
+        question,
         one_of("phase", given("phase", "day"), _PHASES),
         whole_number("ballot", given("ballot", 1), 1, 3),
-        whole_number("turn", given("turn", 1), 1, 10),
+        whole_number("turn", given("turn", 1), 1, MAX_TURNS),
     )
 
 
@@ -176,7 +194,7 @@ def _action(verb: str, fields: dict[str, Any], board: Board) -> Action:
             raise InputError(f"{key} is over the limit of {10 * MAX_TEXT:,} characters.")
     if "target" in given:
         given["target"] = seat_number("target", given["target"], board.size)
-    if "direction" in given:
+    if "direction" in given and verb in built_in_rules().verbs:
         given["direction"] = one_of("direction", given["direction"], ("up", "down"))
     if given.get("claim") == "":
         del given["claim"]

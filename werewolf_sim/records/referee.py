@@ -6,15 +6,16 @@ from typing import NamedTuple
 from msgspec import structs
 
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.actions import PASS, VERBS
-from werewolf_sim.engine.game import Game, moderated, transcript_of
-from werewolf_sim.engine.moderator import Moderator, talk_key
+from werewolf_sim.engine.actions import PASS
+from werewolf_sim.engine.draws import Draws, talk_key
+from werewolf_sim.engine.game import Game, dealt_game, transcript_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import IllegalActionError, InputError
-from werewolf_sim.records.record import Entry, Record
+from werewolf_sim.records.record import Entry, Record, stage_of
+from werewolf_sim.roles.little_girl import Peeked
 
-Stage = tuple[int, str, int, int]  # round, phase, ballot, turn
+Stage = tuple[int, str, int, int]  # A round, phase, ballot and turn.
 
 
 class Ruling(NamedTuple):
@@ -25,13 +26,13 @@ class Ruling(NamedTuple):
 
 
 def referee(record: Record) -> Ruling:
-    notes = _Notes(record)
-    game = moderated(record.board, record.roles, _TableModerator(record, notes))
+    decisions = _Decisions(record)
+    game = dealt_game(record.board, record.roles, _RecordedDraws(record, decisions))
     error = None
     try:
-        if notes.repeated:
-            raise InputError(notes.repeated)
-        _follow(game, notes, record.last_round)
+        if decisions.repeated:
+            raise InputError(decisions.repeated)
+        _follow(game, decisions, record.last_round)
     except InputError as fault:
         error = str(fault)
 
@@ -45,30 +46,30 @@ def referee(record: Record) -> Ruling:
     return Ruling(structs.replace(transcript, events=events), error)
 
 
-def _follow(game: Game, notes: "_Notes", last_round: int) -> None:
+def _follow(game: Game, decisions: "_Decisions", last_round: int) -> None:
     stage = (1, True)
     while not game.over and game.round <= last_round:
         observation = game.observe(game.pending[0])
         # A decision that was never asked for often explains a later illegal one, so it comes first.
         if stage != (stage := (game.round, observation.phase == "night")):
-            notes.check_all_used(game, stage)
-        entry = notes.take(observation)
+            decisions.check_all_used(game, stage)
+        entry = decisions.take(observation)
         try:
             game.act(observation.seat, entry.action if entry else PASS)
         except IllegalActionError as error:
             raise InputError(f"{entry}: {error}") from None
         if entry and "saw" in entry.draws:
             _check_sighting(game, entry)
-    notes.check_all_used(game, None)
+    decisions.check_all_used(game, None)
 
 
 def _check_sighting(game: Game, entry: Entry) -> None:
-    peek = next(event for event in reversed(game.events) if isinstance(event, ev.Peeked))
+    peek = next(event for event in reversed(game.events) if isinstance(event, Peeked))
     if peek.saw != entry.draws["saw"]:
         raise InputError(f"{entry}: the little girl sees a living wolf whom she has not yet seen.")
 
 
-class _Notes:
+class _Decisions:
     """A record's decisions, found by the question that each answers."""
 
     def __init__(self, record: Record) -> None:
@@ -76,7 +77,7 @@ class _Notes:
         self.unused: dict[Entry, None] = {}
         self.by_question: dict[tuple[object, ...], Entry] = {}
         self.talk: dict[Stage, list[Entry]] = {}
-        self.entitled: dict[Stage, tuple[int, ...]] = {}  # who gets a turn, as the engine says
+        self.entitled: dict[Stage, tuple[int, ...]] = {}  # Who gets a turn, as the engine says.
         self.turns_taken: set[Entry] = set()
         self.repeated: str | None = None
         self._index()
@@ -88,12 +89,12 @@ class _Notes:
             # An explosion may come after the same wolf's speech, where the settings allow that.
             slot = "explode" if entry.action.action == "explode" else entry.question
             key: tuple[object, ...] = (entry.round, entry.seat, slot, entry.stage)
-            if slot == "interrupt":  # a wolf declines once after every speech
+            if slot == "interrupt":  # A wolf declines once after every speech.
                 key += (entry.number,)
             earlier = self.by_question.get(key)
             if entry.action.action != "pass":
                 if earlier and earlier in self.unused and not self.repeated:
-                    rule = VERBS[entry.verb].rule
+                    rule = self.record.board.ruleset.verbs[entry.verb].rule
                     self.repeated = f"{entry} repeats decision {earlier.number}: {rule}."
                 self.unused[entry] = None
             elif earlier:
@@ -108,8 +109,7 @@ class _Notes:
         question, round, seat = observation.question, observation.round, observation.seat
         assert question is not None
         stage = (question.phase, question.ballot, question.turn)
-        staged = question.kind in ("speak", "interrupt", "vote")
-        entry = self.by_question.get((round, seat, question.kind, stage if staged else None))
+        entry = self.by_question.get((round, seat, question.kind, stage_of(question.kind, *stage)))
         if question.kind == "kill":
             entry = entry or self.by_question.get((round, None, "kill", None))
         elif question.kind in ("speak", "interrupt") and question.phase != "night":
@@ -166,22 +166,24 @@ class _Notes:
         return entry.question == "interrupt" or any(other.seat == entry.seat for other in turns)
 
 
-class _TableModerator(Moderator):
+class _RecordedDraws(Draws):
     """Lets the table's own order of talk, and its stated draws, overrule the seed."""
 
-    def __init__(self, record: Record, notes: _Notes) -> None:
+    def __init__(self, record: Record, decisions: _Decisions) -> None:
         stated = {
             f"{purpose}/{entry.round}": (value,)
             for entry in record.entries
             for purpose, value in entry.draws.items()
         }
         super().__init__(record.seed, stated)
-        self._notes = notes
+        self._decisions = decisions
 
     def speakers(self, stage: Stage, order: tuple[int, ...]) -> tuple[int, ...]:
-        listed = self._notes.speakers(stage, order)
-        self._notes.entitled[stage] = order
-        cut_short = any(e.verb in ("explode", "duel") for e in self._notes.talk.get(stage, [])[-1:])
+        listed = self._decisions.speakers(stage, order)
+        self._decisions.entitled[stage] = order
+        cut_short = any(
+            e.verb not in ("speak", "pass") for e in self._decisions.talk.get(stage, [])[-1:]
+        )
         spoken = _order_with(listed, order, cut_short)
         if spoken != order:
             self.overruled[talk_key(stage)] = spoken
@@ -202,7 +204,7 @@ def _order_with(listed: list[int], drawn: tuple[int, ...], cut_short: bool) -> t
 
 
 def _why_not(entry: Entry, game: Game) -> str:
-    rule = VERBS[entry.verb].rule
+    rule = game.board.ruleset.verbs[entry.verb].rule
     if game.over and game.round < entry.round:
         return f"the game ended in round {game.round}"
     deaths = {e.seat: e for e in game.events if isinstance(e, ev.Died) and e.round <= entry.round}

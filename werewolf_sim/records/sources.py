@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from werewolf_sim.engine.events import Died
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.input_files import check_nesting, read_text, too_deep
@@ -27,7 +28,9 @@ class Judged(NamedTuple):
     agents: tuple[str, ...] = ()
 
 
-def judge_all(paths: Iterable[Path], language: str = "zh") -> Iterator[Judged]:
+def judge_all(
+    paths: Iterable[Path], language: str = "zh", ruleset: Ruleset | None = None
+) -> Iterator[Judged]:
     """Referee every game found. One that is faulty does not stop the others."""
     for path in paths:
         files = _files_in(path, language) if path.is_dir() else [path]
@@ -35,7 +38,7 @@ def judge_all(paths: Iterable[Path], language: str = "zh") -> Iterator[Judged]:
             yield Judged(str(path), f"{path} holds no .json or .jsonl file.")
         for file in files:
             try:
-                yield from _judge_file(file)
+                yield from _judge_file(file, ruleset)
             except InputError as error:
                 yield Judged(str(file), str(error))
 
@@ -61,18 +64,18 @@ def _natural(path: Path) -> list[str]:
     ]
 
 
-def _judge_file(path: Path) -> Iterator[Judged]:
+def _judge_file(path: Path, ruleset: Ruleset | None) -> Iterator[Judged]:
     count = 0
     for value in _json_values(read_text(path, MAX_FILE_BYTES), path):
         several = isinstance(value, list) and not makto.recognises(value)
         for item in value if several else [value]:
             count += 1
-            yield _judge(item, path, f"{path.name}#{count}")
+            yield _judge(item, path, f"{path.name}#{count}", ruleset)
     if not count:
         raise InputError(f"{path} holds no record.")
 
 
-def _judge(data: Any, path: Path, id: str | int) -> Judged:
+def _judge(data: Any, path: Path, id: str | int, ruleset: Ruleset | None) -> Judged:
     dead = None
     try:
         if isinstance(data, InputError):
@@ -92,7 +95,7 @@ def _judge(data: Any, path: Path, id: str | int) -> Judged:
             raise InputError(
                 f"{path} is not laid out like the published files of its data set: {error!r}."
             ) from None
-        record = parse_record(data)
+        record = parse_record(data, ruleset)
     except InputError as error:
         return Judged(id, str(error))
 

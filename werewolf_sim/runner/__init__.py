@@ -1,1 +1,1 @@
-"""Experiments, schedules, and playing them: in worker processes and on the event loop."""
+"""Playing a plan: in worker processes, on a cluster and on the event loop, and resuming it."""

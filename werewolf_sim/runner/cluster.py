@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from werewolf_sim.errors import InputError, RunError
-from werewolf_sim.runner import agent_code
-from werewolf_sim.runner.roster import Roster
+from werewolf_sim.experiment import agent_code
+from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.runner.workers import Pool
 from werewolf_sim.version import VERSION
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from werewolf_sim.experiment.plan import Plan
+from werewolf_sim.experiment.roster import server_limits
 from werewolf_sim.llm.addresses import server_of
 from werewolf_sim.llm.prices import Quote, quote
-from werewolf_sim.runner.plan import Plan
 from werewolf_sim.runner.rehearsal import Calls, Rehearsal
-from werewolf_sim.runner.roster import server_limits
 from werewolf_sim.store.rows import CallRow
 
 # These are assumed of a model until the run has stored calls to go by.

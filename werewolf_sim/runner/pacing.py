@@ -5,9 +5,9 @@ from bisect import insort
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.llm.ledger import Ledger
 from werewolf_sim.llm.prices import quote
-from werewolf_sim.runner.plan import Plan
 from werewolf_sim.runner.rehearsal import Rehearsal
 
 _MARGIN = 1.3

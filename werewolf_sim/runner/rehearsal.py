@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.moderator import derive
+from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.observation import Observation
+from werewolf_sim.experiment.plan import Plan
+from werewolf_sim.experiment.roster import Entrant
 from werewolf_sim.llm import tokens
-from werewolf_sim.runner.plan import Plan
-from werewolf_sim.runner.roster import Entrant
 
 _REASONING_TOKENS, _JSON_TOKENS, _RECALLED_TOKENS = 90, 35, 160
 _TOKENS_A_WORD = 1.5

@@ -9,19 +9,20 @@ from pathlib import Path
 
 from werewolf_sim.engine.game import Game
 from werewolf_sim.errors import RunError, WerewolfError
+from werewolf_sim.experiment.plan import Plan
+from werewolf_sim.experiment.roster import check_models
 from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
-from werewolf_sim.runner.match import pack
+from werewolf_sim.runner.async_loop import AsyncLoop
+from werewolf_sim.runner.coroutines import run_to_end, window
 from werewolf_sim.runner.pacing import Pacer
-from werewolf_sim.runner.plan import Plan
 from werewolf_sim.runner.resume import begin_or_resume
-from werewolf_sim.runner.roster import check_models
-from werewolf_sim.runner.session import Session
-from werewolf_sim.runner.tasks import run_to_end, window
+from werewolf_sim.runner.sync_loop import pack
 from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
 from werewolf_sim.store.rows import PackedGame
 from werewolf_sim.store.writer import Writer
 
-Watcher = Callable[[int, int, Ledger], None]  # games finished, games planned, and the account
+# It is given the games finished, the games planned, and the account.
+Watcher = Callable[[int, int, Ledger], None]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class RunOptions:
     scheduler: str | None = None
     allow_changes: bool = False
     watch: Watcher | None = None
-    on_move: Callable[[Game], None] | None = None  # narrates, so the games are played here
+    on_move: Callable[[Game], None] | None = None  # With it, games are played in this process.
     only: int | None = None
 
 
@@ -62,8 +63,9 @@ class _Tournament:
     def __init__(self, plan: Plan, writer: Writer, options: RunOptions) -> None:
         self.plan, self.writer, self.options = plan, writer, options
         self.stored = bytearray(plan.games + 1)
-        for (game,) in writer.query("SELECT game FROM games WHERE game <= ?", [plan.games]):
-            self.stored[game] = 1
+        for game in writer.game_numbers():
+            if game <= plan.games:
+                self.stored[game] = 1
         self.finished = sum(self.stored)
         self.reasons: Counter[str] = Counter()
         self.lane_of_slot = [
@@ -73,13 +75,13 @@ class _Tournament:
         self.closed: set[frozenset[str]] = set()
 
     async def play(self) -> str | None:
-        self.session = Session(self.plan.roster, self.writer, self.plan.budget)
-        self.pacer = Pacer(self.plan, self.session.ledger, self._model_games_of)
+        self.loop = AsyncLoop(self.plan.roster, self.writer, self.plan.budget)
+        self.pacer = Pacer(self.plan, self.loop.ledger, self._model_games_of)
         lanes = [lane for lane in dict.fromkeys(self.lane_of_slot) if any(self._queue(lane))]
         plain = [lane for lane in lanes if not self._on_loop(lane)]
         with ExitStack() as stack:
             pool = self._open_pool(stack) if plain else None
-            await self.session.supervise(self._play_lanes(lanes, plain, pool), self._tick)
+            await self.loop.supervise(self._play_lanes(lanes, plain, pool), self._tick)
         return "; ".join(reason for reason, _ in self.reasons.most_common(3)) or None
 
     async def _play_lanes(
@@ -113,19 +115,19 @@ class _Tournament:
         game = self.plan.schedule.start(fixture)
         pace = None if self.plan.budget is None else partial(self.pacer.before_call, number)
         try:
-            await self.session.play(game, fixture, self.options.on_move, pace)
+            await self.loop.play(game, fixture, self.options.on_move, pace)
             if not self.stored[number]:
                 self._keep([pack(game, fixture)])
         except UnfinishedError as error:
             self.reasons[str(error)] += 1
         except Exception as error:
-            self.session.ledger.stop(error)
+            self.loop.ledger.stop(error)
         self.pacer.ended(number, game.over)
 
     def _cannot_go_on(self, lane: frozenset[str]) -> str | None:
-        if self._calls_models(lane) and self.session.ledger.exhausted:
+        if self._calls_models(lane) and self.loop.ledger.exhausted:
             return BUDGET_SPENT
-        endpoints = self.session.endpoints
+        endpoints = self.loop.endpoints
         return next((down for n in lane if n in endpoints and (down := endpoints[n].down)), None)
 
     def _queue(self, lane: frozenset[str]) -> Iterator[int]:
@@ -175,4 +177,4 @@ class _Tournament:
 
     def _tick(self) -> None:
         if self.options.watch:
-            self.options.watch(self.finished, self.plan.games, self.session.ledger)
+            self.options.watch(self.finished, self.plan.games, self.loop.ledger)

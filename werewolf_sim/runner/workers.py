@@ -13,10 +13,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from werewolf_sim.errors import RunError
-from werewolf_sim.runner.match import AgentError, pack, play_plain
-from werewolf_sim.runner.roster import Roster
-from werewolf_sim.runner.schedule import Schedule
-from werewolf_sim.runner.tasks import TERMINATING_SIGNALS
+from werewolf_sim.experiment.roster import Roster
+from werewolf_sim.experiment.schedule import Schedule
+from werewolf_sim.runner.coroutines import TERMINATING_SIGNALS
+from werewolf_sim.runner.sync_loop import AgentError, pack, play_plain
 from werewolf_sim.store.rows import PackedGame
 
 _BATCH_SECONDS, _LARGEST_BATCH = 0.15, 256

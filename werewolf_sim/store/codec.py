@@ -1,25 +1,10 @@
-"""Transcripts and prompts as bytes: JSON under zstd, so reading them runs nothing."""
+"""Compression. What is stored is JSON under zstd, so reading it runs nothing."""
 
 import threading
-from functools import reduce
-from operator import or_
 
-import msgspec
 import zstandard
 
-from werewolf_sim.engine.events import Event
-from werewolf_sim.engine.transcript import Transcript
-
 MAX_UNPACKED = 1024**3
-
-# The decoder needs the events' union spelt out, where `Transcript` names only their base class.
-_StoredTranscript = msgspec.defstruct(
-    "_StoredTranscript",
-    [("events", list[reduce(or_, Event.__subclasses__())])],  # type: ignore[misc]
-    bases=(Transcript,),
-    frozen=True,
-)
-_decoder = msgspec.json.Decoder(_StoredTranscript)
 
 
 class _Zstd(threading.local):
@@ -39,14 +24,6 @@ def decompress(blob: bytes, decompressor: zstandard.ZstdDecompressor | None = No
     if not 0 <= zstandard.frame_content_size(blob) <= MAX_UNPACKED:
         raise zstandard.ZstdError("its size is over the limit")
     return (decompressor or _zstd.decompressor).decompress(blob)
-
-
-def pack_transcript(transcript: Transcript) -> bytes:
-    return compress(msgspec.json.encode(transcript))
-
-
-def unpack_transcript(blob: bytes) -> Transcript:
-    return Transcript(*msgspec.structs.astuple(_decoder.decode(decompress(blob))))
 
 
 class RequestChain:

@@ -48,6 +48,15 @@ ALTER TABLE calls ADD COLUMN repairs INTEGER;
 ALTER TABLE calls ADD COLUMN dropped_statements INTEGER;
 ALTER TABLE exchanges ADD COLUMN completion BLOB;
 ALTER TABLE unanswered ADD COLUMN charge REAL NOT NULL DEFAULT 0;
+CREATE TABLE sources (name TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE moves (
+    game INTEGER NOT NULL, seat INTEGER NOT NULL, move INTEGER NOT NULL, action TEXT NOT NULL,
+    PRIMARY KEY (game, seat, move)
+) WITHOUT ROWID;
+CREATE TABLE answers (
+    study TEXT NOT NULL, author TEXT NOT NULL, game INTEGER NOT NULL, seat INTEGER NOT NULL,
+    event INTEGER NOT NULL, answer TEXT NOT NULL, PRIMARY KEY (study, author, game, seat, event)
+) WITHOUT ROWID;
 PRAGMA user_version = 2;
 COMMIT;
 """
@@ -58,7 +67,7 @@ def format_of(connection: sqlite3.Connection) -> int:
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
-    """Bring a run to the present format, in one transaction. It only adds columns."""
+    """Bring a run to the present format, in one transaction. It only adds tables and columns."""
     if format_of(connection) == 1:
         connection.executescript(_TO_FORMAT_2)
 

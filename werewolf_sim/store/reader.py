@@ -1,7 +1,7 @@
 """Reading a run, also while it is being written."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import starmap
 from os import PathLike
@@ -10,18 +10,25 @@ from typing import Any, Self
 
 import msgspec
 import zstandard
+from msgspec import structs
 
-from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.replay import ReplayError, playable, retrace
+from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.errors import InputError
-from werewolf_sim.store import codec, database
-from werewolf_sim.store.rows import CallRow, Exchange, GameRow, Meta
-from werewolf_sim.store.tallies import TALLIES_VERSION, tally
+from werewolf_sim.plugins.loading import load_ruleset
+from werewolf_sim.store import codec, database, formats
+from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
+from werewolf_sim.store.rows import CallRow, Exchange, GameRow, Meta, decode_meta
 
 
 class Reader:
-    """A run as it stood when it was opened."""
+    """A run as it stood when it was opened. `plugins` are the files with which to replay its games."""
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    def __init__(
+        self, folder: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()
+    ) -> None:
+        self.ruleset = load_ruleset(plugins)
         path = Path(folder)
         self.folder = path.parent if path.name == database.FILE_NAME else path
         file = self.folder / database.FILE_NAME
@@ -44,26 +51,20 @@ class Reader:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
-    def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
-        with self._reading():
-            cursor = self._db.execute(sql, values)
-            while rows := cursor.fetchmany(64):
-                yield from rows
-
     def count(self, table: str) -> int:
-        return int(next(self.query(f"SELECT count(*) FROM {table}"))[0])
+        return int(next(self._query(f"SELECT count(*) FROM {table}"))[0])
 
     def game_numbers(self) -> set[int]:
-        return {game for (game,) in self.query("SELECT game FROM games")}
+        return {game for (game,) in self._query("SELECT game FROM games")}
 
-    def games(self, by_unit: bool = False) -> Iterator[GameRow]:
-        order = "unit, game" if by_unit else "game"
-        for row in map(GameRow._make, self.query(f"SELECT * FROM games ORDER BY {order}")):
-            if self.meta.tallies == TALLIES_VERSION:
+    def games(self, by_deal: bool = False) -> Iterator[GameRow]:
+        order = "unit, game" if by_deal else "game"
+        for row in map(GameRow._make, self._query(f"SELECT * FROM games ORDER BY {order}")):
+            if self.meta.counts == COUNTS_VERSION:
                 yield row
             else:
-                recounted = msgspec.json.encode(tally(self.transcript(row.game)))
-                yield row._replace(tallies=recounted.decode())
+                recounted = msgspec.json.encode(count_seats(self.transcript(row.game)))
+                yield row._replace(counts=recounted.decode())
 
     def game(self, number: int) -> GameRow:
         return GameRow._make(self._of_game("games", number))
@@ -71,7 +72,22 @@ class Reader:
     def transcript(self, number: int) -> Transcript:
         blob = self._of_game("transcripts", number)[1]
         with self._reading():
-            return codec.unpack_transcript(blob)
+            return formats.decode_game(codec.decompress(blob), self.meta.ruleset)
+
+    def retrace(self, number: int) -> Iterator[tuple[Game, Decision | None]]:
+        """Game `number` before each decision and at its end, checked against the stored events."""
+        stored = self.transcript(number)
+        try:
+            yield from retrace(structs.replace(stored, board=playable(stored.board, self.ruleset)))
+        except ReplayError as error:
+            raise ReplayError(f"Game {number}: {error}") from None
+
+    def position(self, number: int, decisions: int | None = None) -> Game:
+        """Game `number` after that many of its decisions, or after them all."""
+        for played, (game, _) in enumerate(self.retrace(number)):
+            if played == decisions:
+                return game
+        return game
 
     def transcripts(self) -> Iterator[tuple[GameRow, Transcript]]:
         for row in self.games():
@@ -98,12 +114,22 @@ class Reader:
         )
         needle = saying.casefold().encode(errors="replace")
         with self._reading():
-            for game, talk in self.query(sql, [after, seat, with_fallbacks, winner, winner]):
+            for game, talk in self._query(sql, [after, seat, with_fallbacks, winner, winner]):
                 if not saying or needle in codec.decompress(talk):
                     yield game
 
     def calls(self) -> Iterator[CallRow]:
-        return starmap(CallRow, self.query("SELECT * FROM calls ORDER BY game, call"))
+        return starmap(CallRow, self._query("SELECT * FROM calls ORDER BY game, call"))
+
+    def games_with_calls(self) -> list[int]:
+        return [game for (game,) in self._query("SELECT DISTINCT game FROM calls ORDER BY game")]
+
+    def moves_with_calls(self, game: int) -> set[tuple[int, int]]:
+        """Each seat and move for which a model was called."""
+        return set(self._query("SELECT seat, move FROM calls WHERE game = ?", [game]))
+
+    def unanswered_by_agent(self) -> dict[str, int]:
+        return dict(self._query("SELECT agent, count(*) FROM unanswered GROUP BY agent"))
 
     def exchanges(self, game: int, chain: codec.RequestChain | None = None) -> Iterator[Exchange]:
         chain = chain or codec.RequestChain()
@@ -113,7 +139,7 @@ class Reader:
                 f"SELECT calls.*, request, reply, {neutral} FROM calls JOIN exchanges USING (call) "
                 "WHERE game = ? ORDER BY call"
             )
-            for *fields, request, reply, completion in self.query(sql, [game]):
+            for *fields, request, reply, completion in self._query(sql, [game]):
                 row = CallRow(*fields)
                 yield Exchange(
                     row,
@@ -130,6 +156,12 @@ class Reader:
     def exchanges_of(self, game: int, decision: int) -> list[Exchange]:
         return [each for number, each in self.exchanges_by_decision(game) if number == decision]
 
+    def _query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        with self._reading():
+            cursor = self._db.execute(sql, values)
+            while rows := cursor.fetchmany(64):
+                yield from rows
+
     def _read_meta(self) -> Meta:
         with self._reading():
             self._db.execute("PRAGMA trusted_schema = OFF")
@@ -137,12 +169,12 @@ class Reader:
             if not database.is_blank(self._db):
                 database.check_format(self._db, self.folder)
                 if found := self._db.execute("SELECT value FROM meta WHERE key = 'run'").fetchone():
-                    return msgspec.json.decode(found[0], type=Meta)
+                    return decode_meta(found[0])
         raise InputError(f"The run in {self.folder} has not begun. Run its command again.")
 
     def _of_game(self, table: str, number: int) -> Any:
         if 0 < number < 2**63:
-            for row in self.query(f"SELECT * FROM {table} WHERE game = ?", [number]):
+            for row in self._query(f"SELECT * FROM {table} WHERE game = ?", [number]):
                 return row
         if 0 < number <= self.meta.planned:
             raise InputError(

@@ -5,34 +5,63 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field, structs
 
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Speech
+from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset, built_in_rules
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.store import codec
-from werewolf_sim.store.tallies import TALLIES_VERSION, tally
+from werewolf_sim.plugins.description import describe, described_ruleset
+from werewolf_sim.store import codec, formats
+from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
 from werewolf_sim.version import VERSION
 
 
 class Meta(Struct, kw_only=True):
-    """What a run is. `agents` holds all that makes each agent play as it does."""
+    """What a run is. `agents` holds all that makes each agent play as it does.
 
-    design: str  # "sides", "mixed" or "seat"; or "table", "records", "fork" or "quiz"
+    `design` is an experiment's, or else "table", "records", "fork" or "quiz".
+    """
+
+    design: str
     language: str
     boards: list[Board]
     planned: int
     per_deal: int = 1
     schedule: dict[str, Any] = {}
     agents: dict[str, dict[str, Any]] = {}
-    templates: dict[str, str] = {}  # how an agent's prompts differ from the built-in ones
+    templates: dict[str, str] = {}  # How an agent's prompts differ from the built-in ones.
     prices: dict[str, list[dict[str, Any]]] = {}  # Each price that an agent has had, oldest first.
     raised_caps: dict[str, tuple[int, int]] = {}  # An agent's own max_tokens, and what it is now.
     experiment: dict[str, Any] = {}
     versions: dict[str, str] = {}
-    tallies: int = TALLIES_VERSION
+    counts: int = field(default=COUNTS_VERSION, name="tallies")
+    rules_version: int = RULES_VERSION
+    files: dict[str, dict[str, str]] = {}  # The digest of each of an agent's files, by its name.
     notes: list[str] = []
-    stopped: str | None = None  # why games were left unfinished
+    stopped: str | None = None  # Why games were left unfinished.
+
+    @property
+    def ruleset(self) -> Ruleset:
+        return self.boards[0].ruleset if self.boards else built_in_rules()
+
+
+def encode_meta(meta: Meta) -> str:
+    fields = msgspec.to_builtins(structs.replace(meta, boards=[]))
+    boards = [formats.stored_board(board) for board in meta.boards]
+    stored = fields | {"boards": boards, "plugins": describe(meta.ruleset)}
+    return msgspec.json.encode(stored).decode()
+
+
+def decode_meta(text: str) -> Meta:
+    """Its plug-ins are descriptions, with which games can be read but not played."""
+    fields = msgspec.json.decode(text, type=dict[str, Any])
+    ruleset = described_ruleset(fields.get("plugins", {}))
+    boards = msgspec.convert(fields.get("boards"), list[formats.BoardV1])
+    meta = msgspec.convert({"rules_version": 1} | fields | {"boards": []}, Meta)
+    meta.boards = [formats.board_of(board, ruleset) for board in boards]
+    meta.agents = formats.agents_to_v2(meta.agents)
+    return meta
 
 
 def versions() -> dict[str, str]:
@@ -46,17 +75,17 @@ class Seat(Struct, array_like=True, frozen=True, gc=False):
 
 
 class GameRow(NamedTuple):
-    """`unit` is the same for the games of one deal, in any run. `seats` and `tallies` are JSON."""
+    """`deal_key` is the same for the games of one deal, in any run. `seats` and `counts` are JSON."""
 
     game: int
     deal: int
-    unit: int
+    deal_key: int
     label: str | None
     winner: str | None
     rounds: int
     fallbacks: int
     seats: str
-    tallies: str
+    counts: str
 
     def seat_list(self) -> list[Seat]:
         return _seats_decoder.decode(self.seats)
@@ -133,26 +162,25 @@ _seats_decoder = msgspec.json.Decoder(list[Seat])
 def pack_game(
     game: int,
     deal: int,
-    unit: int,
+    deal_key: int,
     lineup: Sequence[str],
     transcript: Transcript,
     label: str | None = None,
 ) -> PackedGame:
     """All the work of storing a game but the writing, so that workers can do it."""
-    tallies = tally(transcript)
+    counts = count_seats(transcript)
     seats = list(zip(lineup, transcript.roles, transcript.sides, strict=True))
     talk = "\0".join([e.text for e in transcript.events if type(e) is Speech and e.text])
     row = GameRow(
         game,
         deal,
-        unit,
+        deal_key,
         label,
         transcript.winner,
         transcript.rounds,
-        sum([seat.fallbacks for seat in tallies]),
+        sum([seat.fallbacks for seat in counts]),
         msgspec.json.encode(seats).decode(),
-        msgspec.json.encode(tallies).decode(),
+        msgspec.json.encode(counts).decode(),
     )
-    return PackedGame(
-        row, codec.pack_transcript(transcript), codec.compress(talk.casefold().encode())
-    )
+    blobs = formats.encode_game(transcript), talk.casefold().encode()
+    return PackedGame(row, *map(codec.compress, blobs))

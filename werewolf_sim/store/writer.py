@@ -11,7 +11,7 @@ import msgspec
 
 from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.store import codec, database
-from werewolf_sim.store.rows import CallRow, Meta, PackedGame
+from werewolf_sim.store.rows import CallRow, GameRow, Meta, PackedGame, decode_meta, encode_meta
 
 
 class Writer:
@@ -48,20 +48,16 @@ class Writer:
         self._db.close()
         self._lock.release()
 
-    def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
-        with self._failures():
-            yield from self._db.execute(sql, values)
-
     def read_meta(self) -> Meta | None:
-        for (value,) in list(self.query("SELECT value FROM meta WHERE key = 'run'")):
-            return msgspec.json.decode(value, type=Meta)
+        for (value,) in list(self._query("SELECT value FROM meta WHERE key = 'run'")):
+            return decode_meta(value)
         return None
 
     def write_meta(self, meta: Meta) -> None:
         """Every writer starts with this, so a run that was refused is not upgraded."""
         with self._failures(), self._db:
             database.upgrade(self._db)
-            value = msgspec.json.encode(meta).decode()
+            value = encode_meta(meta)
             self._db.execute("INSERT OR REPLACE INTO meta VALUES ('run', ?)", [value])
 
     def add_note(self, note: str) -> None:
@@ -81,12 +77,26 @@ class Writer:
             meta.raised_caps[agent] = configured, raised
             self.write_meta(meta)
 
+    def games(self) -> Iterator[GameRow]:
+        return map(GameRow._make, self._query("SELECT * FROM games"))
+
+    def game_numbers(self) -> Iterator[int]:
+        return (game for (game,) in self._query("SELECT game FROM games"))
+
+    def has_results_of(self, agent: str) -> bool:
+        """Whether a reply to this agent is stored, or a game in which it sat."""
+        sql = (
+            "SELECT 1 FROM calls WHERE agent = ? "
+            "UNION ALL SELECT 1 FROM games WHERE instr(seats, ?) LIMIT 1"
+        )
+        return bool(list(self._query(sql, [agent, f"[{msgspec.json.encode(agent).decode()},"])))
+
     def calls(self) -> Iterator[CallRow]:
-        return map(CallRow._make, self.query("SELECT * FROM calls"))
+        return map(CallRow._make, self._query("SELECT * FROM calls"))
 
     def unanswered_charges(self) -> Iterator[tuple[int, float]]:
         """For each game, the likely cost of its requests that got no reply."""
-        return self.query("SELECT game, sum(charge) FROM unanswered GROUP BY game")
+        return self._query("SELECT game, sum(charge) FROM unanswered GROUP BY game")
 
     def add_games(self, games: Iterable[PackedGame]) -> None:
         """Store whole games, in one transaction."""
@@ -128,6 +138,10 @@ class Writer:
         with self._failures(), self._db:
             sql = "UPDATE calls SET outcome = ?, repairs = ?, dropped_statements = ? WHERE call = ?"
             self._db.execute(sql, (outcome, repairs, dropped, call))
+
+    def _query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        with self._failures():
+            yield from self._db.execute(sql, values)
 
     def _open(self) -> None:
         with self._failures():

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import Verdict
-from werewolf_sim.engine.ballot import count_votes
 from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.wording import safe
 from werewolf_sim.wording.phrasebook import Phrasebook, load_phrases
 
@@ -20,7 +20,7 @@ class Narrator:
         self.words = phrases["words"]
 
     def role(self, name: str) -> str:
-        return self.phrases["roles"][name]
+        return self.phrases["roles"].get(name, name)
 
     def player(self, seat: int | None) -> str:
         return self.words["nobody"] if seat is None else self.words["player"].format(seat)
@@ -34,7 +34,8 @@ class Narrator:
         if isinstance(event, ev.Speech):
             return self._speech(event)
         if isinstance(event, ev.Died):
-            return self.phrases["deaths"][event.cause].format(seat=self.player(event.seat))
+            deaths = self.phrases["deaths"]
+            return deaths.get(event.cause, deaths["default"]).format(seat=self.player(event.seat))
         line = self.phrases["events"][self._phrase_key(event)].format(**self._blanks(event))
         if isinstance(event, ev.Ballot) and len(event.leaders) > 1:
             tie = self.phrases["ballots"]["tie"].format(seats=self.players(event.leaders))
@@ -81,13 +82,8 @@ class Narrator:
         return self.words["space"].join(parts)
 
     def _phrase_key(self, event: ev.Event) -> str:
-        match event:
-            case ev.Peeked(caught=True):
-                return "peek_caught"
-            case ev.TalkBegan() if event.ballot > 1 or event.turn > 1:
-                return "talk_tie" if event.ballot > 1 else "talk_again"
-            case ev.Ballot(phase="election"):
-                return "ballot_election"
+        if phrase := event.phrase():
+            return phrase
         # An event whose last field is empty may have a phrase of its own, such as a peaceful night.
         variant = f"{event.kind}_none"
         empty = not structs.astuple(event)[-1]
@@ -105,7 +101,7 @@ class Narrator:
             elif name in ("role", "verdict"):
                 blanks[name] = self.role(value)
             elif name in ("winner", "reason"):
-                blanks[name] = self.phrases[name + "s"][value]
+                blanks[name] = self.phrases[name + "s"].get(value, value)
             elif name == "choices":
                 blanks[name] = self._list(f"{s}→{t or self.words['nobody']}" for s, t in value)
             elif name == "roles" and "seats" in fields:
@@ -118,7 +114,7 @@ class Narrator:
         return blanks
 
     def _tally(self, ballot: ev.Ballot) -> str:
-        phrases, counts = self.phrases["ballots"], count_votes(ballot.votes, ballot.sheriff)
+        phrases, counts = self.phrases["ballots"], ballot.totals
         if not counts:
             return phrases["no_votes"]
         return self.words["semicolon"].join(
@@ -127,22 +123,13 @@ class Narrator:
                 count=f"{counts.get(target or 0, 0):g}",
                 voters=self.players(voters),
             )
-            for target, voters in voters_by_target(ballot)
+            for target, voters in ballot.voters_by_target()
         )
 
     def _list(self, items: Iterable[object]) -> str:
         return self.words["comma"].join(map(str, items))
 
 
-def voters_by_target(ballot: ev.Ballot) -> list[tuple[int | None, list[int]]]:
-    """Who voted for whom: the most votes first, the abstentions last."""
-    counts = count_votes(ballot.votes, ballot.sheriff)
-    groups: dict[int | None, list[int]] = {}
-    for seat, target in ballot.votes:
-        groups.setdefault(target, []).append(seat)
-    return sorted(groups.items(), key=lambda group: (-counts.get(group[0] or 0, 0), group[0]))
-
-
 @cache
-def narrator(language: str) -> Narrator:
-    return Narrator(load_phrases(language))
+def narrator(language: str, ruleset: Ruleset) -> Narrator:
+    return Narrator(load_phrases(language, ruleset=ruleset))

@@ -1,4 +1,4 @@
-"""The phrases of one language, with a researcher's own laid over them."""
+"""The phrases of one language: the flow's, each role's and protocol's, and a researcher's own."""
 
 import tomllib
 from functools import cache
@@ -7,18 +7,23 @@ from string import Formatter
 from typing import Any
 
 from werewolf_sim import prompts
+from werewolf_sim.engine.parts import Part, Role, Talk
+from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.engine.spelling import fold
 from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.input_files import read_toml
 
 LANGUAGES = ("en", "zh")
+# A part's words about itself, and the table that holds each.
+OWN_WORDS = {"name": "roles", "rule": "rules", "advice": "advice"}
+_TEMPLATE_TABLES = ("rules", "advice")
 _OTHER_NAMES = {"english": "en", "chinese": "zh", "中文": "zh", "cn": "zh", "zh_cn": "zh"}
 
 Phrasebook = dict[str, dict[str, str]]
 
 
 def parse_language(name: object) -> str:
-    if isinstance(name, str) and name in LANGUAGES:  # asked for every agent that is seeded by hand
+    if isinstance(name, str) and name in LANGUAGES:
         return name
     folded = fold(name)
     language = _OTHER_NAMES.get(folded, folded)
@@ -36,26 +41,51 @@ def built_in(language: str, file: str) -> dict[str, Any]:
     return tomllib.loads((built_in_folder(language) / file).read_text("utf-8"))
 
 
-def load_phrases(language: str, folder: Path | None = None) -> Phrasebook:
+def key_of(part: type[Part]) -> str:
+    """Its key in the tables of names, rules and advice. A protocol's starts with its setting."""
+    if issubclass(part, Role):
+        return part.name
+    return f"{'talk_order' if issubclass(part, Talk) else 'ballots'}_{part.name}"
+
+
+def load_phrases(
+    language: str, folder: Path | None = None, ruleset: Ruleset | None = None
+) -> Phrasebook:
+    """A part that lacks a phrase in `language` speaks English there. None can reword another."""
     phrases = {name: dict(table) for name, table in built_in(language, "phrases.toml").items()}
-    if folder is None or not (path := folder / "phrases.toml").is_file():
-        return phrases
+    phrases |= {name: {} for name in _TEMPLATE_TABLES}
+    for part in (ruleset or built_in_rules()).parts:
+        for words in (part.words.get(language, {}), part.words.get("en", {})):
+            for name, value in words.items():
+                table = OWN_WORDS.get(name, name)
+                own = {key_of(part): value} if name in OWN_WORDS else value
+                phrases[table] |= {key: own[key] for key in own if key not in phrases[table]}
+    if folder and (path := folder / "phrases.toml").is_file():
+        _lay_over(phrases, path)
+    return phrases
+
+
+def blanks_in(phrase: str) -> set[str]:
+    """The names in braces. A blank that does more than name a value is kept whole, and fits none."""
+    try:
+        parsed = list(Formatter().parse(phrase))
+    except ValueError:
+        return {"an unmatched brace"}
+    return {f"{name}:{spec}" if spec else name for _, name, spec, _ in parsed if name is not None}
+
+
+def _lay_over(phrases: Phrasebook, path: Path) -> None:
     for name, table in read_toml(path).items():
         if name not in phrases or not isinstance(table, dict):
             raise unknown(f"table in {path}:", name, phrases)
         for key, phrase in table.items():
             if key not in phrases[name]:
                 raise unknown(f"phrase in {path}:", key, phrases[name])
-            allowed = _blanks(phrases[name][key])
-            if not isinstance(phrase, str) or not _blanks(phrase) <= allowed:
+            allowed = blanks_in(phrases[name][key])
+            if not isinstance(phrase, str) or not (
+                name in _TEMPLATE_TABLES
+                or {b.partition(":")[0] for b in blanks_in(phrase)} <= allowed
+            ):
                 blanks = ", ".join(f"{{{blank}}}" for blank in sorted(allowed)) or "none"
                 raise InputError(f"{path}: {name}.{key} must be text, with these blanks: {blanks}.")
             phrases[name][key] = phrase
-    return phrases
-
-
-def _blanks(phrase: str) -> set[str]:
-    try:
-        return {name for _, name, _, _ in Formatter().parse(phrase) if name is not None}
-    except ValueError:
-        return {"an unmatched brace"}

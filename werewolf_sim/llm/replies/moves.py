@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from werewolf_sim.engine.actions import PASS, VERBS, Action
+from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, brief
@@ -49,7 +49,8 @@ class MoveReader:
         assert observation.question is not None
         self._observation, self._question = observation, observation.question
         self._seats = observation.board.size
-        self._verbs = verb_names(self._question)
+        self._verbs = verb_names(self._question, observation.board.ruleset)
+        self._takes = {name: verb.takes for name, verb in observation.board.ruleset.verbs.items()}
         self._repairs: set[str] = set()
         self._given = self._flattened(given)
         self._fields = self._by_usual_name()
@@ -64,7 +65,7 @@ class MoveReader:
     def read(self) -> Reading:
         """Raises UnusableError unless exactly one legal move is evident."""
         verb = self._verb()
-        takes = VERBS[verb].takes
+        takes = self._takes[verb]
         if takes == "text":
             action = self._speech(verb)
         elif takes == "targets":
@@ -123,7 +124,7 @@ class MoveReader:
         return {
             verb: value
             for key, value in self._given.items()
-            if (verb := self._verbs.get(key)) and VERBS[verb].takes != "text"
+            if (verb := self._verbs.get(key)) and self._takes[verb] != "text"
         }
 
     def _verb(self) -> str:
@@ -141,7 +142,7 @@ class MoveReader:
         if denied or chosen.keys() - {verb}:
             raise ambiguous()
         if verb in chosen and word(chosen[verb]) not in _AFFIRMATIONS:
-            self._supply(VERBS[verb].takes or "target", chosen[verb])
+            self._supply(self._takes[verb] or "target", chosen[verb])
         return self._meant_by_pass() if verb == "pass" else verb
 
     def _named_verb(self, named: object) -> str:
@@ -164,7 +165,7 @@ class MoveReader:
             return next(iter(chosen))
         # The witch has two actions for one target, so her question implies neither.
         kind = self._question.kind
-        if kind in self._verbs and not is_blank(self._fields.get(VERBS[kind].takes or "")):
+        if kind in self._verbs and not is_blank(self._fields.get(self._takes[kind] or "")):
             if kind in keyed:
                 raise ambiguous()
             return kind
@@ -186,7 +187,7 @@ class MoveReader:
         kind, text, target = self._question.kind, *map(self._fields.get, ("text", "target"))
         says_more = not (is_blank(text) or means_nobody(word(text).strip(".。") or text))
         named = word(self._fields.get("action"))
-        if kind in self._verbs and VERBS[kind].takes == "text":
+        if kind in self._verbs and self._takes[kind] == "text":
             meant = says_more
             if meant and named not in ("pass", "过"):
                 raise ambiguous()
@@ -301,12 +302,12 @@ class MoveReader:
         return "" if is_blank(reasoning) else str(reasoning)
 
     def _with_statements(self, action: Action) -> tuple[Action, int]:
-        reader, fields = StatementReader(self._seats), self._fields
+        reader, fields = StatementReader(self._observation.board), self._fields
         changes: dict[str, Any] = {
             "reasoning": "\n\n".join(filter(None, (self._private_words(), action.reasoning))),
             "beliefs": reader.beliefs(fields.get("beliefs")),
         }
-        if VERBS[action.action].takes == "text" and self._observation.board.settings.statements:
+        if self._takes[action.action] == "text" and self._observation.board.settings.statements:
             changes |= {
                 "claim": reader.claim(fields.get("claim")),
                 "checks": reader.verdicts(fields.get("checks")),

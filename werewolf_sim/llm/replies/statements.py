@@ -9,8 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from werewolf_sim.engine.actions import Belief, Verdict
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.questions import MAX_STATEMENTS
-from werewolf_sim.engine.roles import parse_role, parse_verdict
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.replies.vocabulary import (
     STATEMENT_FIELDS,
@@ -28,16 +29,16 @@ _NUMBER = re.compile(r"(\d{1,3}(?:\.\d*)?|\.\d+)_?(%)?")
 class StatementReader:
     """Reads one reply's statements, and counts in `dropped` those that it could not."""
 
-    def __init__(self, seats: int) -> None:
+    def __init__(self, board: Board) -> None:
         self.dropped = 0
-        self._seats = seats
+        self._seats, self._ruleset = board.size, board.ruleset
 
     def claim(self, value: object) -> str | None:
         if is_blank(value) or means_nobody(value):
             return None
-        role = _verdict(value)
+        role = _verdict(value, self._ruleset)
         self.dropped += role in (None, "good")
-        return None if role in (None, "good") else parse_role(role)
+        return None if role in (None, "good") else self._ruleset.role_named(role)
 
     def call(self, value: object) -> int | None:
         seat = read_seat(value, self._seats)
@@ -45,7 +46,7 @@ class StatementReader:
         return seat
 
     def verdicts(self, items: object) -> tuple[Verdict, ...]:
-        pairs = [(seat, _verdict(value)) for seat, value in self._pairs(items)]
+        pairs = [(seat, _verdict(value, self._ruleset)) for seat, value in self._pairs(items)]
         kept = [Verdict(seat, verdict) for seat, verdict in pairs if verdict]
         self.dropped += len(pairs) - len(kept)
         return tuple(dict.fromkeys(kept))
@@ -84,16 +85,16 @@ def _split(item: object) -> list[tuple[object, object]]:
     return [(fields["seat"], fields.get("value"))] if "seat" in fields else list(item.items())
 
 
-def _verdict(value: object) -> str | None:
+def _verdict(value: object, ruleset: Ruleset) -> str | None:
     spelling = word(value)
     if _NOT_A_WOLF.fullmatch(spelling):
         return "good"
     with suppress(InputError):
-        return parse_verdict(spelling)
+        return ruleset.verdict_named(spelling)
     # A Chinese prompt glosses each word, as in "wolf（查杀）". Both halves must agree.
     if halves := _GLOSSED.fullmatch(spelling):
         with suppress(InputError):
-            first, second = parse_verdict(halves[1]), parse_verdict(halves[2])
+            first, second = ruleset.verdict_named(halves[1]), ruleset.verdict_named(halves[2])
             return first if first == second or {first, second} == {"wolf", "werewolf"} else None
     return None
 

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.spelling import fold, seat_number
 from werewolf_sim.errors import InputError
 
@@ -37,9 +38,9 @@ STATEMENT_FIELDS = _by_alias(
 )
 DIRECTIONS = _by_alias({"up": "ascending rising 从小到大 升序", "down": "descending 从大到小 降序"})
 
-# A name counts only while its action is legal, so "eliminate" can be both a vote and a kill.
-# A key with a slash holds for one question or phase: a vote to exile is no vote for sheriff.
-_VERBS = {
+# Each verb has its own aliases. These hold for one question or phase: a vote to exile is no vote
+# for sheriff. A name counts only while its action is legal, so "eliminate" can also be a kill.
+_IN_CONTEXT = {
     "pass": "abstain skip none nothing do_nothing no_action 过 弃票 弃权 过麦 跳过 不行动",
     "pass/speak": "silent say_nothing 不发言",
     "pass/kill": "no_kill 空刀",
@@ -49,25 +50,8 @@ _VERBS = {
     "pass/withdraw": "stay remain 不退水 继续竞选",
     "pass/badge": "tear tear_up tear_badge 撕警徽",
     "pass/shoot": "不开枪 压枪",
-    "speak": "say speech talk last_words 发言",
-    "last_words": "speak say speech talk 遗言 发言",
-    "vote": "vote_for 投 投票 投给 投票给",
     "vote/day": "exile eliminate lynch banish vote_out 放逐 投票放逐 出",
     "vote/election": "elect 选举",
-    "kill": "attack eliminate 刀 刀人 杀 杀人 杀死 击杀 袭击",
-    "check": "inspect investigate divine 查验 验 验人 查",
-    "guard": "protect shield 守 守护 保护",
-    "save": "heal antidote use_antidote rescue 救 救人 解药 用解药 使用解药",
-    "poison": "use_poison 毒 毒杀 毒人 毒药 用毒 使用毒药",
-    "explode": "self_destruct 自爆",
-    "duel": "challenge 决斗",
-    "stand": "run run_for_sheriff stand_for_sheriff 上警 竞选",
-    "withdraw": "退水 退选",
-    "shoot": "开枪 带走",
-    "badge": "pass_badge give_badge transfer_badge 移交警徽 传警徽",
-    "link": "连接 连情侣",
-    "peek": "偷看",
-    "flip": "翻牌",
 }
 _NOBODY = frozenset(
     "none null nobody no_one n/a 0 _1 false abstain pass skip 无 没有 无人 弃票 弃权 过 空刀 空守".split()  # noqa: SIM905
@@ -75,14 +59,14 @@ _NOBODY = frozenset(
 _REMARK_ON_SEAT = re.compile(r"\s*(?:[(（][^\d一二三四五六七八九十()（）]{0,40}[)）]|[.。])\s*$")
 
 
-def verb_names(question: Question) -> dict[str, str]:
+def verb_names(question: Question, ruleset: Ruleset) -> dict[str, str]:
     """Each name that means one of the question's legal actions, with that action."""
     legal = dict.fromkeys(action.action for action in question.legal_actions)
     names = {
         alias: verb
         for verb in legal
         for key in (verb, f"{verb}/{question.kind}", f"{verb}/{question.phase}")
-        for alias in _VERBS.get(key, "").split()
+        for alias in f"{_IN_CONTEXT.get(key, '')} {ruleset.verbs[verb].aliases}".split()
     }
     return names | {verb: verb for verb in legal}
 

@@ -1,0 +1,276 @@
+"""The strategy that both sides share. A wolf talks by the same rules as the role that he plays."""
+
+import random
+from collections.abc import Callable, Container, Iterable
+from math import inf
+from operator import countOf
+
+from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.notes import KnownSides
+from werewolf_sim.agents.bots.suspicion import Reading, Stories
+from werewolf_sim.agents.bots.voice import Voice
+from werewolf_sim.engine.actions import PASS, Action, Verdict
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.questions import Question
+
+NEVER = -1000.0
+STANDS = 0.25
+WITHDRAWS_FOR_A_SEER = 0.85
+SAYS_VILLAGER = 0.4
+WHIM = 0.04  # The noise that breaks near-ties, so that no choice can be predicted.
+_KNOWN_QUESTIONS = frozenset(
+    (
+        *("link", "kill", "peek", "guard", "check", "potion", "stand", "withdraw", "order"),
+        *("speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words"),
+    )
+)
+
+
+class Strategy:
+    """One seat's play. Each known kind of question is answered by the method of its name."""
+
+    herding = 0.1  # How far the day's calls sway a vote.
+
+    now: Observation
+    question: Question
+
+    def __init__(self, memory: Memory, role: str, rng: random.Random, language: str) -> None:
+        self.memory, self.notes, self.seat = memory, memory.notes, memory.seat
+        self.role = role  # The one that he plays, which for a wolf is a disguise.
+        self.rng = rng
+        self.voice = Voice(language, rng, memory.board.ruleset)
+        self._stories: Stories | None = None
+
+    def answer(self, observation: Observation) -> Action:
+        assert observation.question is not None
+        self.now, self.question = observation, observation.question
+        self.memory.catch_up(observation)
+        kind = self.question.kind
+        rule: Callable[[], Action] | None = (
+            getattr(self, kind, None) if kind in _KNOWN_QUESTIONS else None
+        )
+        return rule() if rule else self.by_intent()
+
+    def by_intent(self) -> Action:
+        """Use a verb that I have no rule for, by what it is for. With no intent, choose any way."""
+        verbs = self.now.board.ruleset.verbs
+        for verb in dict.fromkeys(option.action for option in self.question.options):
+            options = [option for option in self.question.options if option.action == verb]
+            intent = verbs[verb].intent
+            if intent is None or not any(option.target or option.targets for option in options):
+                # A power that replaces a speech may well be fatal, so it is not used blindly.
+                if self.question.kind not in ("speak", "interrupt"):
+                    return self.rng.choice(options)
+                continue
+            merits = self.merits(intent)
+            scores = {
+                number: min(
+                    merits.get(seat, -inf) for seat in option.targets or (option.target or 0,)
+                )
+                for number, option in enumerate(options)
+            }
+            best = self.top(scores)
+            if best is not None and scores[best] >= 0:
+                return options[best]
+        return PASS
+
+    # What each side fills in.
+
+    def secrets(self) -> KnownSides:
+        """The sides that I know, or pretend to."""
+        raise NotImplementedError
+
+    def merits(self, intent: str) -> dict[int, float]:
+        """How much I would like to harm, protect or inspect each seat. Below 0 I would rather pass."""
+        raise NotImplementedError
+
+    def plays_seer(self) -> bool:
+        raise NotImplementedError
+
+    def claim(self, dying: bool) -> str | None:
+        raise NotImplementedError
+
+    def checks_to_report(self) -> KnownSides:
+        raise NotImplementedError
+
+    def saved(self) -> int | None:
+        """Whom I say that I saved, as a witch."""
+        raise NotImplementedError
+
+    def power_instead_of_speech(self) -> Action | None:
+        raise NotImplementedError
+
+    # Reading the table.
+
+    def sure_of(self) -> KnownSides:
+        """My secrets, and that whoever else claims my role is a wolf."""
+        claimants = self.notes.claimants.get(self.role)
+        if claimants and claimants != [self.seat]:
+            return dict.fromkeys(claimants, True) | self.secrets()
+        return self.secrets()
+
+    def read(self, known: KnownSides) -> Reading:
+        if self._stories is None or self._stories.revision != self.notes.revision:
+            self._stories = Stories(self.notes)
+        return self._stories.reading(self.notes, known)
+
+    def suspicion(self) -> list[float]:
+        """Each seat's chance of being a wolf, indexed by seat."""
+        known = self.sure_of()
+        chances = self.read(known).chances.copy()
+        for seat, wolf in known.items():
+            chances[seat] = float(wolf)
+        return chances
+
+    def doubts(self, chances: list[float], known: Container[int]) -> dict[int, float]:
+        """What inspecting each seat is worth, always above 0. A rival claim will test a claimed god."""
+        claims = self.notes.god_claims
+        return {
+            s: 3 + min(chances[s], 0.7 - chances[s]) - 2 * (s in known) - 0.7 * (s in claims)
+            for s in self.now.alive
+        }
+
+    def known_wolf(self, known: KnownSides, seats: Container[int]) -> int | None:
+        for seat in known:
+            if known[seat] and seat in seats and seat != self.memory.lover:
+                return seat
+        return None
+
+    def best_suspect(
+        self, reading: Reading, known: KnownSides, seats: Container[int]
+    ) -> int | None:
+        """The best to exile, leaning toward whom the others call: a split vote loses."""
+        lover, calls, herding = self.memory.lover, self.notes.calls, self.herding
+        best, top = None, NEVER
+        for seat in reading.suspects:
+            score = reading.gains[seat]
+            if score + herding + WHIM < top:
+                break
+            if seat in known or seat == lover or seat not in seats:
+                continue
+            if calls:
+                score += herding * countOf(calls.values(), seat) / len(calls)
+            if score + WHIM > top and (score := score + WHIM * self.rng.random()) > top:
+                best, top = seat, score
+        return best
+
+    def under_threat(self) -> bool:
+        """Whether a claimed seer has named me, or the calls or a tie have."""
+        notes = self.notes
+        if self.seat in notes.accused:
+            return True
+        if self.question.ballot == 2 and self.now.phase == "day":
+            return True
+        named = countOf(notes.calls.values(), self.seat)
+        return named >= 2 and named * 2 >= len(notes.calls)
+
+    # Shared lines.
+
+    def stand(self) -> Action:
+        return self.yes_if(self.plays_seer() or self.rng.random() < STANDS)
+
+    def withdraw(self) -> Action:
+        """Leave the badge to the seers."""
+        seers = self.notes.claimants.get("seer", ())
+        return self.yes_if(
+            bool(seers) and self.seat not in seers and self.rng.random() < WITHDRAWS_FOR_A_SEER
+        )
+
+    def order(self) -> Action:
+        return self.rng.choice(self.question.options)
+
+    def speak(self) -> Action:
+        return self.power_instead_of_speech() or self._speech("speak")
+
+    def last_words(self) -> Action:
+        return self._speech("last_words")
+
+    def vote(self) -> Action:
+        if self.now.phase == "election":
+            return self.elect()
+        return self.keep_my_word() or self.vote_to_exile()
+
+    def elect(self) -> Action:
+        """The seer I believe, or else the candidate I trust most."""
+        if (vote := self.aim("vote", self.read(self.sure_of()).seer)) is not PASS:
+            return vote
+        chances = self.suspicion()
+        return self.aim("vote", self.top({seat: -chances[seat] for seat in self.targets()}))
+
+    def keep_my_word(self) -> Action | None:
+        """Vote as I called, if half the calls agree and no news has come since."""
+        calls = self.notes.calls
+        call = calls.get(self.seat)
+        if call and 2 * countOf(calls.values(), call) >= len(calls):
+            vote = self.aim("vote", call)
+            return None if vote is PASS else vote
+        return None
+
+    def vote_to_exile(self) -> Action:
+        known, seats = self.sure_of(), self.targets()
+        target = self.known_wolf(known, seats) or self.best_suspect(self.read(known), known, seats)
+        return self.aim("vote", target)
+
+    def badge(self) -> Action:
+        """To the latest player whom I cleared, or else the one I trust most."""
+        chances, heirs = self.suspicion(), self.targets()
+        for seat, wolf in reversed(self.checks_to_report().items() if self.role == "seer" else ()):
+            if not wolf and seat in heirs:
+                return self.aim("badge", seat)
+        scores = {seat: -chances[seat] for seat in heirs}
+        return self.aim("badge", self.top(scores))
+
+    def _speech(self, verb: str) -> Action:
+        """My role and checks, whom I suspect, and whom I back: the one I saved (银水), or a seer."""
+        claim, now = self.claim(verb == "last_words"), self.now
+        if claim is None and self.rng.random() < SAYS_VILLAGER:
+            claim = "villager"
+        reported = self.checks_to_report() if claim == "seer" else {}
+        checks = tuple(map(_verdict, reported.items())) if reported else ()
+
+        known = self.sure_of()
+        suspect, seer = self.known_wolf(known, now.alive), None
+        if claim != "seer" or not suspect:
+            reading = self.read(known)
+            suspect, seer = suspect or self.best_suspect(reading, known, now.alive), reading.seer
+        reads: tuple[Verdict, ...] = ()
+        if suspect and suspect not in reported:
+            reads = (Verdict(suspect, "wolf"),)
+        saved = self.saved() if claim == "witch" else None
+        if saved and saved in now.alive and saved not in (self.seat, suspect):
+            reads += (Verdict(saved, "good"),)
+        elif claim != "seer" and seer and seer != suspect:
+            reads += (Verdict(seer, "seer"),)
+        call = None if now.phase == "election" else suspect
+        return self.voice.to_table(verb, self.notes, claim, checks, reads, call)
+
+    # Small helpers.
+
+    def targets(self, verb: str | None = None) -> list[int]:
+        legal = self.now.legal_actions
+        return [a.target for a in legal if a.target and (verb is None or a.action == verb)]
+
+    def harmless(self, seats: Iterable[int]) -> list[int]:
+        """Those of `seats` whose death would not be mine."""
+        return [seat for seat in seats if seat != self.seat and seat != self.memory.lover]
+
+    def top(self, scores: dict[int, float]) -> int | None:
+        """The seat with the highest score, give or take a whim."""
+        draw, best, top = self.rng.random, None, NEVER
+        for seat, score in scores.items():
+            if score + WHIM > top and (score := score + WHIM * draw()) > top:
+                best, top = seat, score
+        return best
+
+    def aim(self, verb: str, target: int | None) -> Action:
+        for action in self.now.legal_actions:
+            if action.target == target and action.action == verb:
+                return action
+        return PASS
+
+    def yes_if(self, condition: bool) -> Action:
+        return Action(self.question.kind) if condition else PASS
+
+
+def _verdict(check: tuple[int, bool]) -> Verdict:
+    return Verdict(check[0], "wolf" if check[1] else "good")

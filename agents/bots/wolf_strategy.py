@@ -1,0 +1,251 @@
+"""How the wolves play."""
+
+import random
+
+from werewolf_sim.agents.bots.memory import Memory
+from werewolf_sim.agents.bots.notes import KnownSides
+from werewolf_sim.agents.bots.strategy import Strategy
+from werewolf_sim.engine.actions import PASS, Action
+from werewolf_sim.engine.draws import derive
+
+ACCUSES_THE_GOOD = 0.36
+ACCUSES_A_TEAMMATE = 0.04
+SPARES_THE_SEER = 1.8
+CLEARS_A_TEAMMATE = 0.3
+DOOMED = 0.9
+EXPLODES_WHEN_DOOMED = 0.6
+WORTH = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
+WORTH_IN_A_RACE = 2.0  # What a villager's death is worth when the villagers are fewer.
+
+
+class WolfStrategy(Strategy):
+    pack_claims_seer = 0.8  # The chance that a wolf plans a false claim (悍跳).
+    claims_a_god_when_threatened = 0.8
+    claims_a_god_unasked = 0.1
+    backs_the_pack = 0.3  # The rest of the time he sides against his own seer (倒钩).
+
+    def __init__(self, memory: Memory, role: str, rng: random.Random, language: str) -> None:
+        super().__init__(memory, role, rng, language)
+        self.pack = frozenset(self.memory.pack)
+        self.loyal = rng.random() < self.backs_the_pack
+        # One who is seated in mid-game takes up the role and the false checks told so far.
+        self.role = self.notes.god_claims.get(self.seat, "villager")
+        self.story = dict(self.notes.first_reports.get(self.seat, {}))
+
+    # What I tell the table.
+
+    def secrets(self) -> KnownSides:
+        """My false checks. A loyal wolf talks as if he knew the pack's seer to be true."""
+        if self.can_carry_the_vote():
+            return self.story | dict.fromkeys(self.memory.pack, False)
+        known = self.story | {self.seat: False}
+        if self.loyal:
+            for seer in self.notes.claimants.get("seer", ()):
+                if seer in self.pack:
+                    known.setdefault(seer, False)
+        return known
+
+    def plays_seer(self) -> bool:
+        notes, memory = self.notes, self.memory
+        if (
+            self.role == "villager"
+            and notes.round == 1
+            and (memory.pack_seer or self._by_custom()) == self.seat
+            and "seer" in notes.board.cards
+            and self.pack.isdisjoint(notes.claimants.get("seer", ()))
+        ):
+            self.role = "seer"
+        return self.role == "seer"
+
+    def claim(self, dying: bool) -> str | None:
+        """Keep to my story. Without one, hide behind a god's card when threatened."""
+        if self.role != "villager" or self.plays_seer():
+            return self.role
+        threatened = dying or self.under_threat()
+        rate = self.claims_a_god_when_threatened if threatened else self.claims_a_god_unasked
+        if self.rng.random() < rate and self.seat in self.now.alive:
+            self.role = self._free_card() or self.role
+        return self.role if threatened or self.role != "villager" else None
+
+    def checks_to_report(self) -> KnownSides:
+        """One check for each night, never changed, in about a true seer's mix."""
+        while len(self.story) < self.notes.round:
+            if not (check := self.invent_check()):
+                break
+            self.story[check[0]] = check[1]
+        return self.story
+
+    def saved(self) -> int | None:
+        notes = self.notes
+        if () not in notes.nights:
+            return None
+        return notes.vouched.get(self.seat) or self.rng.choice(notes.seats)
+
+    def invent_check(self) -> tuple[int, bool] | None:
+        unchecked = self.uncheckeds()
+        good = [seat for seat in unchecked if seat not in self.pack]
+        mates = [seat for seat in unchecked if seat in self.pack]
+        draw = self.rng.random()
+        if draw < ACCUSES_THE_GOOD + ACCUSES_A_TEAMMATE and self.may_accuse():
+            pool, wolf = (good if draw < ACCUSES_THE_GOOD else mates), True
+        else:
+            pool, wolf = (mates if self.rng.random() < CLEARS_A_TEAMMATE else good), False
+        if pool:
+            return self.rng.choice(pool), wolf
+        return (self.rng.choice(unchecked), False) if unchecked else None
+
+    def uncheckeds(self) -> list[int]:
+        """The players whom a true seer in my seat might have checked."""
+        notes = self.notes
+        seats = [
+            s for s in self.harmless(self.now.alive) if s not in self.story and s not in notes.shown
+        ]
+        return [seat for seat in seats if seat not in notes.god_claims] or seats
+
+    def may_accuse(self) -> bool:
+        """My story must not hold more wolves than the board."""
+        named = {s for s, wolf in (self.story | self.notes.shown).items() if wolf}
+        named.update(self.notes.claimants.get("seer", ()))
+        return len(named - {self.seat}) < self.notes.wolves
+
+    def _by_custom(self) -> int | None:
+        """Who claims seer in a pack that could not talk it over."""
+        pack = self.memory.pack
+        if self.notes.board.settings.wolf_talk and len(pack) > 1:
+            return None
+        return pack[derive(pack) % len(pack)]
+
+    def _free_card(self) -> str | None:
+        notes = self.notes
+        taken = {role for seat, role in notes.god_claims.items() if seat in self.pack}
+        taken.update(notes.shown_gods)
+        cards = [
+            card for card in notes.board.cards if card in notes.ruleset.gods and card not in taken
+        ]
+        if "seer" in cards and notes.round == 1:
+            return "seer"
+        # A counter-claim is as good as a first one, but only while the god's own is still fresh.
+        cards = [c for c in cards if c != "seer" and (notes.round == 1 or c not in notes.claimants)]
+        return self.rng.choice(cards) if cards else None
+
+    # Whom we kill.
+
+    def speak(self) -> Action:
+        return self._talk_to_the_pack() if self.now.phase == "night" else Strategy.speak(self)
+
+    def kill(self) -> Action:
+        return self.aim("kill", self._proposed() or self._victim())
+
+    def shoot(self) -> Action:
+        return self.aim("shoot", self.top(self.prey()))
+
+    def prey(self) -> dict[int, float]:
+        """Hunt the gods and the trusted, but spare a seer while his death would expose ours."""
+        claims, chances = self.notes.god_claims, self.table_suspicion()
+        impostor = any(
+            seat in self.pack and seat in self.now.alive and chances[seat] < 0.7
+            for seat in self.notes.claimants.get("seer", ())
+        )
+        seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
+        plain = WORTH_IN_A_RACE * self._villagers_are_the_shorter_race(seats)
+        scores = {}
+        for seat in seats:
+            role = claims.get(seat)
+            worth = WORTH.get(role, 0.5) if role else plain
+            scores[seat] = worth - chances[seat] - SPARES_THE_SEER * (role == "seer" and impostor)
+        return scores
+
+    def merits(self, intent: str) -> dict[int, float]:
+        if intent == "harm":
+            prey = self.prey()
+            return {seat: worth - min(prey.values()) for seat, worth in prey.items()}
+        chances = self.table_suspicion()
+        if intent == "protect":
+            return {seat: chances[seat] for seat in self.memory.pack}
+        return self.doubts(chances, self.pack | self.memory.known.keys())
+
+    def table_suspicion(self) -> list[float]:
+        """What a spectator would think."""
+        return self.read({}).chances
+
+    def _villagers_are_the_shorter_race(self, good: list[int]) -> bool:
+        """Killing all the villagers wins too (屠民), and the table's exiles help with it."""
+        gods = len(self.notes.god_claims.keys() & good)
+        return self.notes.board.settings.win == "side" and len(good) - gods < gods
+
+    def _talk_to_the_pack(self) -> Action:
+        notes, pack = self.notes, self.memory.pack
+        volunteers = False
+        if notes.round == 1 and self.memory.pack_seer is None and "seer" in notes.board.cards:
+            # Each wolf is as likely as any other to take the part, whoever speaks first.
+            each = self.pack_claims_seer / len(pack)
+            volunteers = self.rng.random() < each / (1 - each * pack.index(self.seat))
+        proposed = self._proposed()
+        victim = proposed or self._victim()
+        return self.voice.to_pack(volunteers, victim, bool(proposed)) if victim else PASS
+
+    def _proposed(self) -> int | None:
+        """The first victim proposed tonight whom I can agree to."""
+        for seat in self.memory.proposals.get(self.notes.round, ()):
+            if seat in self.now.alive and seat not in self.pack and seat != self.memory.lover:
+                return seat
+        return None
+
+    def _victim(self) -> int | None:
+        """With no talk, a choice that every wolf can make alike."""
+        scores = self.prey()
+        if self.notes.board.settings.wolf_talk or not scores:
+            return self.top(scores)
+        return max(
+            scores, key=lambda seat: (round(scores[seat], 1), derive(self.memory.pack, seat))
+        )
+
+    # When we come into the open.
+
+    def can_carry_the_vote(self) -> bool:
+        return 2 * len(self.pack - self.notes.dead) >= len(self.now.alive) - 1
+
+    def interrupt(self) -> Action:
+        return (self._one_kill_from_winning() and self.power_instead_of_speech()) or PASS
+
+    def power_instead_of_speech(self) -> Action | None:
+        options = self.question.options
+        if any(option.action != "explode" for option in options):
+            power = self.by_intent()
+            return self._explosion() if power is PASS else power
+        return self._explosion() if options else None
+
+    def _explosion(self) -> Action | None:
+        """Explode to skip the vote before a winning kill, or to silence a seer when I am lost."""
+        if self.aim("explode", None) is PASS or self.now.phase != "day" or self.memory.lover:
+            return None
+        if len(self.pack - self.notes.dead) < 2:
+            return None
+        takes = bool(self.targets("explode"))
+        if not self._one_kill_from_winning():
+            if not (takes or self._seer_yet_to_speak()) or self.can_carry_the_vote():
+                return None
+            doomed = self.table_suspicion()[self.seat] > (0.5 if takes else DOOMED)
+            if not doomed or self.rng.random() > EXPLODES_WHEN_DOOMED:
+                return None
+        return self.aim("explode", self.top(self.prey()) if takes else None)
+
+    def _seer_yet_to_speak(self) -> bool:
+        notes = self.notes
+        for seer in notes.claimants.get("seer", ()):
+            if not (seer in self.pack or seer in notes.dead or notes.has_spoken_today(seer)):
+                return True
+        return False
+
+    def _one_kill_from_winning(self) -> bool:
+        """One god is left and I know who he is, by the claims of the good."""
+        notes = self.notes
+        if notes.round < 2 or notes.board.settings.win != "side":
+            return False
+        gods = notes.god_claims.keys() - self.pack
+        living = gods - notes.dead
+        return (
+            len(living) == 1
+            and notes.god_claims[living.pop()] != "guard"
+            and len(gods) == sum(card in notes.ruleset.gods for card in notes.board.cards)
+        )

@@ -1,0 +1,219 @@
+"""A report's tables as text, ready for the terminal, a page, Markdown or LaTeX."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from werewolf_sim.analysis.behaviour import MEASURES
+from werewolf_sim.analysis.differences import leaders_first
+from werewolf_sim.analysis.report import Report
+
+Row = dict[Any, Any]
+UNKNOWN = "unknown"
+
+
+class ReportTable(NamedTuple):
+    """The first `labels` columns are text. In a cell, a second line is small print."""
+
+    name: str
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+    labels: int
+
+
+def percent(row: Row, key: str = "rate") -> str:
+    return f"{row[key]:.1%} ({100 * row['low']:.1f}–{100 * row['high']:.1f})"
+
+
+def words(name: object) -> str:
+    return str(name).replace("_", " ")
+
+
+def _known(value: float, form: str) -> str:
+    return UNKNOWN if pd.isna(value) else form.format(value)
+
+
+def _signed(row: Row, key: str, scale: float, digits: int) -> str:
+    ends = (f"{key}_low", f"{key}_high") if f"{key}_low" in row else ("low", "high")
+    middle, low, high = (f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, *ends))
+    return f"{middle} ({low} to {high})".replace("-", "−")
+
+
+def _p(row: Row) -> str:
+    return "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
+
+
+def report_tables(report: Report) -> dict[str, ReportTable]:
+    """The tables that have any rows, in the order of the report."""
+    return {sheet.name: sheet for sheet in _all_tables(report) if sheet.rows}
+
+
+def _sheet(
+    table: pd.DataFrame,
+    name: str,
+    title: str,
+    note: str,
+    labels: list[str],
+    cells: dict[str, Callable[[Row], str]],
+) -> ReportTable:
+    named = ("agent", "other", "opponent", "run")
+    rows = [
+        [str(row[key]) if key in named else words(row[key]) for key in labels]
+        + [cell(row) for cell in cells.values()]
+        for row in table.to_dict("records")
+    ]
+    return ReportTable(
+        name, title, note, [*(key.capitalize() for key in labels), *cells], rows, len(labels)
+    )
+
+
+def _all_tables(report: Report) -> Iterator[ReportTable]:
+    rates: dict[str, Callable[[Row], str]] = {
+        "Games": lambda row: f"{row['games']:,}",
+        "Win rate (95% interval)": percent,
+    }
+    if not report.models.empty:
+        rates["Fallbacks"] = lambda row: f"{row['fallback_rate']:.1%}"
+    for name, title, labels in (
+        ("by_side", "Win rate by agent and side", ["agent", "side"]),
+        ("win_rates", "Win rate by agent and role", ["agent", "role"]),
+        ("by_agent", "Win rate by agent, over all its seats", ["agent"]),
+        ("by_opponent", "Win rate by agent, role and opponent", ["agent", "role", "opponent"]),
+        ("by_seat", "Win rate by agent and seat", ["agent", "seat"]),
+    ):
+        yield _sheet(getattr(report, name), name, title, "", labels, rates)
+    yield _matrix(report.matchups)
+    yield _sheet(
+        leaders_first(report.differences),
+        "differences",
+        "Paired differences in win rate",
+        "Agent minus other, on the same deals. Holm's correction applies to p, not to the interval.",
+        ["agent", "other", "side"],
+        {
+            "Deals": lambda row: f"{row['deals']:,}",
+            "Points (95% interval)": lambda row: _signed(row, "difference", 100, 1),
+            "p (Holm)": _p,
+            "Games for 5 points": lambda row: f"{row['games_needed']:,}",
+        },
+    )
+    if report.ratings["agent"].nunique() > 1:
+        bias = report.board_bias
+        even = (
+            f" Between two mean agents the wolves win {percent(bias, 'wolf_rate')}." if bias else ""
+        )
+        yield _sheet(
+            report.ratings,
+            "ratings",
+            "Ratings",
+            f"Elo points above the mean agent on that side.{even}",
+            ["side", "agent"],
+            {
+                "Games": lambda row: f"{row['games']:,}",
+                "Rating (95% interval)": lambda row: (
+                    _signed(row, "rating", 1, 0) if row["identified"] else "not identified"
+                ),
+            },
+        )
+    yield _sheet(
+        report.behaviour,
+        "behaviour",
+        "Behaviour by agent and role",
+        "",
+        ["agent", "role", "measure"],
+        {"Count": lambda row: f"{row['count']:,}", "Rate (95% interval)": _behaviour_cell},
+    )
+    yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
+    yield _models(report.models)
+    yield _sheet(
+        report.forks,
+        "forks",
+        "Forks of one game",
+        "Each fork minus the first, paired by game.",
+        ["run"],
+        {
+            "Games": rates["Games"],
+            "Wolves win (95% interval)": lambda row: percent(row, "wolf_rate"),
+            "Points (95% interval)": lambda row: (
+                _signed(row, "difference", 100, 1) if row["pairs"] else ""
+            ),
+            "p (Holm)": lambda row: _p(row) if row["pairs"] else "",
+        },
+    )
+
+
+def _behaviour_cell(row: Row) -> str:
+    if row["measure"] == "brier":
+        return f"{row['rate']:.3f} ({row['low']:.3f}–{row['high']:.3f})"
+    return percent(row)
+
+
+def _behaviour_by_side(report: Report, side: str) -> ReportTable:
+    """Measures down and agents across: the short form of the behaviour table."""
+    own = report.behaviour[report.behaviour["role"] == f"all {side}"].to_dict("records")
+    cells = {
+        (row["measure"], row["agent"]): f"{_behaviour_cell(row)}\nof {row['count']:,}"
+        for row in own
+    }
+    agents = list(dict.fromkeys(row["agent"] for row in own))
+    rows = [
+        [f"{words(name)}\n{measure.meaning}", *(cells.get((name, agent), "") for agent in agents)]
+        for name, measure in MEASURES.items()
+        if any((name, agent) in cells for agent in agents)
+        and (name != "fallbacks" or len(report.models))
+    ]
+    title = "Behaviour as wolves" if side == "wolves" else "Behaviour as good players"
+    return ReportTable(f"behaviour_{side}", title, "", ["Measure", *agents], rows, 1)
+
+
+def _matrix(matchups: pd.DataFrame) -> ReportTable:
+    cells = {
+        (row["wolves"], row["good"]): f"{percent(row, 'wolf_rate')}\nof {row['games']:,}"
+        for row in matchups.to_dict("records")
+    }
+    wolves, good = matrix_axes(matchups)
+    rows = [[agent, *(cells.get((agent, other), "") for other in good)] for agent in wolves]
+    note = "Rows play the wolves, columns the good side."
+    return ReportTable(
+        "matchups", "The wolves' win rate by matchup", note, ["Wolves", *good], rows, 1
+    )
+
+
+def matrix_axes(matchups: pd.DataFrame) -> tuple[list[str], list[str]]:
+    wolves, good = list(dict.fromkeys(matchups["wolves"])), set(matchups["good"])
+    return wolves, [name for name in dict.fromkeys([*wolves, *matchups["good"]]) if name in good]
+
+
+def price_words(price: dict[str, Any]) -> str:
+    names = {"input": "in", "cached_input": "cached", "cache_write": "to cache", "output": "out"}
+    rates = ", ".join(f"{price[key]:g} {name}" for key, name in names.items() if key in price)
+    return f"{rates} (from {price['source']})"
+
+
+def _models(models: pd.DataFrame) -> ReportTable:
+    lines: dict[str, Callable[[Row], str]] = {
+        "Served by": lambda row: row["served_by"] or UNKNOWN,
+        "Calls": lambda row: f"{row['calls']:,}",
+        "Outcomes": lambda row: ", ".join(f"{n:,} {words(k)}" for k, n in row["outcomes"].items()),
+        "Repairs to replies": lambda row: _known(row["repairs"], "{:,.0f}"),
+        "Statements dropped": lambda row: _known(row["dropped_statements"], "{:,.0f}"),
+        "Prompts shortened": lambda row: f"{row['shortened']:,}",
+        "Prompt tokens": lambda row: _known(row["prompt_tokens"], "{:,.0f}"),
+        "of them cached": lambda row: _known(row["cached_tokens"], "{:,.0f}"),
+        "written to the cache": lambda row: _known(row["cache_write_tokens"], "{:,.0f}"),
+        "Completion tokens": lambda row: _known(row["completion_tokens"], "{:,.0f}"),
+        "of them reasoning": lambda row: _known(row["reasoning_tokens"], "{:,.0f}"),
+        "USD a million tokens": lambda row: "; ".join(map(price_words, row["prices"])) or UNKNOWN,
+        "Cost (USD)": lambda row: _known(row["cost"], "{:,.4f}"),
+        "Calls of unknown cost": lambda row: f"{row['unknown_cost_calls']:,}",
+        "USD a seat a game": lambda row: _known(row["cost_per_seat"], "{:,.5f}"),
+        "Median seconds": lambda row: _known(row["median_seconds"], "{:.2f}"),
+        "95th percentile": lambda row: _known(row["p95_seconds"], "{:.2f}"),
+    }
+    agents = models.to_dict("records")
+    rows = [[name, *map(cell, agents)] for name, cell in lines.items()] if agents else []
+    return ReportTable(
+        "models", "Model calls", "", ["", *(row["agent"] for row in agents)], rows, 1
+    )

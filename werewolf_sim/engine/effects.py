@@ -1,0 +1,30 @@
+"""What is done to players in one night, and who dies of it."""
+
+from werewolf_sim.engine.table import Wave
+
+
+class Night:
+    """Collects the night's effects as the roles wake. Nothing happens until `resolve`.
+
+    `attacked` is the pack's victim, once it has chosen. A role may change it, or set it to None.
+    """
+
+    def __init__(self) -> None:
+        self.attacked: int | None = None
+        self._doomed: Wave = {}
+        self._protections: list[tuple[int, bool]] = []
+
+    def protect(self, seat: int, *, only_alone: bool = False) -> None:
+        """Shield a seat from the attack. With `only_alone`, a second protection cancels both."""
+        self._protections.append((seat, only_alone))
+
+    def doom(self, seat: int, cause: str) -> None:
+        """Kill a seat, whatever protects it. Of several causes, the last is its cause of death."""
+        self._doomed[seat] = cause
+
+    def resolve(self) -> Wave:
+        shields = [only_alone for seat, only_alone in self._protections if seat == self.attacked]
+        survives = len(shields) == 1 or (len(shields) > 1 and not any(shields))
+        if self.attacked is None or survives:
+            return self._doomed
+        return {self.attacked: "kill"} | self._doomed

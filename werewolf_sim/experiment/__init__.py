@@ -1,0 +1,1 @@
+"""What to play: the experiment file, its agents and plug-ins, and its schedule."""

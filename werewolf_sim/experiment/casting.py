@@ -1,0 +1,75 @@
+"""Turning the agents that a command line or a caller gives into named agents."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from werewolf_sim.agents.llm import LLMAgent
+from werewolf_sim.engine.spelling import fold, seat_number
+from werewolf_sim.errors import InputError, unknown
+from werewolf_sim.experiment.agent_code import BUILT_IN, find_code
+from werewolf_sim.experiment.file import AgentSpec, load_experiment, parse_agent, type_name
+
+# A word as on the command line, a class, or the keys of an `[agents.NAME]` table.
+AgentLike = str | type | Mapping[str, Any]
+
+
+@dataclass
+class Casting:
+    """Collects in `specs` the agents that are asked for. An `experiment` lends its agents' names."""
+
+    experiment: str | PathLike[str] | Mapping[str, Any] | None = None
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    allow_unusable: bool = False
+    specs: dict[str, AgentSpec] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        source = self.source = load_experiment(self.experiment) if self.experiment else None
+        self.named = source.agents if source else {}
+        self.budget = source.budget_usd if source else None
+        self.plugins = source.plugins if source else []
+        self._flags_used = False
+
+    def cast(self, agent: AgentLike) -> str:
+        """The name under which `agent` plays."""
+        if not isinstance(agent, str):
+            spec = parse_agent("agent", agent, Path.cwd())
+            name = (spec.model or type_name(spec.type).rpartition(":")[2])[-100:]
+        elif agent in self.named:
+            name, spec = agent, self.named[agent]
+        else:
+            name, spec = self._from_flags(agent)
+        spec = spec.allowing_unusable(self.allow_unusable)
+        while self.specs.setdefault(name, spec) != spec:
+            name += "'"
+        return name
+
+    def seats(self, given: Mapping[Any, AgentLike], size: int) -> dict[int, str]:
+        return {seat_number("A seat", seat, size): self.cast(who) for seat, who in given.items()}
+
+    def check_flags_used(self) -> None:
+        if (self.model or self.base_url or self.api_key_env) and not self._flags_used:
+            raise InputError(
+                "--model, --base-url and --api-key-env need a seat with the agent llm."
+            )
+
+    def _from_flags(self, word: str) -> tuple[str, AgentSpec]:
+        if not any(mark in word for mark in ":.") and fold(word) not in BUILT_IN:
+            raise unknown(
+                "agent", word, [*self.named, *BUILT_IN, "file.py:Class", "package.module:Class"]
+            )
+        name = word.rpartition(":")[2][-100:] if ":" in word else fold(word)[-100:]
+        spec = parse_agent(name or "agent", word, Path.cwd())
+        if issubclass(find_code(spec.type).load(), LLMAgent):
+            flags = {
+                "model": self.model,
+                "base_url": self.base_url,
+                "api_key_env": self.api_key_env,
+            }
+            given = {key: value for key, value in flags.items() if value}
+            spec, self._flags_used = parse_agent(name, {"type": word, **given}, Path.cwd()), True
+        return name, spec

@@ -1,0 +1,96 @@
+"""All that is needed to play a run."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from werewolf_sim.experiment.file import Experiment
+from werewolf_sim.experiment.roster import Roster, load_roster, refuse_people
+from werewolf_sim.experiment.schedule import Schedule, schedule_of
+from werewolf_sim.store.rows import Meta, versions
+
+RESOLVED = "resolved.toml"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A schedule with its agents loaded, ready to be played."""
+
+    schedule: Schedule
+    roster: Roster
+    language: str
+    games: int
+    budget: float | None = None
+    experiment: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def meta(self) -> Meta:
+        return Meta(
+            design=self.schedule.design,
+            language=self.language,
+            boards=[self.schedule.board],
+            planned=self.games,
+            per_deal=len(self.schedule.slots),
+            schedule=self.schedule.identity(),
+            agents={name: entrant.fingerprint() for name, entrant in self.roster.items()},
+            files={name: entrant.code.digests() for name, entrant in self.roster.items()},
+            templates={
+                name: entrant.prompter.changes()
+                for name, entrant in self.roster.items()
+                if entrant.spec.templates
+            },
+            prices={name: entrant.prices() for name, entrant in self.roster.items()},
+            experiment=self.experiment,
+            versions=versions(),
+            notes=list(self.notes),
+        )
+
+    def warnings(self) -> Iterator[str]:
+        """What is allowed, but is more often a mistake that would be paid for."""
+        models = {
+            name: (entrant.fingerprint(), entrant.spec.base_url)
+            for name, entrant in self.roster.items()
+            if entrant.is_model
+        }
+        for one, other in combinations(models, 2):
+            if models[one] == models[other]:
+                yield (
+                    f"{one} and {other} have the same model, keys and {self.language} "
+                    "prompts, so they can differ only by chance."
+                )
+        per_deal = len(self.schedule.slots)
+        if left_over := self.games % per_deal:
+            yield (
+                f"A deal has {per_deal} games, so the last deal is incomplete and is left out of "
+                f"comparisons. Use games = {self.games - left_over + per_deal}."
+            )
+
+    def write_resolved(self, folder: Path) -> None:
+        """A copy for people, with every rule spelt out. The run itself never reads it."""
+        if self.experiment:
+            with suppress(OSError, TypeError):
+                (folder / RESOLVED).write_text(tomli_w.dumps(self.experiment), "utf-8")
+
+
+def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
+    schedule = schedule_of(experiment)
+    specs = {
+        name: spec.allowing_unusable(allow_unusable)
+        for name, spec in experiment.agents.items()
+        if any(name in slot for slot in schedule.slots)
+    }
+    refuse_people(specs)
+    roster = load_roster(specs, experiment.language, schedule.board)
+    return Plan(
+        schedule,
+        roster,
+        experiment.language,
+        experiment.games,
+        experiment.budget_usd,
+        experiment.resolved(),
+    )

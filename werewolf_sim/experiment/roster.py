@@ -1,0 +1,183 @@
+"""The agents of a run, loaded and checked before any game starts."""
+
+import inspect
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from werewolf_sim.agents.base import Agent, create
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.errors import InputError
+from werewolf_sim.experiment.agent_code import BOTS, Code, find_code, refuse_clashing_modules
+from werewolf_sim.experiment.file import AgentSpec, type_name
+from werewolf_sim.llm.addresses import server_of
+from werewolf_sim.llm.backends import open_backend
+from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
+from werewolf_sim.llm.prices import quote
+
+if TYPE_CHECKING:
+    from werewolf_sim.llm.prompter import Prompter
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One named agent of a run. It makes a new instance for each seat that it takes."""
+
+    name: str
+    spec: AgentSpec
+    code: Code
+    language: str
+    ruleset: Ruleset
+
+    @cached_property
+    def cls(self) -> type[Any]:
+        return self.code.load()
+
+    @cached_property
+    def prompter(self) -> "Prompter":
+        from werewolf_sim.llm.prompter import Prompter
+
+        return Prompter(self.language, self.spec, self.ruleset)
+
+    @property
+    def is_bot(self) -> bool:
+        return self.spec.type in BOTS
+
+    @property
+    def is_model(self) -> bool:
+        return self.spec.model is not None
+
+    @property
+    def is_async(self) -> bool:
+        return self.is_model or inspect.iscoroutinefunction(self.cls.act)
+
+    def new(self, seed: int, **attributes: Any) -> Any:
+        attributes |= {"rng": random.Random(seed), "language": self.language}
+        params = self.spec.params and self.spec.model_copy(deep=True).params
+        return create(self.cls, attributes, params)
+
+    def fingerprint(self) -> dict[str, Any]:
+        """All that decides how this agent plays. Paths and server addresses do not."""
+        kind = type_name(self.spec.type)
+        identity: dict[str, Any] = {"type": kind.rpartition("/")[2]}
+        # A user's class changes with the built-in agent that it extends.
+        ours = (base for base in self.cls.__mro__ if base.__module__.startswith("werewolf_sim."))
+        version = getattr(next(ours, None), "_version", 1)
+        if self.code.digest:
+            identity["code"] = self.code.digest
+        if version > 1 or not self.code.digest:
+            identity["version"] = version
+        left_out = {"type", "files", "templates", *OPERATIONAL}
+        keys = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+        identity |= self.spec.secrets().redact(keys)
+        if self.is_model:
+            identity["prompts"] = self.prompter.fingerprint()
+        return identity
+
+    def prices(self) -> list[dict[str, Any]]:
+        """Today's price as a run records it, if it has one."""
+        quoted = quote(self.spec) if self.is_model else None
+        return [quoted.record()] if quoted else []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+Roster = dict[str, Entrant]
+
+
+def load_roster(specs: Mapping[str, AgentSpec], language: str, board: Board) -> Roster:
+    roster = {}
+    for name, spec in specs.items():
+        with _blaming(name):
+            roster[name] = Entrant(
+                name, spec, find_code(spec.type, spec.files), language, board.ruleset
+            )
+    refuse_clashing_modules({name: entrant.code for name, entrant in roster.items()})
+    for name, entrant in roster.items():
+        with _blaming(name):
+            _check(entrant, board)
+    return roster
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Agent {name!r}: {error}") from error.__cause__
+
+
+def check_models(roster: Roster, budget: float | None) -> None:
+    """What can be known to be wrong before any call is made."""
+    for name, entrant in roster.items():
+        if entrant.is_model:
+            open_backend(name, entrant.spec)
+            if budget is not None and quote(entrant.spec) is None:
+                raise InputError(
+                    f"A budget needs the price of {name!r}, which the price table does not list. "
+                    "In an experiment file, give it "
+                    "price = { input = …, output = … } in USD per million tokens, with zeros for "
+                    "a free model. fork and quiz take such an agent with --experiment."
+                )
+
+
+def server_limits(roster: Roster) -> dict[tuple[str, int], int]:
+    """The calls in flight that each server allows. The lowest that one of its agents gives holds."""
+    limits: dict[tuple[str, int], int] = {}
+    for entrant in roster.values():
+        if limit := entrant.spec.server_concurrency:
+            server = server_of(entrant.spec.url)
+            limits[server] = min(limit, limits.get(server, limit))
+    return limits
+
+
+def refuse_people(specs: Mapping[str, AgentSpec]) -> None:
+    if any(spec.type == "human" for spec in specs.values()):
+        raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
+
+
+def _check(entrant: Entrant, board: Board) -> None:
+    from werewolf_sim.agents.llm import LLMAgent
+
+    cls, spec = entrant.cls, entrant.spec
+    if getattr(cls, "act", Agent.act) is Agent.act:
+        raise InputError(f"{cls.__name__} needs a method act(self, observation).")
+    if spec.params or cls.__init__ is not object.__init__:
+        try:
+            inspect.signature(cls).bind(**spec.params)
+        except TypeError as error:
+            raise InputError(
+                f"params do not fit {cls.__name__}{inspect.signature(cls)}: {error}."
+            ) from None
+
+    if issubclass(cls, LLMAgent):
+        if spec.model is None:
+            raise InputError('a model agent needs a model: model = "NAME", or --model NAME.')
+        _try_prompts(entrant, board)
+        return
+    allowed = {"concurrency"} if entrant.is_async else set()
+    if stray := sorted(spec.model_fields_set & (ModelOptions.model_fields.keys() - allowed)):
+        raise InputError(
+            f'{stray[0]} is for model agents: type = "llm", or a subclass of LLMAgent. '
+            "Arguments for a class of your own go in params."
+        )
+
+
+def _try_prompts(entrant: Entrant, board: Board) -> None:
+    """Render a whole game's prompts, so that a faulty template fails before anything is paid."""
+    from werewolf_sim.agents.heuristic import HeuristicAgent
+    from werewolf_sim.engine.game import Game
+
+    game = Game(board)
+    agents = {seat: HeuristicAgent.seeded(seat) for seat in range(1, board.size + 1)}
+    while not game.over:
+        observation = game.observe(game.pending[0])
+        entrant.prompter.messages(observation)
+        if not entrant.spec.templates:
+            return
+        game.act(observation.seat, agents[observation.seat].act(observation))

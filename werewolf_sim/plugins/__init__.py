@@ -1,0 +1,29 @@
+"""What a role or protocol is written with. `docs/plugins.md` explains it."""
+
+from werewolf_sim.engine.actions import Action, Verb, on_each
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.effects import Night
+from werewolf_sim.engine.events import EVERYONE, MODERATOR, Event, Revelations, Seats
+from werewolf_sim.engine.parts import Role, Talk, Voting
+from werewolf_sim.engine.table import Script, Table, Wave
+from werewolf_sim.engine.talk import give_turns
+
+__all__ = [
+    "EVERYONE",
+    "MODERATOR",
+    "Action",
+    "Board",
+    "Event",
+    "Night",
+    "Revelations",
+    "Role",
+    "Script",
+    "Seats",
+    "Table",
+    "Talk",
+    "Verb",
+    "Voting",
+    "Wave",
+    "give_turns",
+    "on_each",
+]

@@ -1,0 +1,60 @@
+"""Making a ruleset of the built-in parts and those in a user's files."""
+
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+
+from werewolf_sim.engine.parts import Part
+from werewolf_sim.engine.ruleset import Plugin, Ruleset, built_in_rules
+from werewolf_sim.errors import InputError
+from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
+from werewolf_sim.plugins.validation import check_part, check_words
+from werewolf_sim.user_code import explain, run_source
+
+
+def load_ruleset(files: Iterable[str | PathLike[str]]) -> Ruleset:
+    """Runs each file. Raises InputError, naming the file, if one is faulty."""
+    plugins = []
+    for path in map(Path, [files] if isinstance(files, str | PathLike) else files):
+        if path.suffix.lower() != ".py":
+            raise InputError(f"A plug-in is a Python file, such as raven.py, and {path} is not.")
+        source = read_text(path, MAX_TOML_BYTES)
+        plugins.append(Plugin(path.name, sha256(source.encode()).hexdigest()[:16], source))
+    return ruleset_of(tuple(dict.fromkeys(plugins)))
+
+
+@cache
+def ruleset_of(plugins: tuple[Plugin, ...]) -> Ruleset:
+    if not plugins:
+        return built_in_rules()
+    *earlier, plugin = plugins
+    try:
+        own = _parts_in(plugin)
+        ruleset = Ruleset([*ruleset_of(tuple(earlier)).parts, *own], plugins, ruleset_of)
+        for part in own:
+            check_words(part, ruleset)
+    except InputError as error:
+        raise InputError(f"The plug-in {plugin.name}: {error}") from error.__cause__
+    return ruleset
+
+
+def _parts_in(plugin: Plugin) -> list[type[Part]]:
+    try:
+        module = run_source(
+            plugin.source or "", Path(plugin.name), f"werewolf_plugin_{plugin.digest}"
+        )
+    except (Exception, SystemExit) as error:
+        raise InputError(f"it raised {explain(error)}") from error
+    parts = [
+        item
+        for name, item in vars(module).items()
+        if isinstance(item, type) and issubclass(item, Part)
+        if item.__module__ == module.__name__ and not name.startswith("_")
+    ]
+    if not parts:
+        raise InputError("it defines no subclass of Role, Talk or Voting.")
+    for part in parts:
+        check_part(part)
+    return parts
