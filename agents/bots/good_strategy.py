@@ -17,6 +17,8 @@ WORTH_GUARDING, OTHER_GODS_WORTH = {"seer": 2.2, None: 1.0}, 0.7  # By the role 
 
 
 class GoodStrategy(Strategy):
+    """How a bot plays on the good side."""
+
     # Gods in the open show the wolves who the villagers are, so they seldom claim unasked.
     claims_unasked = 0.33
     claims_after_saving = 0.9

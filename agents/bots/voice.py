@@ -39,6 +39,8 @@ _sentences = cache(_Sentences)
 
 
 class Voice:
+    """Writes the sentences that go with a bot's statements."""
+
     def __init__(self, language: str, rng: random.Random, ruleset: Ruleset) -> None:
         self._language, self._rng, self._ruleset = language, rng, ruleset
 

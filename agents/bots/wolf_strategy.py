@@ -19,6 +19,8 @@ WORTH_IN_A_RACE = 2.0  # What a villager's death is worth when the villagers are
 
 
 class WolfStrategy(Strategy):
+    """How a bot plays in the pack."""
+
     pack_claims_seer = 0.8  # The chance that a wolf plans a false claim (悍跳).
     claims_a_god_when_threatened = 0.8
     claims_a_god_unasked = 0.1

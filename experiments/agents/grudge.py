@@ -22,7 +22,7 @@ class Grudge(Agent):
         friends = (observation.seat, *observation.pack)
         aimed = [a for a in observation.legal_actions if a.target and a.target not in friends]
 
-        if observation.legal_actions[0].action == "speak":
+        if observation.question.kind == "speak":
             return Action("speak", text="I remember every vote.", claim="villager")
         if not aimed:
             return Action("pass")

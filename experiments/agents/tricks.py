@@ -4,10 +4,7 @@ from werewolf_sim import Action, HeuristicAgent, Observation, Verdict
 
 
 def _speaks_in_public(observation: Observation) -> bool:
-    return observation.phase != "night" and observation.legal_actions[0].action in (
-        "speak",
-        "last_words",
-    )
+    return observation.phase != "night" and observation.question.wants_speech
 
 
 def _strangers(observation: Observation) -> list[int]:
@@ -19,12 +16,12 @@ class AlwaysSeer(HeuristicAgent):
     """Claims seer, and reports a wolf every time."""
 
     def act(self, observation: Observation) -> Action:
-        if observation.legal_actions[0].action == "stand":
+        if observation.question.kind == "stand":
             return Action("stand")
         if not _speaks_in_public(observation):
             return super().act(observation)
         target = _strangers(observation)[0]
-        verb = observation.legal_actions[0].action
+        verb = observation.question.kind
         return Action(
             verb, text="A wolf!", claim="seer", checks=(Verdict(target, "wolf"),), call=target
         )
@@ -49,7 +46,7 @@ class Follower(HeuristicAgent):
         if calls and calls[-1] != observation.seat and observation.phase == "day":
             if Action("vote", calls[-1]) in observation.legal_actions:
                 return Action("vote", calls[-1])
-            if observation.legal_actions[0].action == "speak":
+            if observation.question.kind == "speak":
                 return Action("speak", text="I agree.", call=calls[-1])
         return super().act(observation)
 
@@ -73,6 +70,6 @@ class Bloc(HeuristicAgent):
         target = _strangers(observation)[0]
         if observation.phase == "day" and Action("vote", target) in observation.legal_actions:
             return Action("vote", target)
-        if observation.phase == "day" and observation.legal_actions[0].action == "speak":
+        if observation.phase == "day" and observation.question.kind == "speak":
             return Action("speak", text="Him.", call=target)
         return super().act(observation)

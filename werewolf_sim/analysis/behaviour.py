@@ -8,6 +8,8 @@ from werewolf_sim.analysis.intervals import Rates
 
 
 class Measure(NamedTuple):
+    """One rate in the report's table of behaviour."""
+
     hits: str
     trials: str
     meaning: str
@@ -47,6 +49,8 @@ MEASURES = {
 
 
 class Behaviour:
+    """Adds up the measures of behaviour for each agent and role."""
+
     def __init__(self) -> None:
         pairs = {name: (measure.hits, measure.trials) for name, measure in MEASURES.items()}
         self._rates = Rates(["agent", "role"], pairs)

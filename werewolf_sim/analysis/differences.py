@@ -15,6 +15,8 @@ COLUMNS = "agent other side deals difference low high p p_holm distinct games_ne
 
 
 class Differences:
+    """Adds up the paired differences in win rate between agents."""
+
     def __init__(self, agents: Sequence[str]) -> None:
         self._agents = agents
         self._pairs: dict[tuple[str, str, str], Paired] = defaultdict(Paired)

@@ -12,7 +12,7 @@ from scipy import special
 Floats = NDArray[np.float64]
 Z = float(special.ndtri(0.975))
 _Z_POWER = float(special.ndtri(0.8))
-FEWEST_DEALS = 6  # fewer deals than this cannot show a difference at 5%, whatever their results
+FEWEST_DEALS = 6  # Fewer deals cannot show a difference at the 5% level, whatever their results.
 _SUMS = ("hits", "count", "hh", "hc", "cc", "deals")
 
 

@@ -24,6 +24,8 @@ COLUMNS = "agent side games rating low high identified"
 
 
 class Ratings:
+    """Collects results, and fits each agent's rating for each side."""
+
     def __init__(self, agents: Sequence[str]) -> None:
         self._agents = list(agents)
         self._column = {agent: index for index, agent in enumerate(agents)}

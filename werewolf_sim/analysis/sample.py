@@ -47,6 +47,8 @@ class Played:
 
 @dataclass
 class GameTotals:
+    """How many games went to each side, and how many were left out and why."""
+
     winners: Counter[str] = field(default_factory=Counter)
     deals: int = 0
     repeated: int = 0

@@ -26,9 +26,9 @@ THIRD_SIDE_COLOUR = "#CC79A7"
 _ROLE_ORDER = {role: place for place, role in enumerate(built_in_rules().roles)}
 _AGENT_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vP*X"
-_WIDTH = 6.5  # inches: a paper's text width
+_WIDTH = 6.5  # A paper's text is this many inches wide.
 _STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",  # text stays text, so Chinese names need no font here
+    "svg.fonttype": "none",  # Text stays text, so Chinese names need no font here.
     "svg.hashsalt": "werewolf-sim",
     "text.parse_math": False,
     "font.family": "sans-serif",
@@ -45,6 +45,8 @@ _STYLE: dict[Any, Any] = {
 
 
 class Plot(NamedTuple):
+    """One of the report's figures."""
+
     name: str
     caption: str
     svg: str

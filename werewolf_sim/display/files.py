@@ -24,7 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device
+        if path.exists() and not path.is_file():  # It is a pipe or a device.
             yield path
             return
         path.parent.mkdir(parents=True, exist_ok=True)

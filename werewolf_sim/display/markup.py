@@ -18,7 +18,7 @@ _LATEX = {
         "–": "--",
         "−": "$-$",
     },
-    **{"[": "{[}", "*": "{*}"},  # either would be taken for an argument of the row break
+    **{"[": "{[}", "*": "{*}"},  # LaTeX would take either for an argument of the row break.
 }
 
 
@@ -36,7 +36,7 @@ def latex(sheet: ReportTable) -> str:
 
     def cell(text: str, align: str) -> str:
         main, _, small = "".join(_LATEX.get(c, c) for c in safe.for_terminal(text)).partition("\n")
-        if not small or align == "l":  # a label's explanation would push the table off the page
+        if not small or align == "l":  # A label's explanation would make the table too wide.
             return main
         return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{main}\\{{\scriptsize {small}}}\end{{tabular}}"
 

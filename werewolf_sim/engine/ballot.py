@@ -8,6 +8,8 @@ SHERIFFS_WEIGHT = 1.5
 
 
 class ShownBallots(Voting):
+    """The usual ballot: all vote at once, and then every vote is shown."""
+
     name = "shown"
     words = {
         "en": {

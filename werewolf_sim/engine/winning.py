@@ -8,6 +8,8 @@ from werewolf_sim.engine.settings import Settings
 
 
 class Result(NamedTuple):
+    """The side that won, and the key of the phrase that says why."""
+
     winner: str
     reason: str
 

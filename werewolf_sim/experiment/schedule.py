@@ -12,6 +12,8 @@ from werewolf_sim.experiment.file import Experiment
 
 
 class Fixture(NamedTuple):
+    """One scheduled game: its deal, and the agent in each seat."""
+
     number: int
     deal: int
     seed: int  # It is the same for every game of a deal.
@@ -63,6 +65,8 @@ class Schedule:
 
 
 class OneAgentASide(Schedule):
+    """One agent plays all the wolves, and one all the other seats."""
+
     design = "sides"
 
     def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
@@ -71,6 +75,8 @@ class OneAgentASide(Schedule):
 
 
 class Mixed(Schedule):
+    """The agents share the table, and rotate until each has held every seat."""
+
     design = "mixed"
 
     def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
@@ -81,6 +87,8 @@ class Mixed(Schedule):
 
 
 class OneSeat(Schedule):
+    """Each agent in turn takes one seat among copies of the background."""
+
     design = "seat"
 
     def fixture(self, number: int) -> Fixture:

@@ -12,6 +12,8 @@ _LEAST_CREDIBLE = 0.2
 
 
 class Bill(NamedTuple):
+    """What one reply cost."""
+
     cost: float | None
     charge: float
 

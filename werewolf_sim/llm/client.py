@@ -98,9 +98,11 @@ def _stored_completion(exchange: Exchange) -> Completion:
 
 
 class SeatClient:
+    """One seat's way to its model. A reply that is already stored is not asked for again."""
+
     def __init__(self, endpoint: Endpoint, calls: GameCalls, seat: int) -> None:
         self.move = 0
-        self.fault: Exception | None = None  # kept here too, in case the agent swallows it
+        self.fault: Exception | None = None  # It is kept, since an agent may swallow it.
         self._endpoint = endpoint
         self._calls = calls
         self._seat = seat

@@ -44,6 +44,8 @@ class Totals:
 
 
 class Ledger:
+    """A run's account of its calls and their cost, and the signal that stops them."""
+
     def __init__(self, writer: Writer, budget: float | None) -> None:
         self.writer = writer
         self.budget = budget
@@ -51,7 +53,7 @@ class Ledger:
         self.charged_by_game: dict[int, float] = {}
         self.calls_by_game: Counter[int] = Counter()
         self.in_flight = 0
-        self.waits: dict[object, tuple[float, str]] = {}  # when each wait ends, and why
+        self.waits: dict[object, tuple[float, str]] = {}  # When each wait ends, and why.
         self.notes: list[str] = []
         self.stopped = asyncio.Event()
         self.failure: BaseException | None = None

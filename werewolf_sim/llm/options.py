@@ -41,6 +41,8 @@ class Price(BaseModel):
 
 
 class ModelOptions(BaseModel):
+    """The keys of a model agent. `docs/models.md` explains each."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     # What shapes the model's play.

@@ -49,15 +49,8 @@ class Prompter:
                     f'{folder} changes only advice.j2, which needs style = "coached". Add that.'
                 )
             self._sources |= own
-        environment = SandboxedEnvironment if folder else jinja2.Environment
-        self._templates = environment(
-            loader=jinja2.DictLoader(self._sources | self._own_words()),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
-        )
+        sources = self._sources | self._own_words()
+        self._templates = _environment(tuple(sources.items()), sandboxed=bool(folder))
         self._line = lru_cache(maxsize=32768)(self.narrator.line)
         self._system = lru_cache(maxsize=16)(self._render_system)
 
@@ -227,6 +220,19 @@ def difference(old: str, new: str) -> str:
     """A unified diff without its header, or nothing if the texts have the same lines."""
     lines = unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
     return "\n".join(list(lines)[2:])
+
+
+@lru_cache(maxsize=32)
+def _environment(sources: tuple[tuple[str, str], ...], sandboxed: bool) -> jinja2.Environment:
+    """Compiling is slow, so agents whose templates are equal share them."""
+    return (SandboxedEnvironment if sandboxed else jinja2.Environment)(
+        loader=jinja2.DictLoader(dict(sources)),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
 
 
 def _own_folder(templates: str | None, language: str) -> Path | None:

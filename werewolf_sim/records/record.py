@@ -45,6 +45,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Record:
+    """One game as it was written down, checked for form but not yet against the rules."""
+
     board: Board
     roles: tuple[str, ...]
     seed: int

@@ -22,6 +22,8 @@ _SPACE = re.compile(r"\s*")
 
 
 class Judged(NamedTuple):
+    """The referee's result for one game. It has no transcript if its file could not be read."""
+
     id: str | int
     error: str | None
     transcript: Transcript | None = None

@@ -57,7 +57,7 @@ def in_thread(job: Callable[[], T]) -> Future[T]:
     def run() -> None:
         try:
             future.set_result(job())
-        except (StopIteration, SystemExit) as error:  # a future cannot carry these
+        except (StopIteration, SystemExit) as error:  # A future cannot carry these.
             future.set_exception(RuntimeError(repr(error)))
         except BaseException as error:
             future.set_exception(error)

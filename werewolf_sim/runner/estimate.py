@@ -28,6 +28,8 @@ class Outlook(NamedTuple):
 
 
 class Estimate(NamedTuple):
+    """What a run is likely to take, before it is played."""
+
     games: int
     calls: Calls
     quote: Quote | None

@@ -30,6 +30,8 @@ class Pool(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """What a worker sends back: the games that it finished, and any error that stopped it."""
+
     games: list[PackedGame]
     seconds: float
     error: AgentError | None
@@ -153,7 +155,7 @@ def _awaitable(job: Future[Batch]) -> asyncio.Future[Batch]:
             result.set_result(job.result())
 
     def on_done(_: object) -> None:
-        with suppress(RuntimeError):  # the loop has closed
+        with suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(copy)
 
     job.add_done_callback(on_done)

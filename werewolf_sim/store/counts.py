@@ -16,6 +16,8 @@ COUNTS_VERSION = 1
 
 
 class SeatCounts(Struct, array_like=True, gc=False):
+    """What one seat did in one game. `docs/formats.md` explains each count."""
+
     survived: int = 1
     decisions: int = 0
     fallbacks: int = 0

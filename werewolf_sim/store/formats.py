@@ -78,6 +78,8 @@ class GameV1(_Stored, frozen=True):
 
 
 class GameV2(GameV1, frozen=True, tag_field="format", tag=2):
+    """It adds what format 1 left for the rules to work out."""
+
     sides: tuple[str, ...]
     rules_version: int
 

@@ -69,6 +69,8 @@ def versions() -> dict[str, str]:
 
 
 class Seat(Struct, array_like=True, frozen=True, gc=False):
+    """Who held a seat, with which card, and on which side he ended."""
+
     agent: str
     role: str
     side: str
@@ -92,6 +94,8 @@ class GameRow(NamedTuple):
 
 
 class PackedGame(NamedTuple):
+    """A game that is ready to be written: its summary and two compressed blobs."""
+
     row: GameRow
     transcript: bytes
     talk: bytes

@@ -37,6 +37,8 @@ Place = tuple[int, int, int]  # A game, a seat, and which of that seat's first b
 
 
 class Position(NamedTuple):
+    """One question of a quiz: a good player's view just before he votes."""
+
     game: int
     deal_key: int
     move: int

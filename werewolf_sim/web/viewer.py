@@ -23,6 +23,8 @@ _PAGE_OF_GAMES, _PAGE_OF_HITS, _AROUND_A_HIT = 50, 20, 70
 
 
 class Viewer(ThreadingHTTPServer):
+    """Serves one run's pages on the loopback address."""
+
     def __init__(self, folder: Path, port: int) -> None:
         self.folder = folder
         super().__init__(("127.0.0.1", port), _Handler)

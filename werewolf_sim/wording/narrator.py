@@ -15,6 +15,8 @@ from werewolf_sim.wording.phrasebook import Phrasebook, load_phrases
 
 
 class Narrator:
+    """Puts events and questions into one language's phrases."""
+
     def __init__(self, phrases: Phrasebook) -> None:
         self.phrases = phrases
         self.words = phrases["words"]

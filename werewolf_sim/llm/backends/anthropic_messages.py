@@ -23,6 +23,8 @@ _OUTCOMES = {
 
 
 class AnthropicMessages:
+    """The backend for Anthropic's own API."""
+
     default_max_tokens: int | None = 8192  # The API requires a cap, and thinking counts toward it.
 
     def __init__(self, agent: str, options: ModelOptions) -> None:

@@ -89,6 +89,8 @@ class Attempt(NamedTuple):
 
 
 class Backend(Protocol):
+    """Sends a request in one kind of server's format, and reads its reply."""
+
     default_max_tokens: int | None  # The cap to send if the agent sets none.
 
     async def send(self, request: Request, dialect: Dialect) -> Attempt:

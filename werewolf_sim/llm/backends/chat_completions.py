@@ -14,6 +14,8 @@ from werewolf_sim.llm.secrets import expand
 
 
 class ChatCompletions:
+    """The backend for OpenAI and the servers that imitate it."""
+
     default_max_tokens: int | None = None
 
     def __init__(self, agent: str, options: ModelOptions) -> None:
