@@ -132,7 +132,8 @@ def test_run_opens_without_its_plug_in(werewolf, stored):
 def test_replaying_takes_the_plug_in(werewolf, stored, words):
     refused = werewolf(words[0], stored, *words[1:])
     assert (refused.status, "raven.py" in refused.err, "--plugin" in refused.err) == (2, True, True)
-    assert werewolf(words[0], stored, *words[1:], "--plugin", RAVEN).status == 0
+    result = werewolf(words[0], stored, *words[1:], "--plugin", RAVEN)
+    assert (result.status, "not written" in result.err) == (0, False)
 
 
 def test_changed_plug_in_does_not_rewrite_a_stored_game(stored):
@@ -176,7 +177,7 @@ def test_sound_plug_ins_pass_their_check(file):
         ("table.others(self.seat)", "table.wolves", "depends on cards"),
         ("today, 2)", "today, __import__('random').random())", "same seed gave another game"),
         ("if target :=", f"while True:\n{ASK_AGAIN}\n        if target :=", "had not ended"),
-        ("today, 2)", "today, 2 / 0)", r"ZeroDivisionError.*raven.py, line \d+"),
+        ("today, 2)", "today, 2 / 0)", r"raven.py failed at line \d+: ZeroDivisionError"),
     ],
 )
 def test_check_finds_each_kind_of_fault(old, new, complaint):
@@ -193,6 +194,8 @@ def test_check_finds_each_kind_of_fault(old, new, complaint):
         ('"harm"', '"hurt"', "Choose from: harm"),
         ("{target} is cursed", "{victim} is cursed", "victim"),
         (', "mark": "{target} is cursed today."', "", 'needs "events"'),
+        ("def at_dawn", "def at_sunrise", "Did you mean"),
+        ("(Cursed, Marked)", "(Cursed,)", "must list the event 'mark'"),
         ("class Raven(Role):", "class Raven(Role)", "SyntaxError"),
     ],
 )
@@ -210,6 +213,39 @@ def test_wolves_need_not_kill_a_role_that_wins_with_them():
     while not game.over:
         game.act(game.pending[0], Action("pass"))
     assert (game.winner, game.round) == ("wolves", 1)
+
+
+def test_nobody_dies_twice():
+    file = raven_with(
+        "        if target :=", '        night.doom(5, "curse")\n        if target :='
+    )
+    game = Game(deal=DEAL, rules={"max_rounds": 3}, plugins=[file])
+    while not game.over:
+        game.act(game.pending[0], Action("pass"))
+    assert [event.seat for event in game.events if event.kind == "death"] == [5]
+
+
+def test_secret_ballot_is_hidden_from_the_seats_and_kept_for_the_researcher():
+    game = play_out(Game("quick-6", 1, {"ballots": "secret"}, plugins=[OWN_RULES]), HeuristicAgent)
+    assert {"ballot", "count"} & {event.kind for event in game.observe(1).events} == {"count"}
+    assert any(event.kind == "ballot" and event.votes for event in game.events)
+
+
+@pytest.mark.parametrize(
+    ("language", "words"), [("en", "killer is on a third side"), ("zh", "killer属于第三方阵营")]
+)
+def test_rules_state_a_third_side(language, words):
+    game = Game(EVERYTHING["board"], plugins=[OWN_RULES])
+    prompter = Prompter(language, ModelOptions(), game.board.ruleset)
+    assert words in prompter.messages(game.observe(game.pending[0]))[0]["content"]
+
+
+@pytest.mark.parametrize("command", ["play", "run"])
+def test_failure_in_mid_game_is_blamed_on_the_plug_in(werewolf, write, command):
+    broken = raven_with("table.others(self.seat)", "table.everyone")
+    file = write(plugins=[broken], board=DEAL)
+    result = werewolf(command, *(["--experiment"] if command == "play" else []), file)
+    assert (result.status, "raven.py failed at line" in result.err) == (2, True)
 
 
 def test_plug_in_does_not_outlive_the_game_that_named_it():

@@ -12,6 +12,10 @@ class InputError(WerewolfError, ValueError):
     """A file, argument or name that cannot be used."""
 
 
+class PluginError(InputError):
+    """A plug-in's code failed in the middle of a game, which cannot go on."""
+
+
 class IllegalActionError(WerewolfError, ValueError):
     """An action that the rules do not allow now. The game is as it was."""
 

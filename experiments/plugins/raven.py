@@ -23,12 +23,14 @@ class Raven(Role):
             "rule": "The raven may curse one other player each night. The curse is announced at "
             "dawn, and counts as two votes against that player in the day's exile ballots.",
             "questions": {"curse": "Choose whom to curse tonight."},
+            "declined": {"curse": "nobody is cursed"},
             "events": {"curse": "{seat} curses {target}.", "mark": "{target} is cursed today."},
         },
         "zh": {
             "name": "乌鸦",
             "rule": "乌鸦每晚可以诅咒另一名玩家。诅咒在天亮时公布，该玩家当天的放逐投票中多计两票。",
             "questions": {"curse": "请选择今晚要诅咒的玩家。"},
+            "declined": {"curse": "不诅咒"},
             "events": {"curse": "{seat}诅咒{target}。", "mark": "{target}今天被诅咒。"},
         },
     }

@@ -49,6 +49,7 @@ class Killer(Role):
             "name": "killer",
             "rule": "The killer stabs a player each night, and wins as the last one alive.",
             "questions": {"stab": "Choose whom to stab."},
+            "winners": {"killers": "The killer wins"},
         }
     }
 
@@ -97,3 +98,18 @@ class ShowOfHands(Voting):
             table.tell(Raised(table.round, EVERYONE, seat, vote.target))
             votes.append((seat, vote.target))
         return tuple(votes)
+
+
+class Counted(Event, tag="count"):
+    seats: tuple[int, ...]
+    votes: tuple[float, ...]
+
+
+class SecretBallots(Voting):
+    name = "secret"
+    events = (Counted,)
+    words = {"en": {"rule": "Only totals are shown.", "events": {"count": "{seats}: {votes}."}}}
+
+    def announce(self, table, ballot):
+        totals = dict(sorted(ballot.totals.items()))
+        table.tell(Counted(table.round, EVERYONE, tuple(totals), tuple(totals.values())))

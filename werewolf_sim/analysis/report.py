@@ -70,7 +70,11 @@ class Statistics:
     def __init__(self, agents: Sequence[str], ruleset: Ruleset | None = None) -> None:
         ruleset = ruleset or built_in_rules()
         self._sides = ("wolves", "good", *ruleset.results[2:], "both")
-        self._roles = ("all wolves", "all good", *ruleset.roles)
+        self._roles = (
+            "all wolves",
+            "all good",
+            *sorted(ruleset.roles, key=lambda role: role == "villager"),
+        )
         self.agents = list(agents)
         measures = {"won": ("won", "one"), "fallbacks": ("fallbacks", "decisions")}
         self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}

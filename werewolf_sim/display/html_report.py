@@ -17,6 +17,7 @@ from werewolf_sim.display.figures import plots, save_pdfs
 from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.display.resources import asset
 from werewolf_sim.display.terminal import headline
+from werewolf_sim.store.formats import stored_board
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.version import VERSION
 
@@ -52,7 +53,9 @@ def export_report(report: Report, folder: Path) -> None:
 
 def _provenance(run: Reader) -> dict[str, Any]:
     meta = run.meta
-    experiment = files.as_json(msgspec.to_builtins(meta.experiment or meta.boards), 2)
+    experiment = files.as_json(
+        msgspec.to_builtins(meta.experiment or list(map(stored_board, meta.boards))), 2
+    )
     if meta.experiment:
         with suppress(TypeError):  # TOML has no null
             experiment = tomli_w.dumps(meta.experiment)

@@ -1,6 +1,8 @@
 """One ballot, for sheriff or for exile."""
 
-from werewolf_sim.engine.events import EVERYONE, Ballot, Seats, plain_counts
+from msgspec import structs
+
+from werewolf_sim.engine.events import EVERYONE, MODERATOR, Ballot, Seats, plain_counts
 from werewolf_sim.engine.parts import Voting
 from werewolf_sim.engine.table import Script, Table
 
@@ -34,5 +36,12 @@ def hold_ballot(table: Table, voters: Seats, candidates: Seats, number: int) -> 
     leaders = table.voting.leaders(table, counts)
     unusual = () if counts == plain_counts(votes, table.sheriff) else tuple(counts.items())
     stage = (table.round, EVERYONE, table.phase, number)
-    table.voting.announce(table, Ballot(*stage, candidates, votes, table.sheriff, leaders, unusual))
+    ballot, told = (
+        Ballot(*stage, candidates, votes, table.sheriff, leaders, unusual),
+        len(table.events),
+    )
+    table.voting.announce(table, ballot)
+    if not any(isinstance(event, Ballot) for event in table.events[told:]):
+        # The players may not see a secret ballot, but the researcher's tables need it.
+        table.tell(structs.replace(ballot, audience=MODERATOR))
     return leaders

@@ -107,7 +107,15 @@ def verbs_in_play(board: Board) -> list[Verb]:
 
 def in_card_order(roles: Iterable[str], ruleset: Ruleset) -> tuple[str, ...]:
     """The roles by their usual names, in the order that fixes what each seed deals."""
-    return tuple(sorted(map(ruleset.role_named, roles), key=list(ruleset.roles).index))
+    return tuple(sorted((_card(role, ruleset) for role in roles), key=list(ruleset.roles).index))
+
+
+def _card(name: str, ruleset: Ruleset) -> str:
+    try:
+        return ruleset.role_named(name)
+    except InputError as error:
+        hint = "For a role of your own, name its file with --plugin or plugins = [...]."
+        raise InputError(f"{error} {hint}") from None
 
 
 @cache
@@ -120,9 +128,7 @@ def _named(name: str) -> Board:
 def _count_out(counts: Mapping[str, int], ruleset: Ruleset) -> list[str]:
     cards = []
     for role, count in counts.items():
-        cards += [ruleset.role_named(role)] * whole_number(
-            f"The count of {role}", count, 0, MAX_SEATS
-        )
+        cards += [_card(role, ruleset)] * whole_number(f"The count of {role}", count, 0, MAX_SEATS)
     return cards
 
 

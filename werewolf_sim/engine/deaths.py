@@ -19,8 +19,8 @@ def settle(table: Table, wave: Wave) -> Script[None]:
 
 
 def with_consequences(table: Table, wave: Wave) -> Wave:
-    """The wave and all who die because it does, as a lover does."""
-    whole, size = dict(wave), 0
+    """The wave and all who die because it does, as a lover does. Nobody dies twice."""
+    whole, size = {seat: cause for seat, cause in wave.items() if seat in table.alive}, 0
     while size < (size := len(whole)):
         for role in table.players.values():
             for seat, cause in role.also_dying(table, whole).items():

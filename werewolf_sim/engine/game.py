@@ -1,6 +1,7 @@
 """The game as its callers see it: observe, act, and see who won."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from traceback import extract_tb
 from typing import Any, Self
 
 from werewolf_sim.engine.actions import Action
@@ -13,7 +14,7 @@ from werewolf_sim.engine.script import play_game
 from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.engine.table import Table
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.errors import IllegalActionError, InputError, brief
+from werewolf_sim.errors import IllegalActionError, InputError, PluginError, brief
 
 MAX_SEED = 2**63 - 1
 
@@ -140,11 +141,15 @@ class Game:
         return game_html(transcript_of(self))
 
     def _begin(self, board: Board, roles: tuple[str, ...], draws: Draws) -> None:
-        self._table = Table(board, roles, draws)
-        self._script = play_game(self._table)
         self._decisions: list[Decision] = []
         self._answers: dict[int, Action] = {}
-        self._asked, self._question = next(self._script)
+        try:
+            self._table = Table(board, roles, draws)
+            self._script = play_game(self._table)
+            self._asked, self._question = next(self._script)
+        except Exception as error:
+            _blame_plugins(board, error)
+            raise
         self.pending, self.over, self.winner = self._asked, False, None
 
     def _advance(self) -> None:
@@ -169,7 +174,24 @@ class Game:
             self._asked, self._question = self._script.send(answers)
         except StopIteration as end:
             self._asked, self.over, self.winner = (), True, end.value
+        except Exception as error:
+            _blame_plugins(table.board, error)
+            raise
         self.pending = self._asked
+
+
+def _blame_plugins(board: Board, error: Exception) -> None:
+    """Raise an error that names the plug-ins, if the board has any."""
+    if names := [plugin.name for plugin in board.ruleset.plugins]:
+        frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename in names]
+        if frames:
+            where = f"{frames[-1].filename} failed at line {frames[-1].lineno}"
+        else:
+            where = f"{' or '.join(names)} gave the engine something that it cannot use"
+        raise PluginError(
+            f"The plug-in {where}: {type(error).__name__}: {error}. docs/plugins.md says what each "
+            "hook takes and returns, and WEREWOLF_TRACEBACK=1 shows the call."
+        ) from error
 
 
 def _checked_seed(seed: object) -> int:

@@ -17,8 +17,9 @@ def play_night(table: Table) -> Script[Wave]:
     table.tell(NightFell(table.round, EVERYONE))
     night = Night()
     yield from _wake(table, night, before_the_pack=True)
-    yield from _pack_talks(table)
-    yield from _pack_attacks(table, night)
+    if table.wolves:  # A third side can outlive the pack.
+        yield from _pack_talks(table)
+        yield from _pack_attacks(table, night)
     yield from _wake(table, night, before_the_pack=False)
     return with_consequences(table, night.resolve())
 

@@ -53,13 +53,16 @@ class Ruleset:
 
         roles = self.roles.items()
         self.wolves = frozenset(name for name, role in roles if role.group == "wolf")
-        self.gods = frozenset(name for name, role in roles if role.group == "god")
         self.sides = MappingProxyType(
             {
                 name: role.side or ("wolves" if name in self.wolves else "good")
                 for name, role in roles
             }
         )
+        self.good = (
+            frozenset(name for name in self.roles if self.sides[name] == "good") - self.wolves
+        )
+        self.gods = frozenset(name for name in self.good if self.roles[name].group == "god")
         # Whom the wolves' agent plays: the pack, and any role that wins with it from outside.
         self.wolf_team = self.wolves | {name for name, role in roles if role.side == "wolves"}
         usual = ("good", "wolves", "lovers")

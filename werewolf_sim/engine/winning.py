@@ -28,15 +28,13 @@ def result(
         side = min(third)
         return Result(side, f"{side}_alone") if len(living_sides) == 1 else None
 
-    team = ruleset.wolf_team
-    good = [roles[seat - 1] for seat in alive if roles[seat - 1] not in team]
-    wolves = sum([roles[seat - 1] in ruleset.wolves for seat in alive])
-    gods = ruleset.gods - team
+    good = [roles[seat - 1] for seat in alive if roles[seat - 1] in ruleset.good]
+    wolves, gods = sum([roles[seat - 1] in ruleset.wolves for seat in alive]), ruleset.gods
     # The wolves' conditions come first: they win a wave that meets both sides' (狼刀在先).
     if not good:
         return Result("wolves", "no_good")
     if settings.win == "side":
-        if gods.issuperset(good) and not (gods | team).issuperset(roles):
+        if gods.issuperset(good) and not (ruleset.good - gods).isdisjoint(roles):
             return Result("wolves", "no_villagers")
         if gods.isdisjoint(good) and not gods.isdisjoint(roles):
             return Result("wolves", "no_gods")

@@ -182,6 +182,11 @@ class Prompter:
             "board": board,
             "rules": board.settings,
             "cards": board.counts,
+            "outsiders": {
+                card: board.ruleset.sides[card]
+                for card in board.counts
+                if card not in board.ruleset.good | board.ruleset.wolves
+            },
             "has_gods": not board.ruleset.gods.isdisjoint(board.cards),
             "phrases": self.narrator.phrases,
             "role": self.narrator.role,

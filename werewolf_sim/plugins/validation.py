@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from inspect import isgeneratorfunction
+from difflib import get_close_matches
+from inspect import isfunction, isgeneratorfunction
 
 from werewolf_sim.engine.actions import Verb
 from werewolf_sim.engine.events import Event
@@ -35,6 +36,7 @@ def check_part(part: type[Part]) -> None:
         _check_choice(f"{verb.name}'s intent", verb.intent, ("harm", "protect", "inspect"))
     if issubclass(part, Role):
         _check_role(part)
+    _check_hooks(part)
     _check_shape_of_words(part)
 
 
@@ -48,11 +50,18 @@ def check_words(part: type[Part], ruleset: Ruleset) -> None:
         phrases = load_phrases(language, ruleset=ruleset)
         needed = [("questions", verb.question) for verb in part.verbs]
         needed += [("events", str(event.__struct_config__.tag)) for event in part.events]
+        if issubclass(part, Role) and part.side:
+            needed.append(("winners", part.side))
         for table, key in needed:
             if key not in phrases[table]:
                 raise InputError(f'{part.__name__}.words needs "{table}": {{"{key}": "..."}}.')
         fields = {name for event in part.events for name in event.__struct_fields__}
+        kinds = [str(event.__struct_config__.tag) for event in part.events]
         for key, phrase in part.words.get(language, {}).get("events", {}).items():
+            if not key.startswith(tuple(kinds)):
+                raise InputError(
+                    f"{part.__name__}.events must list the event {key!r}. Add its class."
+                )
             for blank in blanks_in(phrase) - fields:
                 raise unknown(f"blank in the phrase for {key}:", blank, sorted(fields))
 
@@ -62,7 +71,8 @@ def _check_role(role: type[Role]) -> None:
     _check_choice("seen_as", role.seen_as, ("wolf", "good"))
     if not (role.side in (None, "good") or _is_name(role.side)):
         raise InputError(
-            f'{role.__name__}.side must be "good", "wolves" or another lower-case name.'
+            f'{role.__name__}.side cannot be {role.side!r}. Give "good", "wolves", or a third '
+            "side's name in lower case."
         )
     if not _is_tuple_of(role.aliases, lambda alias: isinstance(alias, str)):
         raise InputError(f'{role.__name__}.aliases must be a tuple such as ("crow",).')
@@ -71,10 +81,23 @@ def _check_role(role: type[Role]) -> None:
             f"{role.__name__} has at_night but never wakes. Give it a place in the night, such as "
             "wakes = 55. The pack is 20, the guard 40, the seer 50 and the witch 60."
         )
-    for hook in _SCRIPTS:
-        if hook in vars(role) and not isgeneratorfunction(getattr(role, hook)):
+
+
+def _check_hooks(part: type[Part]) -> None:
+    kind = next(kind for kind in (Role, Talk, Voting) if issubclass(part, kind))
+    hooks = [name for name, member in vars(kind).items() if isfunction(member) and name[0] != "_"]
+    for name, member in vars(part).items():
+        if not isfunction(member) or name[0] == "_":
+            continue
+        # A misnamed hook would never be called, and nothing else would show it.
+        if name not in hooks and (
+            name.startswith(("on_", "at_")) or get_close_matches(name, hooks, cutoff=0.8)
+        ):
+            raise unknown(f"hook in {part.__name__}:", name, hooks)
+        if name in _SCRIPTS and not isgeneratorfunction(member):
             raise InputError(
-                f"{role.__name__}.{hook} must be a generator. If it asks nothing, "
+                f"{part.__name__}.{name} must be a generator. Ask as in "
+                "`target = yield from self.choose(...)`, or if it asks nothing, "
                 "begin it with `yield from ()`."
             )
 

@@ -12,7 +12,7 @@ from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_boa
 from werewolf_sim.engine.game import Game, transcript_of
 from werewolf_sim.engine.parts import Role, Talk
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
-from werewolf_sim.errors import InputError
+from werewolf_sim.errors import InputError, PluginError
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.plugins.description import describe, described_ruleset
@@ -88,7 +88,7 @@ def _problems_in(trial: Trial) -> Iterator[str]:
             )
         _check_stored_forms(game)
         yield from leaks(*trial)
-    except _FaultError as fault:
+    except (_FaultError, PluginError) as fault:
         yield str(fault)
     except Exception as error:
         yield f"It raised {explain(error)}"

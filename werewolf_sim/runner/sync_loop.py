@@ -1,7 +1,7 @@
 """Playing one game between plain agents, in a tight loop."""
 
 from werewolf_sim.engine.game import Game, transcript_of
-from werewolf_sim.errors import IllegalActionError, RunError
+from werewolf_sim.errors import IllegalActionError, PluginError, RunError
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.store.rows import PackedGame, pack_game
@@ -37,6 +37,8 @@ def play_plain(game: Game, fixture: Fixture, roster: Roster) -> None:
         while not game.over:
             for seat in game.pending:
                 act(seat, acts[seat](observe(seat)))
+    except PluginError:
+        raise
     except (Exception, SystemExit) as error:
         raise blame_seat(fixture, seat, error) from error
 

@@ -102,8 +102,10 @@ class Narrator:
                 blanks[name] = self.players(value)
             elif name in ("role", "verdict"):
                 blanks[name] = self.role(value)
-            elif name in ("winner", "reason"):
-                blanks[name] = self.phrases[name + "s"].get(value, value)
+            elif name == "winner":
+                blanks[name] = self.phrases["winners"].get(value, value)
+            elif name == "reason" and isinstance(event, ev.GameOver):
+                blanks[name] = self.phrases["reasons"].get(value, self.phrases["reasons"]["alone"])
             elif name == "choices":
                 blanks[name] = self._list(f"{s}→{t or self.words['nobody']}" for s, t in value)
             elif name == "roles" and "seats" in fields:
@@ -111,6 +113,8 @@ class Narrator:
                     self.words["with_role"].format(who=self.player(seat), role=self.role(role))
                     for seat, role in zip(fields["seats"], value, strict=True)
                 )
+            elif isinstance(value, tuple | list):
+                blanks[name] = self._list(value)
         if isinstance(event, ev.Ballot):
             blanks["tally"] = self._tally(event)
         return blanks
