@@ -33,6 +33,7 @@ def stored():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills with a POSIX signal")
+@pytest.mark.slow
 def test_games_equal_a_local_run_although_a_worker_is_killed(werewolf, write, model, tmp_path):
     Path("own/data").mkdir(parents=True)
     files = {"mine.py": AGENT, "manners.py": "greeting = 'hello '", "data/word.txt": "there"}

@@ -41,6 +41,7 @@ def baselines(tmp_path_factory):
 
 
 @pages
+@pytest.mark.slow
 def test_commands(page, werewolf, server, baselines):
     shutil.copytree(baselines, "results/baselines")
     shutil.copytree(ROOT / "experiments", "experiments")
@@ -59,6 +60,7 @@ def test_commands(page, werewolf, server, baselines):
 
 
 @pages
+@pytest.mark.slow
 def test_code_and_experiments(page):
     shutil.copytree(ROOT / "experiments" / "plugins", "experiments/plugins")
     for code in blocks(page, "python"):
@@ -95,6 +97,7 @@ def test_every_name_is_documented():
         ("train_policy.py", ["--train", "5", "--games", "4"], "results/policy/run.sqlite"),
     ],
 )
+@pytest.mark.slow
 def test_example_scripts(baselines, script, arguments, made):
     shutil.copytree(baselines, "results/baselines")
     subprocess.run([sys.executable, ROOT / "experiments" / script, *arguments], check=True)

@@ -36,6 +36,7 @@ def wolves_win(board, rules, seed):
 
 
 @pytest.mark.parametrize(("seats", "wolves", "rules", "exact"), EXACT)
+@pytest.mark.slow
 def test_simulation_agrees_with_the_exact_value(seats, wolves, rules, exact):
     gods = GODS[: (seats - wolves) // 2] if rules is SIDE else []
     cards = ["werewolf"] * wolves + gods + ["villager"] * (seats - wolves - len(gods))

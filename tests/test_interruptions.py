@@ -12,7 +12,10 @@ import pytest
 
 from werewolf_sim import InputError, load_run
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"),
+]
 OUT = "results/test"
 
 

@@ -10,7 +10,10 @@ from pathlib import Path
 import pytest
 
 DATA = Path(os.environ.get("WEREWOLF_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="WEREWOLF_TEST_DATA names no folder")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not DATA.is_dir(), reason="WEREWOLF_TEST_DATA names no folder"),
+]
 
 
 def expected(name):

@@ -198,6 +198,7 @@ def test_json_report_has_the_promised_keys(werewolf, bots):
 
 
 @pytest.mark.figures
+@pytest.mark.slow
 def test_page_and_exports_keep_names_as_text(werewolf):
     name = "=<b>$x_1$ & 甲|"
     run("run", 12, {name: "random", "_b": "random"})

@@ -15,6 +15,7 @@ from support.server import completion, legal_move
 from werewolf_sim import run_experiment
 from werewolf_sim.web.viewer import open_server
 
+pytestmark = pytest.mark.slow
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
