@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from werewolf_sim.cli import common
-from werewolf_sim.cli.common import tell
 
 
 def fork(
@@ -41,7 +40,7 @@ def fork(
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.runner.tournament import RunOptions, play_plan
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.studies.fork import has_people, plan_fork
+    from werewolf_sim.studies.fork import plan_fork
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:
@@ -57,8 +56,6 @@ def fork(
             seed=seed,
             budget=budget,
         )
-        if not agent and "heuristic" in plan.roster and has_people(reader, game):
-            tell("heuristic plays on for the recorded players. Choose another with --agent.")
     with common.resumable(out), ProgressBar("games") as bar:
         unfinished = play_plan(plan, out, RunOptions(workers, None, allow_changes, bar.update))
     common.conclude(out, unfinished)

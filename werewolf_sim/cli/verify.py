@@ -21,11 +21,7 @@ def verify(run: common.RunFolder, plugin: common.Plugins = None) -> None:
                 verify_game(reader, row)
             except InputError as error:
                 differing += 1
-                print(
-                    for_terminal(
-                        f"Game {row.game}: {str(error).removeprefix(f'Game {row.game}: ')}"
-                    )
-                )
+                print(for_terminal(f"Game {row.game}: {error}"))
     if differing:
         raise RunError(f"{differing:,} of {games:,} games do not replay as they are stored.")
     print(f"All {games:,} games replay to the stored events.")

@@ -14,7 +14,7 @@ from werewolf_sim.plugins.validation import check_part, check_words
 from werewolf_sim.user_code import explain, run_source
 
 
-def load_ruleset(files: Iterable[str | PathLike[str]]) -> Ruleset:
+def load_ruleset(files: str | PathLike[str] | Iterable[str | PathLike[str]]) -> Ruleset:
     """Runs each file. Raises InputError, naming the file, if one is faulty."""
     plugins = []
     for path in map(Path, [files] if isinstance(files, str | PathLike) else files):
@@ -30,9 +30,10 @@ def ruleset_of(plugins: tuple[Plugin, ...]) -> Ruleset:
     if not plugins:
         return built_in_rules()
     *earlier, plugin = plugins
+    earlier_parts = ruleset_of(tuple(earlier)).parts
     try:
         own = _parts_in(plugin)
-        ruleset = Ruleset([*ruleset_of(tuple(earlier)).parts, *own], plugins, ruleset_of)
+        ruleset = Ruleset([*earlier_parts, *own], plugins, ruleset_of)
         for part in own:
             check_words(part, ruleset)
     except InputError as error:

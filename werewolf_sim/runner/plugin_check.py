@@ -47,7 +47,7 @@ def check_plugin(
     Raises an AssertionError that lists leaks, exceptions, and games that do not end, repeat, or
     survive being stored and refereed.
     """
-    ruleset = load_ruleset([plugins] if isinstance(plugins, str | PathLike) else plugins)
+    ruleset = load_ruleset(plugins)
     if not ruleset.plugins:
         raise InputError('check_plugin takes a file, such as check_plugin("raven.py").')
     boards = _boards_for(ruleset) if board is None else [make_board(board, None, ruleset)]

@@ -25,6 +25,7 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.wording.typed_moves import parse_move
 
 _PEOPLE = ("human", "recorded")
+_STANDS_IN = "heuristic plays on for the recorded players. Choose another with --agent."
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,12 @@ def plan_fork(
     """Decisions before number `at` stand. That one is forced, or else is asked again."""
     source = run.transcript(game)
     chosen = casting.seats(seats, source.board.size)
+    held = {number: seat.agent for number, seat in enumerate(run.game(game).seat_list(), 1)}
+    left = [] if agent else [name for number, name in held.items() if number not in chosen]
+    stand_ins = {name: _stand_in(run, name, casting) for name in left}
     lineup = tuple(
-        chosen.get(number) or casting.cast(agent or _stand_in(run, held.agent, casting))
-        for number, held in enumerate(run.game(game).seat_list(), 1)
+        chosen.get(number) or casting.cast(agent or stand_ins[name])
+        for number, name in held.items()
     )
     casting.check_flags_used()
     refuse_people(casting.specs)
@@ -95,20 +99,15 @@ def plan_fork(
         f"{original.seat}'s '{describe([original.action])}', {fate}. "
         f"The original result: {source.winner or 'none'}."
     )
+    replaced = any(name != stand_in for name, stand_in in stand_ins.items())
     return Plan(
         Fork(position.board, seed, (lineup,), position, source.seed, digests),
         load_roster(casting.specs, run.meta.language, position.board),
         run.meta.language,
         whole_number("games", games, 1, MAX_GAMES),
         casting.budget if budget is None else budget,
-        notes=(origin,),
+        notes=(origin, _STANDS_IN) if replaced else (origin,),
     )
-
-
-def has_people(run: Reader, game: int) -> bool:
-    """Whether a person held a seat. Unless another is chosen, `heuristic` plays on for him."""
-    agents = {seat.agent for seat in run.game(game).seat_list()}
-    return any(run.meta.agents.get(name, {}).get("type") in _PEOPLE for name in agents)
 
 
 def _stand_in(run: Reader, name: str, casting: Casting) -> str:
