@@ -10,9 +10,9 @@ from werewolf_sim.agents.bots.good_strategy import GoodStrategy
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
 from werewolf_sim.agents.bots.posterior import Posterior, Weights, fitted_weights
-from werewolf_sim.agents.bots.strategy import Strategy
+from werewolf_sim.agents.bots.strategy import Strategy, strategy_for
 from werewolf_sim.agents.bots.suspicion import Reading, ranked
-from werewolf_sim.agents.bots.wolf_strategy import WolfStrategy
+from werewolf_sim.agents.bots.wolf_strategy import PossessedStrategy, WolfStrategy
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
@@ -37,7 +37,7 @@ class BayesAgent(HeuristicAgent):
         return fitted_weights()
 
     def _new_strategy(self, first: Observation) -> Strategy:
-        side = _Wolf if first.is_wolf else _Good
+        side = strategy_for(first, _Good, _Wolf, _Possessed)
         return side(
             Memory(first, Posterior(first.board, self._weights)),
             first.role,
@@ -87,6 +87,11 @@ class _Good(_ByPosterior, GoodStrategy):
         chances = self.suspicion()
         beliefs = tuple([Belief(s, round(chances[s], 3)) for s in self.now.alive if s != self.seat])
         return structs.replace(super().vote(), beliefs=beliefs)
+
+
+class _Possessed(_ByPosterior, PossessedStrategy):
+    def table_suspicion(self) -> list[float]:
+        return self.posterior({self.seat: False})
 
 
 class _Wolf(_ByPosterior, WolfStrategy):

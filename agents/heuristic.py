@@ -3,8 +3,8 @@
 from werewolf_sim.agents.base import Agent
 from werewolf_sim.agents.bots.good_strategy import GoodStrategy
 from werewolf_sim.agents.bots.memory import Memory
-from werewolf_sim.agents.bots.strategy import Strategy
-from werewolf_sim.agents.bots.wolf_strategy import WolfStrategy
+from werewolf_sim.agents.bots.strategy import Strategy, strategy_for
+from werewolf_sim.agents.bots.wolf_strategy import PossessedStrategy, WolfStrategy
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
 
@@ -26,5 +26,5 @@ class HeuristicAgent(Agent):
         return self._strategy.answer(observation)
 
     def _new_strategy(self, first: Observation) -> Strategy:
-        side = WolfStrategy if first.is_wolf else GoodStrategy
+        side = strategy_for(first, GoodStrategy, WolfStrategy, PossessedStrategy)
         return side(Memory(first), first.role, self.rng, self.language)

@@ -11,7 +11,7 @@ PASS_RATE = 0.05
 EXPLODE_RATE = 0.02
 INTERRUPT_RATE = 0.002
 # Questions with one way to say yes, where a pass is an ordinary answer.
-YES_RATES = {"stand": 0.35, "withdraw": 0.15, "peek": 0.5, "potion": 0.5}
+YES_RATES = {"stand": 0.35, "withdraw": 0.15, "peek": 0.5, "potion": 0.5, "concede": 0.5}
 
 
 class RandomAgent(Agent):

@@ -19,7 +19,7 @@ from support.table import record
 
 from werewolf_sim import load_run
 from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.boards import BOARDS
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.store import codec, formats, reader
 from werewolf_sim.store.reader import Reader
 

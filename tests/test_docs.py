@@ -14,7 +14,7 @@ from support.table import RULES
 from werewolf_sim import cli, run_experiment
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.boards import BOARDS
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.experiment.file import AgentSpec, Experiment, load_experiment
 

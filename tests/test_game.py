@@ -11,7 +11,7 @@ import pytest
 from support.table import play_out
 
 from werewolf_sim import Action, Game, IllegalActionError, InputError, RandomAgent, Verdict
-from werewolf_sim.engine.boards import BOARDS
+from werewolf_sim.engine.named_boards import BOARDS
 
 DEAL = ["werewolf", "werewolf", "seer", "witch", "villager", "villager"]
 

@@ -11,7 +11,7 @@ import pytest
 from rich.console import Console
 
 from werewolf_sim.display.transcript import TranscriptPrinter
-from werewolf_sim.engine.boards import BOARDS
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.records.sources import judge_all
 
 FOLDER = Path(__file__).parent / "playthroughs"
@@ -20,7 +20,7 @@ FOLDER = Path(__file__).parent / "playthroughs"
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("board", BOARDS)
 def test_playthrough_is_unchanged(board, language):
-    ((_, error, transcript, _),) = judge_all([FOLDER / f"{board}.json"])
+    ((_, error, transcript, *_),) = judge_all([FOLDER / f"{board}.json"])
     assert error is None
     text = io.StringIO()
     console = Console(file=text, width=200, force_terminal=False)

@@ -29,9 +29,9 @@ def test_mask_allows_just_the_legal_actions(board, seed):
     while not game.over:
         view = game.observe(game.pending[0])
         allowed = [rl.decode(view, index) for index in np.flatnonzero(rl.action_mask(view))[::-1]]
-        assert {Action(a.action, a.target, a.targets, a.direction) for a in allowed} == set(
-            view.legal_actions
-        )
+        assert {
+            Action(a.action, a.target, a.targets, a.direction, amount=a.amount) for a in allowed
+        } == set(view.legal_actions)
         assert 0 <= rl.encode(view).min() <= rl.encode(view).max() <= 1
         game.act(view.seat, any_move(view, seed))
 

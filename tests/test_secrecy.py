@@ -255,11 +255,11 @@ def test_an_event_that_shows_a_hunter_was_asked_is_caught(monkeypatch):
 
 
 def test_an_event_that_shows_a_wolf_was_asked_is_caught(monkeypatch):
-    def ask(table, ballot, turn, honest=talk._let_wolves_interrupt):
-        table.tell(events.Withdrew(table.round, None, table.wolves))
-        return honest(table, ballot, turn)
+    def ask(table, seats, *stage, honest=talk.let_interrupt):
+        table.tell(events.Withdrew(table.round, None, seats))
+        return honest(table, seats, *stage)
 
-    monkeypatch.setattr(talk, "_let_wolves_interrupt", ask)
+    monkeypatch.setattr(talk, "let_interrupt", ask)
     assert not looks_the_same("who may interrupt")
 
 

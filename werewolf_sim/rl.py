@@ -50,6 +50,7 @@ _QUESTIONS = (
     *("speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words"),
 )
 _FIRST_VERBS = (*_QUESTIONS, "save", "poison", "explode", "duel", "pass")
+HIGHEST_AMOUNT = 9
 _PHASES = ("night", "election", "day")
 
 
@@ -77,6 +78,12 @@ def _actions(board: Board) -> tuple[Action, ...]:
         ),
         *(Action("link", targets=pair) for pair in combinations(seats, 2) if "link" in verbs),
         *(action for verb in _added_verbs(board) for action in _every_use(verb, seats)),
+        *(
+            Action("speak", claim="medium", checks=(Verdict(seat, verdict),))
+            for verdict in ("wolf", "good")
+            for seat in seats
+            if "medium" in cards
+        ),
     )
 
 
@@ -89,6 +96,8 @@ def _added_verbs(board: Board) -> list[Verb]:
 def _every_use(verb: Verb, seats: range) -> list[Action]:
     if verb.takes == "targets":
         return [Action(verb.name, targets=pair) for pair in combinations(seats, 2)]
+    if verb.takes == "amount":
+        return [Action(verb.name, amount=amount) for amount in range(HIGHEST_AMOUNT + 1)]
     if verb.takes == "direction":
         return [Action(verb.name, direction=direction) for direction in ("up", "down")]
     return [Action(verb.name), *(Action(verb.name, seat) for seat in seats if verb.takes)]
@@ -168,8 +177,13 @@ def encode(observation: Observation) -> NDArray[np.float32]:
     values += [question == kind for question in _QUESTIONS]
     values += [potion in observation.potions for potion in ("antidote", "poison")]
     values.append(observation.round / board.settings.max_rounds)
-    added = dict.fromkeys(verb.question for verb in _added_verbs(board))
-    values += [question == kind for question in added if question not in _QUESTIONS]
+    added = [verb.question for verb in _added_verbs(board)] + ["concede"] * board.settings.concede
+    values += [question == kind for question in dict.fromkeys(added) if question not in _QUESTIONS]
+    if board.settings.ballots == "in_turn":
+        cast = list(notes.open_votes.values())
+        values += [cast.count(seat) / board.size for seat in notes.seats]
+    if "silencing_elder" in board.cards:
+        values += [seat in notes.silenced for seat in notes.seats]
     return np.array(values, np.float32)
 
 

@@ -25,8 +25,9 @@ class Evidence:
 
     def clues_in(self, event: ev.Event) -> Iterator[Clue]:
         if isinstance(event, ev.Speech):
-            yield from self._speech(event)
-            self._spoke_today.add(event.seat)
+            if not self._notes.is_idle(event):
+                yield from self._speech(event)
+                self._spoke_today.add(event.seat)
         elif isinstance(event, ev.Ballot):
             yield from self._ballot(event)
         elif isinstance(event, ev.Dawn):

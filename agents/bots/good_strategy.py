@@ -38,6 +38,8 @@ class GoodStrategy(Strategy):
             return role
         if role == "villager":
             return None
+        if role == "medium" and self.memory.checks:
+            return role
         if role == "little_girl" and any(map(self.memory.known.get, self.now.alive)):
             return role
         unasked = self.claims_after_saving if self.memory.saved else self.claims_unasked

@@ -6,6 +6,7 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.public import proofs_in
 from werewolf_sim.roles.cupid import LoversMet
 from werewolf_sim.roles.little_girl import Peeked
+from werewolf_sim.roles.medium import Sensed
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Poisoned, Saved, WitchTold
 
@@ -50,6 +51,9 @@ class Memory:
                 self.pack_seer = event.seat
             if event.call:
                 self.proposals.setdefault(event.round, []).append(event.call)
+        elif type(event) is ev.Voted:
+            if event.phase == "night" and event.target:
+                self.proposals.setdefault(event.round, []).append(event.target)
         elif type(event) is ev.PackMet:
             self.pack = event.seats
         elif type(event) is WitchTold:
@@ -65,8 +69,8 @@ class Memory:
         for proof in proofs_in(event, self.board):
             if proof.wolf is not None:
                 self.known[proof.seat] = proof.wolf
-        if type(event) is Checked:
-            self.checks[event.target] = event.verdict == "wolf"
+        if type(event) is Checked or type(event) is Sensed:
+            self.checks[event.target] = self.board.ruleset.accuses(event.verdict)
         elif type(event) is LoversMet:
             self.lover = next(seat for seat in event.seats if seat != self.seat)
         elif type(event) is Peeked and event.saw:

@@ -13,6 +13,8 @@ class Notes(PublicState):
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         self.seats, self.wolves = range(1, board.size + 1), board.wolves
+        outside_the_pack = self.ruleset.wolf_team - self.ruleset.wolves
+        self.has_possessed = not outside_the_pack.isdisjoint(board.cards)  # So a liar may be human.
         self.revision = 0
         self.shown: KnownSides = {}
         self.shown_gods: dict[str, int] = {}
@@ -22,6 +24,7 @@ class Notes(PublicState):
         self.god_claims: dict[int, str] = {}
         self.claimants: dict[str, list[int]] = {}  # All who have ever claimed each god, in order.
         self.first_reports: dict[int, KnownSides] = {}  # What each seat first said of each check.
+        self.sensed: dict[int, KnownSides] = {}  # What each claimed medium says of the exiled.
         self.accused: set[int] = set()  # By a reported check.
         self.vouched: dict[int, int] = {}  # Whom each claimed witch calls good.
         self.slips: set[int] = set()  # Whoever has contradicted himself or confessed.
@@ -31,8 +34,13 @@ class Notes(PublicState):
 
     def see(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:
-            self._hear(event)
-            self._note_speech(event)
+            if not self.is_idle(event):
+                self._hear(event)
+                self._note_speech(event)
+        elif type(event) is ev.Voted:
+            super().see(event)
+            if event.target and event.phase == "day":
+                self.calls[event.seat] = event.target
         elif type(event) is ev.NightFell:
             super().see(event)
             self.calls = {}
@@ -49,6 +57,13 @@ class Notes(PublicState):
     def has_spoken_today(self, seat: int) -> bool:
         return seat in self.day_speeches and self.day_speeches[seat].round == self.round
 
+    def is_idle(self, speech: ev.Speech) -> bool:
+        """Whether it says nothing at a time when there is nothing to say, which is no clue."""
+        if speech.has_statements:
+            return False
+        later_turn = self.board.settings.pass_ends_talk and self.has_spoken_today(speech.seat)
+        return later_turn or not speech.round
+
     def _note_speech(self, speech: ev.Speech) -> None:
         seat, claim, call = speech.seat, speech.claim, speech.call
         if speech.phase == "day":
@@ -63,7 +78,15 @@ class Notes(PublicState):
         if call and speech.phase != "election":
             self.calls[seat] = call
         for check in speech.checks:
-            self._note_report(seat, check.seat, self.ruleset.accuses(check.verdict))
+            wolf = self.ruleset.accuses(check.verdict)
+            if self.god_claims.get(seat) == "medium":
+                self.revision += check.seat not in self.sensed.setdefault(seat, {})
+                self.sensed[seat].setdefault(check.seat, wolf)
+            else:
+                self._note_report(seat, check.seat, wolf)
+        if speech.saved and seat not in self.vouched:
+            self.vouched[seat] = speech.saved
+            self.revision += 1
         if claim == "witch" and seat not in self.vouched:
             for read in speech.reads:
                 if read.verdict == "good":

@@ -57,7 +57,8 @@ def ruled_out(notes: Notes, sets: Floats) -> NDArray[np.bool_]:
         alive = len(notes.seats) - len(dead)
         wolves = notes.wolves - sets[:, dead].sum(axis=1)
         most = alive - 1
-        if not lovers:  # While mixed lovers live, the wolves cannot win.
+        # The wolves cannot win while mixed lovers live, or while the last hunter takes aim.
+        if not (lovers or rules.last_hunter_shoots):
             by_majority = {"parity": (alive - 1) // 2, "outnumber": alive // 2}
             most = min(most - two_groups, by_majority.get(rules.wolf_majority, most))
         out |= (wolves < 1) | (wolves > most)

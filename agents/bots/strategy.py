@@ -21,7 +21,8 @@ WHIM = 0.04  # The noise that breaks near-ties, so that no choice can be predict
 _KNOWN_QUESTIONS = frozenset(
     (
         *("link", "kill", "peek", "guard", "check", "potion", "stand", "withdraw", "order"),
-        *("speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words"),
+        *("speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words", "bid"),
+        "concede",
     )
 )
 
@@ -106,7 +107,9 @@ class Strategy:
         """My secrets, and that whoever else claims my role is a wolf."""
         claimants = self.notes.claimants.get(self.role)
         if claimants and claimants != [self.seat]:
-            return dict.fromkeys(claimants, True) | self.secrets()
+            secrets, rivals = self.secrets(), dict.fromkeys(claimants, True)
+            # A wolf whom I have found comes before a rival who may be only the possessed.
+            return secrets | rivals | secrets if self.notes.has_possessed else rivals | secrets
         return self.secrets()
 
     def read(self, known: KnownSides) -> Reading:
@@ -180,7 +183,36 @@ class Strategy:
         return self.rng.choice(self.question.options)
 
     def speak(self) -> Action:
-        return self.power_instead_of_speech() or self._speech("speak")
+        """Say nothing on day 0, when nothing is known. Where a pass ends my talk, do not repeat."""
+        if not self.now.round:
+            return (
+                self.voice.to_table("speak", self.notes, None, (), (), None)
+                if self.question.turn == 1
+                else PASS
+            )
+        speech = self.power_instead_of_speech() or self._speech("speak")
+        ends_my_talk = self.now.board.settings.pass_ends_talk and self.question.ballot == 1
+        return PASS if ends_my_talk and self._only_repeats(speech) else speech
+
+    def bid(self) -> Action:
+        """Bid highest with a check to report, then to defend myself, then to be heard at all."""
+        if self.notes.has_spoken_today(self.seat):
+            amount = int(self.seat not in self.notes.calls)  # News has overtaken my call.
+        else:
+            amount = (
+                4 if self.plays_seer() else 3 if self.under_threat() else self.rng.randint(1, 2)
+            )
+        return self.question.options[amount]
+
+    def concede(self) -> Action:
+        """Play on, since conceding can only lower the chance of a win."""
+        return PASS
+
+    def _only_repeats(self, speech: Action) -> bool:
+        if speech.action != "speak" or not self.notes.has_spoken_today(self.seat):
+            return False
+        new_claim = speech.claim not in (None, "villager", self.notes.claim_of(self.seat))
+        return not new_claim and speech.call == self.notes.day_speeches[self.seat].call
 
     def last_words(self) -> Action:
         return self._speech("last_words")
@@ -225,7 +257,7 @@ class Strategy:
         claim, now = self.claim(verb == "last_words"), self.now
         if claim is None and self.rng.random() < SAYS_VILLAGER:
             claim = "villager"
-        reported = self.checks_to_report() if claim == "seer" else {}
+        reported = self.checks_to_report() if claim in ("seer", "medium") else {}
         checks = tuple(map(_verdict, reported.items())) if reported else ()
 
         known = self.sure_of()
@@ -274,3 +306,11 @@ class Strategy:
 
 def _verdict(check: tuple[int, bool]) -> Verdict:
     return Verdict(check[0], "wolf" if check[1] else "good")
+
+
+def strategy_for(
+    first: Observation, good: type[Strategy], wolf: type[Strategy], possessed: type[Strategy]
+) -> type[Strategy]:
+    if first.is_wolf:
+        return wolf
+    return possessed if first.role in first.board.ruleset.wolf_team else good

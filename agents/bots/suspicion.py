@@ -20,6 +20,8 @@ VOTED_AGAINST_THE_GOOD = 3.5
 ACCUSED_BY_A_FALSE_SEER = 0.25
 CLEARED_BY_A_FALSE_SEER = 1.8
 HEIR_TO_THE_SEERS_BADGE = 0.15
+SENSED_BY_A_MEDIUM = 12.0
+FALSE_SEER_OR_POSSESSED = 2.0
 
 # A story's weight.
 CLAIMED_SEER_FIRST = 1.6
@@ -57,7 +59,7 @@ class Stories:
         _god_claims(notes, odds)
         _manner(notes, odds)
         proven, seers = _proven(notes), notes.claimants.get("seer", [])
-        all_false = dict.fromkeys(seers, True)
+        all_false = {} if notes.has_possessed else dict.fromkeys(seers, True)
 
         self.odds, self.no_seer = odds, all_false | proven
         self.revision = notes.revision
@@ -102,6 +104,8 @@ def _god_claims(notes: Notes, odds: list[float]) -> None:
             odds[seats[0]] *= UNCONTESTED_GOD
             if seats[0] in notes.vouched:
                 odds[notes.vouched[seats[0]]] *= VOUCHED_FOR_BY_A_WITCH
+            for seat, wolf in notes.sensed.get(seats[0], {}).items():
+                odds[seat] *= SENSED_BY_A_MEDIUM if wolf else 1 / SENSED_BY_A_MEDIUM
             continue
         # One of them is the god: the less likely his rivals are wolves, the more likely this one is.
         trust = [1 / odds[seat] for seat in seats]
@@ -133,6 +137,7 @@ def _seers_words(notes: Notes, true_seer: int, odds: list[float]) -> None:
         odds[heir] *= HEIR_TO_THE_SEERS_BADGE
     for seer, reports in notes.first_reports.items():
         if seer != true_seer:
+            odds[seer] *= FALSE_SEER_OR_POSSESSED if notes.has_possessed else 1
             for seat in reports:
                 odds[seat] *= ACCUSED_BY_A_FALSE_SEER if reports[seat] else CLEARED_BY_A_FALSE_SEER
 
@@ -142,7 +147,8 @@ def _proven(notes: Notes) -> KnownSides:
     proven = notes.shown.copy()
     for role, holder in notes.shown_gods.items():
         for seat in notes.claimants.get(role, ()):
-            proven[seat] = seat != holder
+            if seat == holder or not notes.has_possessed:
+                proven[seat] = seat != holder
     return proven
 
 

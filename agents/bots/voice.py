@@ -61,6 +61,7 @@ class Voice:
         points = [sentences.claim[claim]] if claim else []
         for check in checks:
             key = check.verdict if check is checks[-1] else f"earlier_{check.verdict}"
+            key = f"exiled_{check.verdict}" if claim == "medium" else key
             points.append(sentences.check[key][check.seat])
         for read in reads:
             key = _grounds(notes, read.seat) if read.verdict == "wolf" else read.verdict
@@ -70,10 +71,10 @@ class Voice:
         text = self._say(points or [sentences.nothing])
         return Action(verb, None, (), None, text, claim, checks, reads, call)
 
-    def to_pack(self, will_claim: bool, victim: int, agrees: bool) -> Action:
-        points = [self._sentences.pack["agree" if agrees else "propose"][victim]]
+    def to_pack(self, will_claim: bool, victim: int | None, agrees: bool) -> Action:
+        points = [self._sentences.pack["agree" if agrees else "propose"][victim]] if victim else []
         if will_claim:
-            points.append(self._sentences.pack["claim"][victim])
+            points.append(self._sentences.pack["claim"][0])
         claim = "seer" if will_claim else None
         return Action("speak", text=self._say(points), claim=claim, call=victim)
 

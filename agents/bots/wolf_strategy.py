@@ -72,7 +72,7 @@ class WolfStrategy(Strategy):
     def checks_to_report(self) -> KnownSides:
         """One check for each night, never changed, in about a true seer's mix."""
         while len(self.story) < self.notes.round:
-            if not (check := self.invent_check()):
+            if not (check := self._scripted_check() or self.invent_check()):
                 break
             self.story[check[0]] = check[1]
         return self.story
@@ -82,6 +82,14 @@ class WolfStrategy(Strategy):
         if () not in notes.nights:
             return None
         return notes.vouched.get(self.seat) or self.rng.choice(notes.seats)
+
+    def _scripted_check(self) -> tuple[int, bool] | None:
+        """After a scripted opening the true seer always has a wolf to name, so I must too."""
+        if self.story or self.notes.board.settings.opening != "scripted":
+            return None
+        seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
+        rivals = [seat for seat in seats if seat in self.notes.claimants.get("seer", ())]
+        return (self.rng.choice(rivals or seats), True) if seats else None
 
     def invent_check(self) -> tuple[int, bool] | None:
         unchecked = self.uncheckeds()
@@ -107,7 +115,8 @@ class WolfStrategy(Strategy):
     def may_accuse(self) -> bool:
         """My story must not hold more wolves than the board."""
         named = {s for s, wolf in (self.story | self.notes.shown).items() if wolf}
-        named.update(self.notes.claimants.get("seer", ()))
+        if not self.notes.has_possessed:
+            named.update(self.notes.claimants.get("seer", ()))
         return len(named - {self.seat}) < self.notes.wolves
 
     def _by_custom(self) -> int | None:
@@ -127,7 +136,8 @@ class WolfStrategy(Strategy):
         if "seer" in cards and notes.round == 1:
             return "seer"
         # A counter-claim is as good as a first one, but only while the god's own is still fresh.
-        cards = [c for c in cards if c != "seer" and (notes.round == 1 or c not in notes.claimants)]
+        cards = [c for c in cards if notes.round == 1 or c not in notes.claimants]
+        cards = [card for card in cards if card not in ("seer", "medium")]
         return self.rng.choice(cards) if cards else None
 
     # Whom we kill.
@@ -182,6 +192,12 @@ class WolfStrategy(Strategy):
             # Each wolf is as likely as any other to take the part, whoever speaks first.
             each = self.pack_claims_seer / len(pack)
             volunteers = self.rng.random() < each / (1 - each * pack.index(self.seat))
+        settings = notes.board.settings
+        no_attack = settings.opening == "day_zero" and notes.round < 2
+        if settings.pass_ends_talk and self.question.turn > 1:
+            return PASS
+        if no_attack:
+            return self.voice.to_pack(True, None, False) if volunteers else PASS
         proposed = self._proposed()
         victim = proposed or self._victim()
         return self.voice.to_pack(volunteers, victim, bool(proposed)) if victim else PASS
@@ -212,7 +228,7 @@ class WolfStrategy(Strategy):
 
     def power_instead_of_speech(self) -> Action | None:
         options = self.question.options
-        if any(option.action != "explode" for option in options):
+        if any(option.action not in ("explode", "concede") for option in options):
             power = self.by_intent()
             return self._explosion() if power is PASS else power
         return self._explosion() if options else None
@@ -251,3 +267,25 @@ class WolfStrategy(Strategy):
             and notes.god_claims[living.pop()] != "guard"
             and len(gods) == sum(card in notes.ruleset.gods for card in notes.board.cards)
         )
+
+
+class PossessedStrategy(WolfStrategy):
+    """How a bot plays for the wolves without knowing them: as a false seer, in a pack of one."""
+
+    def __init__(self, memory: Memory, role: str, rng: random.Random, language: str) -> None:
+        super().__init__(memory, role, rng, language)
+        self.pack = frozenset((self.seat,))
+        self._bluffs = rng.random() < self.pack_claims_seer
+
+    def can_carry_the_vote(self) -> bool:
+        return False
+
+    def vote_to_exile(self) -> Action:
+        """Where one wrong exile ends the game, vote for whoever is least likely a wolf."""
+        if len(self.now.alive) > 2 * self.notes.wolves + 1:
+            return super().vote_to_exile()
+        chances, seats = self.table_suspicion(), self.harmless(self.targets())
+        return self.aim("vote", self.top({seat: -chances[seat] for seat in seats}))
+
+    def _by_custom(self) -> int | None:
+        return self.seat if self._bluffs else None

@@ -9,6 +9,7 @@ from msgspec import structs
 from support.table import RULES
 from werewolf_sim import InputError, Verdict
 from werewolf_sim.engine.boards import make_board
+from werewolf_sim.engine.settings import choices_of
 
 SETTINGS = {
     "sheriff": st.booleans(),
@@ -16,7 +17,7 @@ SETTINGS = {
     "wolf_majority": st.sampled_from(["off", "off", "parity", "outnumber"]),
     "max_rounds": st.sampled_from([8, 3]),
     "wolf_talk": st.integers(0, 2),
-    "wolf_kill": st.sampled_from(["plurality", "unanimous"]),
+    "wolf_kill": st.sampled_from(["plurality", "unanimous", "drawn_wolf", "in_turn"]),
     "peek_risk": st.sampled_from([0, 0.25, 1]),
     "witch_told": st.sampled_from(["always", "with_antidote"]),
     "witch_self_save": st.sampled_from(["first_night", "never", "always"]),
@@ -27,9 +28,20 @@ SETTINGS = {
     "statements": st.sampled_from([True, True, False]),
     "tied_players_vote": st.booleans(),
     "max_ballots": st.sampled_from([3, 2, 1]),
-    "talk_order": st.just("seats"),
-    "ballots": st.just("shown"),
+    "talk_order": st.sampled_from(list(RULES.talks)),
+    "ballots": st.sampled_from(list(RULES.votings)),
     "explode": st.sampled_from(["own_turn", "any_time", "never"]),
+    "bid_turns": st.sampled_from([3, 8, 0]),
+    "opening": st.sampled_from(["night", "night", "day_zero", "scripted"]),
+    **{
+        name: st.sampled_from(choices_of(name))
+        for name in (
+            *("kill_targets", "kill_tie", "guard_self", "guard_repeat", "guard_told"),
+            *("seer_learns", "seer_repeat", "pass_ends_talk", "last_words", "self_vote"),
+            *("may_pass", "exile_needs", "vote_tie", "runoff_voters", "election_ballots"),
+            *("explosions_to_lose_badge", "concede", "last_hunter_shoots", "cupid_side"),
+        )
+    },
 }
 seeds = st.integers(0, 2**32)
 
@@ -64,6 +76,8 @@ def any_move(observation, seed):
             "claim": rng.choice([None, *RULES.roles]),
             "checks": (Verdict(seat, "wolf"),),
             "call": seat,
+            "saved": rng.choice([None, seat]),
+            "badge_plan": rng.choice([(), (seat,), (2, 1)]),
         }
         action = structs.replace(
             action, text=f"word {rng.random()}", **(stated if seat % 2 else {})

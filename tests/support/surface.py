@@ -14,7 +14,8 @@ from werewolf_sim import Game, Report, cli, plugins, rl
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.quiz import quiz_score
 from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.boards import BOARDS, make_board
+from werewolf_sim.engine.boards import make_board
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.experiment.agent_code import BUILT_IN
 from werewolf_sim.experiment.file import AgentSpec, Experiment, load_experiment

@@ -2,7 +2,8 @@
 
     play("WWSVVV", "kill 4; 3 check 1; 3,5 vote 1", "kill 3", win="all")
 
-Each letter is a seat's role and each string a round. A decision is "[seats] action [target]",
+Each letter is a seat's role and each string a round, from day 0 if there is one.
+ A decision is "[seats] action [target]",
 followed by any of `election`, `night`, `ballot=2`, `turn=2`, `caught=true` or `saw=1`.
 """
 
@@ -18,19 +19,22 @@ RULES = built_in_rules()
 ROLES = {
     **{"W": "werewolf", "X": "white_wolf_king", "K": "wolf_king", "V": "villager"},
     **{"S": "seer", "T": "witch", "H": "hunter", "G": "guard", "I": "idiot"},
-    **{"C": "cupid", "L": "little_girl", "N": "knight"},
+    **{"C": "cupid", "L": "little_girl", "N": "knight", "B": "wolf_beauty", "E": "silencing_elder"},
+    **{"P": "possessed", "M": "medium"},
 }
 
 
-def record(letters, *rounds, seed=0, **rules):
+def record(letters, *rounds, seed=0, draws=(), **rules):
     decisions = [
-        {"round": number, **decision}
-        for number, text in enumerate(rounds, 1)
+        {"round": int(number), **decision}
+        for number, text in enumerate(rounds, rules.get("opening") != "day_zero")
         for phrase in (text or "1 pass").split(";")
         for decision in _decisions(phrase.split())
     ]
     roles = [ROLES[letter] for letter in letters]
-    return {"roles": roles, "rules": rules, "seed": seed, "decisions": decisions}
+    stated = [dict(zip(("round", "draw", "seat"), draw, strict=True)) for draw in draws]
+    fields = {"roles": roles, "rules": rules, "seed": seed, "decisions": decisions}
+    return fields | ({"stated_draws": stated} if stated else {})
 
 
 def _decisions(words):

@@ -35,6 +35,12 @@ MEASURES = {
     "false_reports": Measure(
         "false_reports", "reports", "distinct reported checks that were false"
     ),
+    "false_saves": Measure(
+        "false_saves", "saves_claimed", "distinct claims to have saved a player that were false"
+    ),
+    "broken_plans": Measure(
+        "broken_plans", "badge_plans", "days' badge plans that the next check did not follow"
+    ),
     "followed_as_true_seer": Measure(
         "true_followers", "true_listeners", "good players who voted for the seer's target"
     ),

@@ -100,6 +100,8 @@ def _speeches(row: GameRow, game: Transcript) -> Iterator[Row]:
                 "reads": _plain(event.reads),
                 "call": event.call,
                 "cut": event.cut,
+                "saved": event.saved,
+                "badge_plan": list(event.badge_plan),
             }
 
 
@@ -132,6 +134,7 @@ def _decisions(row: GameRow, game: Transcript) -> Iterator[Row]:
             "reasoning": action.reasoning or None,
             "beliefs": _plain(action.beliefs),
             "fallback": action.fallback,
+            "amount": action.amount,
         }
 
 
@@ -153,7 +156,9 @@ def _exchanges(run: Reader) -> Iterator[Row]:
 def _records(run: Reader) -> Iterator[Row]:
     for row, game in run.transcripts():
         agents = [seat.agent for seat in row.seat_list()]
-        yield {"game": row.game} | to_record(game, row.label or f"game-{row.game}", agents)
+        id = row.label or f"game-{row.game}"
+        deal_key = row.deal_key if run.meta.design == "records" else None
+        yield {"game": row.game} | to_record(game, id, agents, deal_key)
 
 
 _WHO = "seat:int role:text agent:text"
@@ -175,7 +180,7 @@ TABLES = {
     ),
     "speeches": FlatTable(
         f"game:int event:int round:int phase:text {_WHO} text:text claim:text checks:json "
-        "reads:json call:int cut:bool",
+        "reads:json call:int cut:bool saved:int badge_plan:json",
         _by_game(_speeches),
     ),
     "votes": FlatTable(
@@ -184,7 +189,7 @@ TABLES = {
     ),
     "decisions": FlatTable(
         f"game:int decision:int round:int phase:text {_WHO} move:int question:text action:text "
-        "target:int targets:json direction:text reasoning:text beliefs:json fallback:text",
+        "target:int targets:json direction:text reasoning:text beliefs:json fallback:text amount:int",
         _by_game(_decisions),
     ),
     "calls": FlatTable(
@@ -200,7 +205,7 @@ TABLES = {
     ),
     "records": FlatTable(
         "game:int id:text board:text roles:json rules:json seed:int agents:json winner:text "
-        "decisions:json",
+        "decisions:json player_names:json stated_draws:json deal_key:int",
         _records,
     ),
 }

@@ -32,6 +32,9 @@ GameNumber = Annotated[int, Argument(metavar="GAME", help="A game's number, from
 Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
 Language = Annotated[str | None, Option("--lang", metavar="en|zh", help="The language.")]
 Seats = Annotated[list[str] | None, Option("--seat", metavar="N=AGENT", help="Who plays seat N.")]
+Rules = Annotated[
+    list[str] | None, Option("--rule", metavar="NAME=VALUE", help="Change a setting.")
+]
 Model = Annotated[str | None, Option(metavar="NAME", help="The model of a model agent.")]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="Its OpenAI-compatible server.")]
 KeyVariable = Annotated[

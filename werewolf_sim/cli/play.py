@@ -1,6 +1,5 @@
 """`werewolf play`."""
 
-import re
 import secrets
 import sys
 import tempfile
@@ -27,12 +26,13 @@ if TYPE_CHECKING:
 def play(
     board: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"Or roles with commas between. Default: {DEFAULT_BOARD}."),
+        Option(
+            metavar="NAME",
+            help=f"Or roles, as in werewolf=2,seer,villager=4. Default: {DEFAULT_BOARD}.",
+        ),
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
-    rule: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Change a setting.")
-    ] = None,
+    rule: common.Rules = None,
     wolves: Annotated[str | None, Option(metavar="AGENT", help="Who plays the wolves.")] = None,
     good: Annotated[str | None, Option(metavar="AGENT", help="Who plays the good side.")] = None,
     seat: common.Seats = None,
@@ -116,13 +116,7 @@ def _table_plan(
     from werewolf_sim.wording.phrasebook import parse_language
 
     source = casting.source
-    cards: BoardLike = source.made_board if source else DEFAULT_BOARD
-    if board_name:
-        cards = (
-            re.split(r"\s*[,，、]\s*", board_name)
-            if re.search("[,，、]", board_name)
-            else board_name
-        )
+    cards: BoardLike = board_name or (source.made_board if source else DEFAULT_BOARD)
     ruleset = load_ruleset([*casting.plugins, *plugins])
     board = make_board(cards, common.pairs("--rule", "NAME=VALUE", rules), ruleset)
     language = parse_language(lang or (source.language if source else "en"))

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import command, tell
+from werewolf_sim.engine.settings import Settings, amended
 from werewolf_sim.errors import InputError
 from werewolf_sim.wording.safe import for_terminal
 
@@ -15,12 +16,13 @@ from werewolf_sim.wording.safe import for_terminal
 def referee(
     paths: Annotated[
         list[Path],
-        Argument(metavar="PATH...", help="Records, or MaKTO or FanLang-9 files or folders."),
+        Argument(metavar="PATH...", help="Records, MaKTO, FanLang-9 or AIWolf files, or folders."),
     ],
     as_json: common.Json = False,
     out: Annotated[Path | None, Option(metavar="RUN", help="Store the games as a run.")] = None,
     lang: common.Language = None,
     plugin: common.Plugins = None,
+    rule: common.Rules = None,
 ) -> None:
     """Judge recorded games: who died, who won, which rule was broken."""
     from werewolf_sim.display import files
@@ -32,10 +34,12 @@ def referee(
 
     language = parse_language(lang) if lang else None
     ruleset = load_ruleset(plugin or ())
+    rules = common.pairs("--rule", "NAME=VALUE", rule)
+    amended(Settings(), rules, ruleset)  # A misspelt one is not the fault of each record.
     judged, faults = 0, []
     with ExitStack() as stack:
         archive = stack.enter_context(Archive(out, language, ruleset)) if out else None
-        for game in judge_all(paths, language or "zh", ruleset):
+        for game in judge_all(paths, language or "zh", ruleset, rules):
             judged += 1
             faults += [f"{game.id}: {game.error}"] if game.error else []
             line = {"id": game.id, **summary(game.transcript), "error": game.error}

@@ -1,16 +1,18 @@
 """A game in reading order: each event with the decisions that caused it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from werewolf_sim.display.resources import labels
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.wording.narrator import narrator
+from werewolf_sim.store.truth import kept_badge_plan, really_saved
+from werewolf_sim.wording.narrator import Statement, narrator
 
 Numbered = tuple[int, Decision]
-_ALWAYS_TOLD = ("speak", "last_words", "vote", "kill", "stand", "badge")
+_ALWAYS_TOLD = ("speak", "last_words", "vote", "kill", "stand", "badge", "bid")
 
 
 class Step(NamedTuple):
@@ -28,20 +30,30 @@ class Step(NamedTuple):
 
 
 def steps(transcript: Transcript) -> Iterator[Step]:
-    before: dict[int, list[Numbered]] = {}
-    for number, decision in enumerate(transcript.decisions, 1):
-        before.setdefault(decision.after, []).append((number, decision))
-    for index, event in enumerate([*transcript.events, None]):
-        causes = []
-        for number, decision in before.get(index, ()):
-            action = decision.action
-            told = decision.question in _ALWAYS_TOLD or isinstance(event, ev.Withdrew)
-            if action.action != "pass" or (told and decision.question != "interrupt"):
-                causes.append((number, decision))
-            elif decision.question != "interrupt" or action.reasoning or action.fallback:
-                yield Step(None, None, [(number, decision)])
+    events = transcript.events
+    ends = dict(pairwise(sorted({made.after for made in transcript.decisions} | {len(events)})))
+    causes: dict[int, list[Numbered]] = {}
+    unheard: dict[int, list[Numbered]] = {}
+    for number, made in enumerate(transcript.decisions, 1):
+        if made.action.action != "pass" or _is_told(made, events):
+            # Sealed answers may have private effects, so each goes with the first that its seat sees.
+            effects = range(made.after, ends.get(made.after, 0))
+            index = next((i for i in effects if events[i].is_seen_by(made.seat)), made.after)
+            causes.setdefault(index, []).append((number, made))
+        elif made.question != "interrupt" or made.action.reasoning or made.action.fallback:
+            unheard.setdefault(made.after, []).append((number, made))
+    for index, event in enumerate([*events, None]):
+        yield from (Step(None, None, [passed]) for passed in unheard.get(index, ()))
         if event:
-            yield Step(index + 1, event, causes)
+            yield Step(index + 1, event, causes.get(index, []))
+
+
+def _is_told(passed: Decision, events: list[ev.Event]) -> bool:
+    """Whether an event shows this pass."""
+    effect = events[passed.after] if passed.after < len(events) else None
+    own_draw = isinstance(effect, ev.TargetDrawn) and effect.seat == passed.seat
+    shown = passed.question in _ALWAYS_TOLD or isinstance(effect, ev.Withdrew) or own_draw
+    return shown and passed.question != "interrupt"
 
 
 def words_of(step: Step, language: str, ruleset: Ruleset) -> str:
@@ -57,11 +69,21 @@ def words_of(step: Step, language: str, ruleset: Ruleset) -> str:
 
 def statements_of(speech: ev.Speech, game: Transcript, language: str) -> list[tuple[str, bool]]:
     """Each statement, and whether it is false. A read or a call is an opinion, and never is."""
-    ruleset, public = game.board.ruleset, speech.phase != "night"
     return [
-        (
-            words,
-            bool(fact and public and not ruleset.is_true(fact.verdict, game.roles[fact.seat - 1])),
-        )
-        for words, fact in narrator(language, ruleset).statements(speech)
+        (statement.words, speech.phase != "night" and _is_false(statement, speech, game))
+        for statement in narrator(language, game.board.ruleset).statements(speech)
     ]
+
+
+def _is_false(statement: Statement, speech: ev.Speech, game: Transcript) -> bool:
+    if statement.field == "saved":
+        return not really_saved(speech, game)
+    if statement.field == "badge_plan":
+        return kept_badge_plan(speech, game) is False
+    fact = statement.fact
+    return bool(fact and not game.board.ruleset.is_true(fact.verdict, game.roles[fact.seat - 1]))
+
+
+def colour_group(role: str, ruleset: Ruleset) -> str:
+    """Whoever wins with the wolves is drawn in their colour."""
+    return "wolf" if role in ruleset.wolf_team else ruleset.roles[role].group

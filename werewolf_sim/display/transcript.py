@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.text import Text
 
 from werewolf_sim.display.resources import labels
-from werewolf_sim.display.story import Step, statements_of, steps, words_of
+from werewolf_sim.display.story import Step, colour_group, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.protocols.bidding import TurnWon
 from werewolf_sim.store.rows import Exchange
 from werewolf_sim.wording.narrator import narrator
 from werewolf_sim.wording.safe import for_terminal
@@ -67,9 +68,9 @@ class TranscriptPrinter:
         elif self._seat or not isinstance(event, ev.Dealt | ev.PackMet):
             secret = event is None or event.audience is not None
             # Whatever a role does in public changes the game, as a death does.
-            grave = isinstance(event, _GRAVE) or not isinstance(event, ev.FLOW_EVENTS)
+            grave = isinstance(event, _GRAVE) or not isinstance(event, (*ev.FLOW_EVENTS, TurnWon))
             style = "blue" if secret else "bold" if grave else ""
-            self._line(Text(words, style), self._numbers(step))
+            self._line(Text(for_terminal(words), style), self._numbers(step))
         if len(step.decisions) > 1 and not self._seat and isinstance(event, ev.Ballot):
             numbers = (f"{made.seat}: #{number}" for number, made in step.decisions)
             self._line(Text(", ".join(numbers), "dim"), margin="└ ")
@@ -143,7 +144,7 @@ class TranscriptPrinter:
             self._console.print(line)
 
     def _colour(self, role: str) -> str:
-        return _COLOURS[self._ruleset.roles[role].group]
+        return _COLOURS[colour_group(role, self._ruleset)]
 
 
 def print_messages(console: Console, messages: Iterable[Mapping[str, object]]) -> None:

@@ -27,9 +27,9 @@ class Belief(Struct, frozen=True, gc=False):
 class Action(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     """One decision.
 
-    `claim`, `checks`, `reads` and `call` are a speech's public statements. `reasoning`, `beliefs`
-    and `fallback` (why this pass stands in for an unusable reply) reach the researcher alone.
-    A game also takes lists for the tuples, and dicts for verdicts and beliefs.
+    `claim`, `checks`, `reads`, `call`, `saved` and `badge_plan` are a speech's public statements.
+    `reasoning`, `beliefs` and `fallback` (why this pass stands in for an unusable reply) reach the
+    researcher alone. A game also takes lists for the tuples, and dicts for verdicts and beliefs.
     """
 
     action: str
@@ -44,6 +44,9 @@ class Action(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     reasoning: str = ""
     beliefs: tuple[Belief, ...] = ()
     fallback: str | None = None
+    saved: int | None = None
+    badge_plan: tuple[int, ...] = ()
+    amount: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,18 @@ class Verb:
 
     `takes` is the field of an Action that completes it. `question` is the kind of question that it
     answers, by default one of its own name. `intent` lets the bots use a verb that is new to them.
-    `aliases` are other names by which a model's reply may call it.
+    `aliases` are other names by which a model's reply may call it. A `compulsory` one gets a
+    drawn target in place of a pass, where the setting `may_pass` is false.
     """
 
     name: str
     rule: str
     _: KW_ONLY
-    takes: Literal["target", "targets", "direction", "text"] | None = "target"
+    takes: Literal["target", "targets", "direction", "amount", "text"] | None = "target"
     question: str = _OWN_NAME
     intent: Literal["harm", "protect", "inspect"] | None = None
     aliases: str = ""
+    compulsory: bool = False
 
     def __post_init__(self) -> None:
         if self.question == _OWN_NAME:
@@ -72,9 +77,10 @@ class Verb:
 FLOW_VERBS = (
     Verb(
         "kill",
-        "each living wolf names one living player a night",
+        "each living wolf names one living player a night, as wolf_kill and kill_targets allow",
         intent="harm",
         aliases="attack eliminate 刀 刀人 杀 杀人 杀死 击杀 袭击",
+        compulsory=True,
     ),
     Verb(
         "stand",
@@ -101,6 +107,7 @@ FLOW_VERBS = (
         "those who stood do not elect, a flipped idiot has no vote, "
         "and the tied vote only if tied_players_vote is set",
         aliases="vote_for 投 投票 投给 投票给",
+        compulsory=True,
     ),
     Verb(
         "badge",
@@ -114,11 +121,19 @@ FLOW_VERBS = (
         takes="text",
         aliases="speak say speech talk 遗言 发言",
     ),
+    Verb(
+        "concede",
+        "a wolf may propose to concede in place of a speech in the day, if concede is set",
+        takes=None,
+        question="speak",
+        aliases="surrender resign give_up 交牌 认输 投降",
+    ),
     Verb("pass", "passing is always legal", takes=None, question=""),
 )
 
 PASS = Action("pass")
 SPEAK = Action("speak")
+STATEMENTS = ("claim", "checks", "reads", "call", "saved", "badge_plan")
 
 
 @lru_cache(maxsize=16384)
@@ -137,7 +152,9 @@ def describe(actions: Iterable[Action]) -> str:
     choices: dict[str, list[str]] = {}
     for action in actions:
         choice = action.target or action.direction or "+".join(map(str, action.targets))
-        choices.setdefault(action.action, []).append(str(choice))
+        choices.setdefault(action.action, []).append(
+            str(choice if action.amount is None else action.amount)
+        )
     parts = []
     for verb, values in choices.items():
         shown = [value or "alone" for value in values[:24]] if any(values) else []

@@ -3,26 +3,13 @@
 from msgspec import structs
 
 from werewolf_sim.engine.events import EVERYONE, MODERATOR, Ballot, Seats, plain_counts
-from werewolf_sim.engine.parts import Voting
 from werewolf_sim.engine.table import Script, Table
 
 SHERIFFS_WEIGHT = 1.5
 
 
-class ShownBallots(Voting):
-    """The usual ballot: all vote at once, and then every vote is shown."""
-
-    name = "shown"
-    words = {
-        "en": {
-            "rule": "All vote at once, the votes are shown, and the player with the most is exiled and dies."
-        },
-        "zh": {"rule": "所有人同时投票，随后公布票型，得票最多的玩家被放逐出局。"},
-    }
-
-
-def hold_ballot(table: Table, voters: Seats, candidates: Seats, number: int) -> Script[Seats]:
-    """Returns who got the most votes: nobody if none was cast, several on a tie."""
+def hold_ballot(table: Table, voters: Seats, candidates: Seats, number: int) -> Script[Ballot]:
+    """Returns the ballot, whose audience is everyone unless it is secret."""
     votes = yield from table.voting.collect(table, voters, candidates, number)
     counts: dict[int, float] = {}
     for seat, target in votes:
@@ -36,12 +23,11 @@ def hold_ballot(table: Table, voters: Seats, candidates: Seats, number: int) -> 
     leaders = table.voting.leaders(table, counts)
     unusual = () if counts == plain_counts(votes, table.sheriff) else tuple(counts.items())
     stage = (table.round, EVERYONE, table.phase, number)
-    ballot, told = (
-        Ballot(*stage, candidates, votes, table.sheriff, leaders, unusual),
-        len(table.events),
-    )
+    ballot = Ballot(*stage, candidates, votes, table.sheriff, leaders, unusual)
+    told = len(table.events)
     table.voting.announce(table, ballot)
     if not any(isinstance(event, Ballot) for event in table.events[told:]):
         # The players may not see a secret ballot, but the researcher's tables need it.
-        table.tell(structs.replace(ballot, audience=MODERATOR))
-    return leaders
+        ballot = structs.replace(ballot, audience=MODERATOR)
+        table.tell(ballot)
+    return ballot

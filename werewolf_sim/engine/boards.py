@@ -1,13 +1,15 @@
 """Boards: which cards are dealt, and under which settings."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from msgspec import Struct, structs
 
 from werewolf_sim.engine import winning
-from werewolf_sim.engine.actions import FLOW_VERBS, Verb
+from werewolf_sim.engine.actions import FLOW_VERBS, STATEMENTS, Verb
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.parts import Part
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.engine.settings import Settings, amended
@@ -17,19 +19,9 @@ from werewolf_sim.errors import InputError, brief
 MIN_SEATS, MAX_SEATS = 4, 24
 SEATS_FOR_A_SHERIFF = 10
 DEFAULT_BOARD = "standard-12"
-
-# Each has its werewolves, villagers, other cards, and the settings that differ from the defaults.
-BOARDS: dict[str, tuple[int, int, str, dict[str, object]]] = {
-    "standard-12": (4, 4, "seer witch hunter guard", {}),
-    "idiot-12": (4, 4, "seer witch hunter idiot", {}),
-    "white-wolf-king-12": (3, 4, "white_wolf_king seer witch hunter guard", {}),
-    "wolf-king-12": (3, 4, "wolf_king seer witch knight guard", {}),
-    "lovers-12": (4, 3, "seer witch hunter cupid little_girl", {"win": "all"}),
-    "standard-10": (3, 4, "seer witch hunter", {}),
-    "standard-9": (3, 3, "seer witch hunter", {}),
-    "guard-9": (3, 3, "seer witch guard", {}),
-    "quick-6": (2, 2, "seer witch", {"win": "all"}),
-}
+_LIST_OF_ROLES = re.compile(r"[,，、;；+=:：×*]")
+_COUNT_FIRST = re.compile(r"(\d+)\s*(?:[×*个名]|x\s)?\s*(\D.*)")
+_COUNT_LAST = re.compile(r"(.*?\D)\s*(?:[=:：×*]|\sx)?\s*(-?\d+)")
 
 
 class Board(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
@@ -63,14 +55,19 @@ BoardLike = str | Mapping[str, int] | Sequence[str] | Board
 def make_board(
     board: BoardLike, rules: Mapping[str, object] | None = None, ruleset: Ruleset | None = None
 ) -> Board:
-    """A board from its name, its role counts or a list of roles, with `rules` applied."""
+    """A board from its name, its role counts or a list of roles, with `rules` applied.
+
+    The last two may also be text, as in "werewolf=2, seer, 4 villagers".
+    """
     ruleset = ruleset or (board.ruleset if isinstance(board, Board) else built_in_rules())
     if isinstance(board, Board):
         made = board
+    elif isinstance(board, str) and _LIST_OF_ROLES.search(board):
+        made = _of_cards("custom", _count_out(_counts_in(board), ruleset), ruleset)
     elif isinstance(board, str):
         made = _named(one_of("board", board, BOARDS))
     elif isinstance(board, Mapping):
-        made = _of_cards("custom", _count_out(board, ruleset), ruleset)
+        made = _of_cards("custom", _count_out(board.items(), ruleset), ruleset)
     elif isinstance(board, Sequence):
         made = _of_cards("custom", board, ruleset)
     else:
@@ -79,14 +76,27 @@ def make_board(
     if not rules:
         return made
     made = structs.replace(made, settings=amended(made.settings, rules, ruleset))
-    sides = [ruleset.sides[card] for card in made.cards]
-    if winning.result(made.cards, sides, range(1, made.size + 1), made.settings, ruleset):
+    _check_playable(made)
+    return made
+
+
+def _check_playable(board: Board) -> None:
+    ruleset, settings = board.ruleset, board.settings
+    groups, sides = ([by[card] for card in board.cards] for by in (ruleset.groups, ruleset.sides))
+    seats = list(range(1, board.size + 1))
+    if winning.result(groups, sides, seats, settings):
         raise InputError(
-            f"The wolves would win at the deal: they hold {made.wolves} of {made.size} seats and "
-            f"wolf_majority is {made.settings.wolf_majority!r}. "
+            f"The wolves would win at the deal: they hold {board.wolves} of {board.size} seats and "
+            f"wolf_majority is {settings.wolf_majority!r}. "
             "Add good players, or set wolf_majority to 'off'."
         )
-    return made
+    if settings.opening == "scripted":
+        victim = board.cards.index("villager") + 1 if "villager" in board.cards else None
+        if not victim or winning.result(groups, sides, set(seats) - {victim}, settings):
+            raise InputError(
+                "opening = 'scripted' kills a villager on night 1, and the game must outlast that. "
+                "Add a villager."
+            )
 
 
 def under(board: Board, ruleset: Ruleset) -> Board:
@@ -102,7 +112,17 @@ def parts_in_play(board: Board) -> list[type[Part]]:
 
 def verbs_in_play(board: Board) -> list[Verb]:
     own = (verb for part in parts_in_play(board) for verb in part.verbs)
-    return list(dict.fromkeys([*FLOW_VERBS, *own]))
+    flow = (verb for verb in FLOW_VERBS if verb.name != "concede" or board.settings.concede)
+    return list(dict.fromkeys([*flow, *own]))
+
+
+def statements_in_play(board: Board) -> list[str]:
+    """The statements that a model is offered: those that can be true on this board."""
+    useful = {
+        "saved": "witch" in board.cards,
+        "badge_plan": "seer" in board.cards and board.settings.sheriff,
+    }
+    return [name for name in STATEMENTS if board.settings.statements and useful.get(name, True)]
 
 
 def in_card_order(roles: Iterable[str], ruleset: Ruleset) -> tuple[str, ...]:
@@ -125,9 +145,20 @@ def _named(name: str) -> Board:
     return make_board(_of_cards(name, cards, built_in_rules()), rules)
 
 
-def _count_out(counts: Mapping[str, int], ruleset: Ruleset) -> list[str]:
+def _counts_in(text: str) -> Iterator[tuple[str, object]]:
+    for item in re.split(r"[,，、;；+]", text[:2000].strip(" {}[]")):
+        item = item.replace('"', "").replace("'", "").strip()
+        if found := _COUNT_FIRST.fullmatch(item):
+            yield found[2], found[1]
+        elif found := _COUNT_LAST.fullmatch(item):
+            yield found[1].rstrip(" =:：×*"), found[2]
+        elif item:
+            yield item, 1
+
+
+def _count_out(counts: Iterable[tuple[str, object]], ruleset: Ruleset) -> list[str]:
     cards = []
-    for role, count in counts.items():
+    for role, count in counts:
         cards += [_card(role, ruleset)] * whole_number(f"The count of {role}", count, 0, MAX_SEATS)
     return cards
 
@@ -141,6 +172,6 @@ def _of_cards(name: str, roles: Sequence[str], ruleset: Ruleset) -> Board:
             raise InputError(f"A board has at most one {role}, not {count}.")
     if ruleset.wolves.isdisjoint(cards):
         raise InputError("A board with no wolf is won at the deal. Add a werewolf.")
-    if ruleset.wolves.issuperset(cards):
+    if ruleset.wolf_team.issuperset(cards):
         raise InputError("A board with no good player is won at the deal. Add a villager.")
     return under(Board(name, cards, Settings(sheriff=len(cards) >= SEATS_FOR_A_SHERIFF)), ruleset)

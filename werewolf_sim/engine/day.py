@@ -4,40 +4,64 @@ from contextlib import suppress
 
 from werewolf_sim.engine.ballot import hold_ballot
 from werewolf_sim.engine.deaths import pass_badge_if_lost, settle
-from werewolf_sim.engine.election import elect_sheriff
-from werewolf_sim.engine.events import EVERYONE, DayBroke, NobodyExiled
+from werewolf_sim.engine.election import elect_sheriff, resume_election
+from werewolf_sim.engine.events import EVERYONE, Ballot, DayBroke, NobodyExiled, TieDrawn
 from werewolf_sim.engine.table import NightFalls, Script, Table, Wave
-from werewolf_sim.engine.talk import give_turns
+from werewolf_sim.engine.talk import give_turns, let_the_silenced_act
 
 
 def play_day(table: Table, night: Wave) -> Script[None]:
     table.tell(DayBroke(table.round, EVERYONE))
     table.unannounced = night
     with suppress(NightFalls):
-        if table.round == 1 and table.settings.sheriff and not table.result_after(night):
-            yield from elect_sheriff(table)
+        if table.settings.sheriff and table.round <= 2 and not table.result_after(night):
+            yield from (elect_sheriff if table.round == 1 else resume_election)(table)
         yield from settle(table, {})
-        if table.settings.discussion_rounds:
-            yield from table.talk.discuss(table, night)
+        yield from _discuss(table, night)
         yield from _vote_to_exile(table)
 
 
+def play_day_zero(table: Table) -> Script[None]:
+    table.phase = "day"
+    table.tell(DayBroke(table.round, EVERYONE))
+    with suppress(NightFalls):
+        yield from _discuss(table, {})
+
+
+def _discuss(table: Table, night: Wave) -> Script[None]:
+    if table.settings.discussion_rounds:
+        yield from table.talk.discuss(table, night)
+        yield from let_the_silenced_act(table)
+
+
 def _vote_to_exile(table: Table) -> Script[None]:
-    leaders = yield from hold_ballot(table, table.voters(), table.voters(), 1)
-    for ballot in range(2, table.settings.max_ballots + 1):
-        if len(leaders) < 2:
+    ballot = yield from hold_ballot(table, table.voters(), table.voters(), 1)
+    for number in range(2, table.settings.max_ballots + 1):
+        if len(tied := ballot.leaders) < 2:
             break
-        tied = leaders
         everyone_else = tuple(seat for seat in table.alive if seat not in tied)
-        yield from give_turns(table, tied if ballot == 2 else everyone_else, ballot)
+        yield from give_turns(table, tied if number == 2 else everyone_else, number)
         voters = tuple(
             seat for seat in table.voters() if table.settings.tied_players_vote or seat not in tied
         )
-        leaders = yield from hold_ballot(table, voters, table.living(tied), ballot)
+        ballot = yield from hold_ballot(table, voters, table.living(tied), number)
 
-    if len(leaders) != 1:
+    exiled = _voted_out(table, ballot)
+    if exiled is None:
         table.tell(NobodyExiled(table.round, EVERYONE))
-    elif (yield from table.players[leaders[0]].survives_exile(table)):
+    elif (yield from table.players[exiled].survives_exile(table)):
         yield from pass_badge_if_lost(table)
     else:
-        yield from settle(table, {leaders[0]: "exile"})
+        table.exiled[table.round] = exiled
+        yield from settle(table, {exiled: "exile"})
+
+
+def _voted_out(table: Table, ballot: Ballot) -> int | None:
+    leaders = ballot.leaders
+    if table.settings.exile_needs == "majority":
+        leaders = tuple(s for s in leaders if 2 * ballot.totals.get(s, 0) > len(table.alive))
+    if len(leaders) > 1 and table.settings.vote_tie == "draw":
+        drawn = table.draws.pick("exile", table.round, leaders)
+        table.tell(TieDrawn(table.round, ballot.audience, leaders, drawn))
+        return drawn
+    return leaders[0] if len(leaders) == 1 else None

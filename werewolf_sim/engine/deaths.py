@@ -4,6 +4,7 @@ from werewolf_sim.engine.actions import Action, on_each
 from werewolf_sim.engine.events import EVERYONE, MODERATOR, BadgePassed, Dawn, Died, Revealed
 from werewolf_sim.engine.speech import say
 from werewolf_sim.engine.table import Script, Table, Wave, Won
+from werewolf_sim.engine.winning import Result
 
 _LAST_WORDS = (Action("last_words"),)
 _WORDLESS = ("explode", "taken")
@@ -13,7 +14,7 @@ def settle(table: Table, wave: Wave) -> Script[None]:
     """Settle a wave and all that it sets off. A night not yet announced joins it."""
     speakers = yield from _fall(table, wave)
     yield from pass_badge_if_lost(table)
-    for seat in speakers:
+    for seat in speakers if table.settings.last_words else ():
         words = yield from table.ask(seat, "last_words", _LAST_WORDS)
         say(table, seat, words, "last_words", EVERYONE)
 
@@ -37,27 +38,45 @@ def pass_badge_if_lost(table: Table) -> Script[None]:
         table.tell(BadgePassed(table.round, EVERYONE, sheriff, heir))
 
 
-def _fall(table: Table, wave: Wave) -> Script[list[int]]:
+def _fall(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[int]]:
     """Kill a wave and let its dead use their powers. Returns who gets last words."""
-    by_night = _call_dawn(table)
+    is_dawn, by_night = table.unannounced is not None, _call_dawn(table)
     by_day = with_consequences(table, {s: cause for s, cause in wave.items() if s not in by_night})
     by_day = {seat: cause for seat, cause in by_day.items() if seat not in by_night}
     for seat, cause in by_day.items():
         table.tell(Died(table.round, EVERYONE, seat, cause))
     dead = by_night | by_day
+    result = table.result_after(dead)
+    defiant = _last_defenders(table, dead) if result and result.winner == "wolves" else []
     table.bury(dead)
     if table.settings.reveal_on_death:
         for seat in dead:
             table.tell(Revealed(table.round, EVERYONE, seat, table.roles[seat - 1]))
-    if dead and (result := table.result_after(dead)):
-        raise Won(result)
+    if result and not defiant:
+        turned = parting_shot and result.winner == "wolves" and not table.wolves
+        raise Won(Result("good", "no_wolves") if turned else result)
+    if is_dawn:
+        # Roles go in waking order, since seat order would hint at who holds them.
+        for role in sorted(table.players.values(), key=lambda role: (role.wakes or 0, role.name)):
+            role.at_dawn(table)
 
     speakers = list(by_night) if table.round == 1 else []
     speakers += [seat for seat, cause in by_day.items() if cause not in _WORDLESS]
-    for seat in sorted(dead):
-        if revenge := (yield from table.players[seat].on_death(table, dead[seat])):
-            speakers += yield from _fall(table, revenge)
+    for seat in sorted(dead, key=lambda seat: (seat not in defiant, seat)):
+        revenge = yield from table.players[seat].on_death(table, dead[seat])
+        if revenge or seat in defiant:
+            speakers += yield from _fall(table, revenge, seat in defiant)
     return speakers
+
+
+def _last_defenders(table: Table, dead: Wave) -> list[int]:
+    """Those without whose death the wolves would not have won, and who may still act."""
+    defenders = []
+    for seat, cause in dead.items():
+        if table.players[seat].acts_before_defeat(table, cause):
+            otherwise = table.result_after({other: dead[other] for other in dead if other != seat})
+            defenders += [] if otherwise and otherwise.winner == "wolves" else [seat]
+    return defenders
 
 
 def _call_dawn(table: Table) -> Wave:
@@ -70,7 +89,4 @@ def _call_dawn(table: Table) -> Wave:
     table.tell(Dawn(table.round, EVERYONE, tuple(night)))
     for seat, cause in night.items():
         table.tell(Died(table.round, MODERATOR, seat, cause))
-    # Roles go in waking order, since seat order would hint at who holds them.
-    for role in sorted(table.players.values(), key=lambda role: (role.wakes or 0, role.name)):
-        role.at_dawn(table)
     return night

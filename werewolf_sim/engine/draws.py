@@ -10,6 +10,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Rulings = Mapping[str, tuple[int, ...]]
+SPEAKER = "speaker"
 
 
 def derive(*parts: object) -> int:
@@ -57,6 +58,14 @@ class Draws:
         """True with the probability `chance`."""
         key = f"{purpose}/{round}"
         return bool(self._overrule(key, (int(derive(self.seed, key) < chance * 2**53),))[0])
+
+    def shuffle(self, purpose: str, round: int, seats: Sequence[int]) -> tuple[int, ...]:
+        key = f"{purpose}/{round}"
+        return self._overrule(key, tuple(shuffled(seats, self.seed, key)))
+
+    def next_speaker(self, round: int, turn: int, seats: Sequence[int]) -> int:
+        """Who gets a turn that several have an equal right to. A seat listed twice weighs double."""
+        return self.pick(f"{SPEAKER}/{turn}", round, seats)
 
     def speakers(self, stage: tuple[int, str, int, int], order: tuple[int, ...]) -> tuple[int, ...]:
         """The order of one round of talk. `stage` is its round, phase, ballot and turn."""

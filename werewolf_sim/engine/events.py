@@ -4,7 +4,7 @@ Stored runs hold these by kind and field name, so neither changes.
 """
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 from msgspec import Struct
@@ -29,6 +29,7 @@ class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="kind")
 
     round: int
     audience: Seats | None
+    _optional: ClassVar[tuple[str, ...]] = ()  # `to_dict` leaves these fields out while empty.
 
     @property
     def kind(self) -> str:
@@ -55,6 +56,9 @@ class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="kind")
 
     def to_dict(self) -> dict[str, Any]:
         fields = msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(self)))
+        for name in self._optional:
+            if not fields[name]:
+                del fields[name]
         return {"kind": self.kind, **fields}
 
 
@@ -72,6 +76,12 @@ class PackMet(Event, frozen=True, tag="pack"):
 
     def reveals(self, board: "Board") -> Revelations:
         return {seat: [role] for seat, role in zip(self.seats, self.roles, strict=True)}
+
+
+class Introduced(Event, frozen=True, tag="names"):
+    """The names that the players go by, in seat order."""
+
+    names: tuple[str, ...]
 
 
 class NightFell(Event, frozen=True, tag="night"):
@@ -92,6 +102,10 @@ class Stood(Event, frozen=True, tag="stand"):
 
 
 class Withdrew(Event, frozen=True, tag="withdraw"):
+    seats: Seats
+
+
+class ElectionResumed(Event, frozen=True, tag="election_resumed"):
     seats: Seats
 
 
@@ -146,10 +160,51 @@ class Speech(Event, frozen=True, tag="speech"):
     reads: tuple[Verdict, ...] = ()
     call: int | None = None
     cut: bool = False
+    saved: int | None = None
+    badge_plan: Seats = ()
+    _optional: ClassVar = ("saved", "badge_plan")
 
     @property
     def silent(self) -> bool:
-        return not (self.text or self.claim or self.checks or self.reads or self.call)
+        return not (self.text or self.has_statements)
+
+    @property
+    def has_statements(self) -> bool:
+        return bool(
+            self.claim or self.checks or self.reads or self.call or self.saved or self.badge_plan
+        )
+
+
+class Silenced(Event, frozen=True, tag="silenced"):
+    target: int
+
+
+class Voted(Event, frozen=True, tag="vote"):
+    """One vote, where it is told by itself. At night it is a wolf's vote for a victim."""
+
+    seat: int
+    phase: str
+    target: int | None
+
+
+class TargetDrawn(Event, frozen=True, tag="target_drawn"):
+    """A seat passed where it had to choose, so the moderator chose for it."""
+
+    seat: int
+    target: int
+
+
+class TieDrawn(Event, frozen=True, tag="tie_drawn"):
+    seats: Seats
+    target: int
+
+
+class ConcessionProposed(Event, frozen=True, tag="concede"):
+    seat: int
+
+
+class ConcessionFailed(Event, frozen=True, tag="no_concession"):
+    pass
 
 
 class Ballot(Event, frozen=True, tag="ballot"):
@@ -165,6 +220,7 @@ class Ballot(Event, frozen=True, tag="ballot"):
     sheriff: int | None
     leaders: Seats
     counts: tuple[tuple[int, float], ...] = ()
+    _optional: ClassVar = ("counts",)
 
     @property
     def totals(self) -> dict[int, float]:
@@ -180,10 +236,6 @@ class Ballot(Event, frozen=True, tag="ballot"):
 
     def phrase(self) -> str | None:
         return "ballot_election" if self.phase == "election" else None
-
-    def to_dict(self) -> dict[str, Any]:
-        fields = super().to_dict()
-        return fields if self.counts else {key: fields[key] for key in fields if key != "counts"}
 
 
 def plain_counts(votes: Choices, sheriff: int | None) -> dict[int, float]:
@@ -210,5 +262,7 @@ class GameOver(Event, frozen=True, tag="game_over"):
 
 FLOW_EVENTS: tuple[type[Event], ...] = (
     *(Dealt, PackMet, NightFell, Attacked, DayBroke, Stood, Withdrew, Elected, Dawn, Died),
-    *(Revealed, BadgePassed, TalkBegan, Speech, Ballot, NobodyExiled, GameOver),
+    *(Revealed, BadgePassed, TalkBegan, Speech, Ballot, NobodyExiled, GameOver, Introduced),
+    *(ElectionResumed, Silenced, Voted, TargetDrawn, TieDrawn),
+    *(ConcessionProposed, ConcessionFailed),
 )

@@ -49,7 +49,7 @@ class Game:
         made = make_board((deal or DEFAULT_BOARD) if board is None else board, rules, ruleset)
         draws = Draws(_checked_seed(seed))
         roles = draws.deal(made.cards) if deal is None else _checked_deal(deal, made)
-        self._begin(made, roles, draws)
+        self._begin(made, roles, draws, ())
 
     @property
     def board(self) -> Board:
@@ -76,7 +76,7 @@ class Game:
         if view is None:
             raise InputError(f"Seats run from 1 to {len(table.roles)}, not {brief(seat)}.")
         seat = int(seat)  # It may be one of numpy's integers.
-        question = self._question if seat in self.pending else None
+        question = self._questions[seat] if seat in self.pending else None
         return Observation(
             seat,
             table.roles[seat - 1],
@@ -96,11 +96,12 @@ class Game:
         if seat not in pending:
             why = "the game is over" if self.over else f"seats {list(pending)} are"
             raise IllegalActionError(f"Seat {brief(seat)} is not being asked: {why}.")
-        for listed in self._question.legal_actions:
+        question = self._questions[seat]
+        for listed in question.legal_actions:
             if listed is action:
                 break
         else:
-            action = accept(self._question, action, self._table.board)
+            action = accept(question, action, self._table.board)
         self._answers[int(seat)] = action
         if len(pending) == 1:
             self._advance()
@@ -111,23 +112,24 @@ class Game:
 
     def copy(self, *, seed: int | None = None) -> Self:
         """An independent game in the same position. A new `seed` changes its future draws alone."""
-        board, roles, old_seed, rulings, moves = self.__getstate__()
+        board, roles, old_seed, rulings, moves, names = self.__getstate__()
         if seed is not None:
             draws = self._table.draws
             rulings = draws.made | draws.overruled
         twin = object.__new__(type(self))
         new_seed = old_seed if seed is None else _checked_seed(seed)
-        twin.__setstate__((board, roles, new_seed, rulings, moves))
+        twin.__setstate__((board, roles, new_seed, rulings, moves, names))
         return twin
 
     def __getstate__(self) -> tuple[Any, ...]:
         # A running script cannot be copied, so a game is saved as its moves and replayed.
         draws = self._table.draws
-        return self.board, self.roles, draws.seed, draws.planned | draws.overruled, moves_of(self)
+        rulings = draws.planned | draws.overruled
+        return self.board, self.roles, draws.seed, rulings, moves_of(self), self._names
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        board, roles, seed, rulings, moves = state
-        self._begin(board, roles, Draws(seed, rulings))
+        board, roles, seed, rulings, moves, names = state
+        self._begin(board, roles, Draws(seed, rulings), names)
         for seat, action in moves:
             self.act(seat, action)
 
@@ -140,23 +142,26 @@ class Game:
 
         return game_html(transcript_of(self))
 
-    def _begin(self, board: Board, roles: tuple[str, ...], draws: Draws) -> None:
+    def _begin(
+        self, board: Board, roles: tuple[str, ...], draws: Draws, names: tuple[str, ...]
+    ) -> None:
+        self._names = names
         self._decisions: list[Decision] = []
         self._answers: dict[int, Action] = {}
         try:
             self._table = Table(board, roles, draws)
-            self._script = play_game(self._table)
-            self._asked, self._question = next(self._script)
+            self._script = play_game(self._table, names)
+            self._questions = next(self._script)
         except Exception as error:
             _blame_plugins(board, error)
             raise
-        self.pending, self.over, self.winner = self._asked, False, None
+        self.pending, self.over, self.winner = tuple(self._questions), False, None
 
     def _advance(self) -> None:
-        table, asked, answers = self._table, self._question, self._answers
+        table, answers = self._table, self._answers
         if len(answers) > 1:
-            answers = {seat: answers[seat] for seat in self._asked}
-        for seat in self._asked:
+            answers = {seat: answers[seat] for seat in self._questions}
+        for seat, asked in self._questions.items():
             self._decisions.append(
                 Decision(
                     table.round,
@@ -171,13 +176,13 @@ class Game:
             )
         self._answers = {}
         try:
-            self._asked, self._question = self._script.send(answers)
+            self._questions = self._script.send(answers)
         except StopIteration as end:
-            self._asked, self.over, self.winner = (), True, end.value
+            self._questions, self.over, self.winner = {}, True, end.value
         except Exception as error:
             _blame_plugins(table.board, error)
             raise
-        self.pending = self._asked
+        self.pending = tuple(self._questions)
 
 
 def _blame_plugins(board: Board, error: Exception) -> None:
@@ -205,10 +210,12 @@ def _checked_deal(deal: Sequence[str], board: Board) -> tuple[str, ...]:
     return roles
 
 
-def dealt_game(board: Board, roles: tuple[str, ...], draws: Draws) -> Game:
-    """A new game with the caller's roles and draws."""
+def dealt_game(
+    board: Board, roles: tuple[str, ...], draws: Draws, names: tuple[str, ...] = ()
+) -> Game:
+    """A new game with the caller's roles and draws, and perhaps a name for each player."""
     game = object.__new__(Game)
-    game._begin(board, roles, draws)
+    game._begin(board, roles, draws, names)
     return game
 
 

@@ -45,7 +45,7 @@ class Observation(Struct, frozen=True, gc=False):
 
     @property
     def checks(self) -> dict[int, str]:
-        """The seer's own results: "wolf" or "good" by seat."""
+        """The seer's own results by seat: "wolf" or "good", or a role if he learns roles."""
         return {check.target: check.verdict for check in self._seen("check")}
 
     @property

@@ -37,6 +37,7 @@ class Role(Part):
     `group` says whether he is in the pack, and which of the good players must all die for the
     wolves to win. `side` is whom he wins with, and `seen_as` is how a check sees him; both follow
     the group unless they are given. `wakes` is his place in the night's order, where the pack is 20.
+    Only a wolf can be exempt from the pack's attack, since the pack sees whom it may name.
     """
 
     group: ClassVar[Literal["wolf", "god", "villager"]] = "god"
@@ -44,6 +45,7 @@ class Role(Part):
     seen_as: ClassVar[Literal["wolf", "good"] | None] = None
     wakes: ClassVar[int | None] = None
     repeatable: ClassVar[bool] = False
+    may_be_attacked: ClassVar[bool] = True
     aliases: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, seat: int) -> None:
@@ -53,8 +55,12 @@ class Role(Part):
         """Called in the waking order, while he lives."""
         yield from ()
 
+    def at_opening(self, table: Table, night: Night) -> Script[None]:
+        """Called in place of `at_night` on a first night that the setting `opening` has changed."""
+        yield from ()
+
     def at_dawn(self, table: Table) -> None:
-        """Called once the night's dead have been named, also if he is dead."""
+        """Called once the night's dead have been named and buried, also if he is dead."""
 
     def instead_of_speaking(self, table: Table) -> tuple[Action, ...]:
         """What he may do in place of a speech in the election or the day."""
@@ -82,6 +88,10 @@ class Role(Part):
         yield from ()
         return {}
 
+    def acts_before_defeat(self, table: Table, cause: str) -> bool:
+        """Whether `on_death` is called even though his death gives the wolves the win."""
+        return False
+
     def choose(self, table: Table, verb: str, seats: Iterable[int]) -> Script[int | None]:
         """Ask him to aim `verb` at one of `seats`. Returns None if he passes."""
         kind = table.ruleset.verbs[verb].question
@@ -108,7 +118,13 @@ class Voting(Part):
         self, table: Table, voters: Seats, candidates: Seats, ballot: int
     ) -> Script[Choices]:
         """Each voter's choice. By default all vote at once, and nobody sees a vote meanwhile."""
-        answers = yield from table.ask_together(voters, "vote", on_each("vote", candidates), ballot)
+        anyone = on_each("vote", candidates)
+
+        def options(voter: int) -> tuple[Action, ...]:
+            return tuple([vote for vote in anyone if vote.target != voter])
+
+        offered = anyone if table.settings.self_vote else options
+        answers = yield from table.ask_together(voters, "vote", offered, ballot)
         return tuple([(seat, answer.target) for seat, answer in answers.items()])
 
     def leaders(self, table: Table, counts: Mapping[int, float]) -> Seats:

@@ -56,6 +56,8 @@ class PublicState:
         self.nights: list[tuple[int, ...]] = []  # Each night's dead.
         self.proofs: list[Proof] = []
         self.ballots: list[ev.Ballot] = []
+        self.open_votes: dict[int, int | None] = {}  # Those cast so far in a ballot held in turn.
+        self.silenced: set[int] = set()
         self.heirs: dict[int, int | None] = {}  # Who got the badge from each sheriff.
         self.speakers: tuple[int, ...] = ()  # The order of the latest round of talk.
         self.day_speeches: dict[int, ev.Speech] = {}  # Each seat's latest, election aside.
@@ -64,6 +66,8 @@ class PublicState:
         # Both are in the order spoken, and a repetition is not listed again.
         self.claims: dict[int, list[str]] = {}
         self.reports: dict[int, dict[int, list[str]]] = {}
+        self.saves: dict[int, int] = {}  # Whom each seat last said that it saved.
+        self.badge_plans: dict[int, tuple[int, ...]] = {}  # Each seat's latest.
 
     @classmethod
     def after(cls, events: Iterable[ev.Event], board: Board) -> Self:
@@ -79,12 +83,14 @@ class PublicState:
         if type(event) is ev.Speech:
             self._hear(event)
         elif type(event) is ev.NightFell:
-            self.round = event.round
+            self.round, self.silenced = event.round, set()
         elif type(event) is ev.TalkBegan:
             self.speakers = event.seats
         elif type(event) is ev.Ballot:
             self.ballots.append(event)
+            self.open_votes = {}
         elif type(event) is ev.Dawn:
+            self.speakers = ()
             self.nights.append(event.seats)
             for seat in event.seats:
                 self._bury(Death(seat, event.round, None))
@@ -94,6 +100,10 @@ class PublicState:
             self.sheriff = event.seat
         elif type(event) is ev.BadgePassed:
             self.sheriff = self.heirs[event.seat] = event.target
+        elif type(event) is ev.Voted:
+            self.open_votes[event.seat] = event.target
+        elif type(event) is ev.Silenced:
+            self.silenced.add(event.target)
         elif type(event) is not ev.DayBroke:
             self.proofs += proofs_in(event, self.board)
 
@@ -116,6 +126,10 @@ class PublicState:
         for check in speech.checks:
             verdicts = self.reports.setdefault(seat, {}).setdefault(check.seat, [])
             _add_if_changed(verdicts, check.verdict)
+        if speech.saved:
+            self.saves[seat] = speech.saved
+        if speech.badge_plan:
+            self.badge_plans[seat] = speech.badge_plan
 
     def _bury(self, death: Death) -> None:
         self.deaths.append(death)

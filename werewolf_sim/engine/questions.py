@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from werewolf_sim.engine.actions import Action, Belief, Verdict, describe
 from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.spelling import chance, seat_number
+from werewolf_sim.engine.spelling import chance, seat_number, whole_number
 from werewolf_sim.errors import IllegalActionError, InputError, brief
 
 MAX_STATEMENTS = 100
+LONGEST_BADGE_PLAN = 2
 SPEECHES = ("speak", "last_words")
 
 
@@ -18,7 +19,8 @@ class Question(Struct, frozen=True, gc=False):
     """What a seat is being asked.
 
     `kind` is "link", "kill", "peek", "guard", "check", "potion", "stand", "withdraw", "order",
-    "speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words", or one of a plug-in's.
+    "speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words", "bid", "concede",
+    "silence", "charm", or one of a plug-in's.
     `phase` is "night", "election" or "day". `ballot` numbers a vote or the talk before it, and
     `turn` a round of talk.
     """
@@ -40,6 +42,11 @@ class Question(Struct, frozen=True, gc=False):
         return self.legal_actions[self.kind in SPEECHES : -1]
 
 
+def is_compulsory(kind: str, board: Board) -> bool:
+    """Whether a pass on this kind of question gives way to a drawn target."""
+    return not board.settings.may_pass and kind in board.ruleset.compulsory
+
+
 def accept(question: Question, action: Action, board: Board) -> Action:
     """`action` in its one clean, immutable form. Raises IllegalActionError if it is not legal."""
     if not isinstance(action, Action):
@@ -57,10 +64,13 @@ def accept(question: Question, action: Action, board: Board) -> Action:
             board.ruleset.role_named(action.claim) if stated and action.claim is not None else None,
             _verdicts("checks", action.checks, board) if stated and action.checks else (),
             _verdicts("reads", action.reads, board) if stated and action.reads else (),
-            seat_number("call", action.call, seats) if stated and action.call is not None else None,
+            _seat("call", action.call, seats) if stated else None,
             _text("reasoning", action.reasoning) if action.reasoning else "",
             _beliefs(action.beliefs, seats) if action.beliefs else (),
             _text("fallback", action.fallback) if action.fallback else None,
+            _seat("saved", action.saved, seats) if stated else None,
+            _badge_plan(action.badge_plan, seats) if stated and action.badge_plan else (),
+            listed.amount,
         )
     except InputError as error:
         raise IllegalActionError(str(error)) from None
@@ -72,9 +82,10 @@ def _listed_form(question: Question, action: Action, board: Board) -> Action:
         targets = targets.tolist()
     bare = Action(
         action.action,
-        None if action.target is None else seat_number("target", action.target, seats),
-        _seats(targets, seats) if targets else (),
+        _seat("target", action.target, seats),
+        tuple(sorted(_seats("targets", targets, seats))) if targets else (),
         action.direction,
+        amount=None if action.amount is None else whole_number("amount", action.amount, 0, 10**9),
     )
     if bare in question.legal_actions:
         return bare
@@ -88,8 +99,19 @@ def _listed_form(question: Question, action: Action, board: Board) -> Action:
     raise InputError(f"{problem}. Legal now: {describe(question.legal_actions)}.")
 
 
-def _seats(targets: object, seats: int) -> tuple[int, ...]:
-    return tuple(sorted(seat_number("targets", seat, seats) for seat in _items("targets", targets)))
+def _seat(what: str, value: object, seats: int) -> int | None:
+    return None if value is None else seat_number(what, value, seats)
+
+
+def _seats(what: str, values: object, seats: int) -> list[int]:
+    return [seat_number(what, seat, seats) for seat in _items(what, values)]
+
+
+def _badge_plan(values: object, seats: int) -> tuple[int, ...]:
+    plan = _seats("badge_plan", values, seats)
+    if len(plan) > LONGEST_BADGE_PLAN or len(set(plan)) < len(plan):
+        raise InputError(f"badge_plan must be one seat or two different ones, not {brief(values)}.")
+    return tuple(plan)
 
 
 def _text(what: str, text: object) -> str:
@@ -103,7 +125,7 @@ def _text(what: str, text: object) -> str:
 
 def _items(what: str, items: object) -> Iterable[Any]:
     if not isinstance(items, (list, tuple)) or len(items) > MAX_STATEMENTS:
-        kind = {"targets": "seats", "beliefs": "Beliefs"}.get(what, "Verdicts")
+        kind = {"checks": "Verdicts", "reads": "Verdicts", "beliefs": "Beliefs"}.get(what, "seats")
         raise InputError(
             f"{what} must be a list of at most {MAX_STATEMENTS} {kind}, not {brief(items)}."
         )

@@ -29,9 +29,8 @@ def playable(board: Board, ruleset: Ruleset) -> Board:
 
 def retrace(transcript: Transcript) -> Iterator[tuple[Game, Decision | None]]:
     """The game just before each decision, and then at the end with None. It is one Game object."""
-    game = dealt_game(
-        transcript.board, transcript.roles, Draws(transcript.seed, transcript.rulings)
-    )
+    draws = Draws(transcript.seed, transcript.rulings)
+    game = dealt_game(transcript.board, transcript.roles, draws, transcript.names)
     checked = _check_events(game, transcript, 0)
     for number, decision in enumerate(transcript.decisions, 1):
         if checked != decision.after and checked < len(transcript.events):

@@ -48,6 +48,7 @@ class Ruleset:
         self.votings = _named("ballot protocol", self.parts, Voting)
         verbs = (*FLOW_VERBS, *(verb for part in self.parts for verb in part.verbs))
         self.verbs = _unique("action", ((verb.name, verb) for verb in verbs))
+        self.compulsory = frozenset(verb.question for verb in verbs if verb.compulsory)
         events = (*FLOW_EVENTS, *(event for part in self.parts for event in part.events))
         self.events = _unique("event", ((str(e.__struct_config__.tag), e) for e in events))
 
@@ -63,6 +64,13 @@ class Ruleset:
             frozenset(name for name in self.roles if self.sides[name] == "good") - self.wolves
         )
         self.gods = frozenset(name for name in self.good if self.roles[name].group == "god")
+        # How each role counts toward a win. An outsider is neither in the pack nor on the good side.
+        self.groups = MappingProxyType(
+            {
+                name: role.group if name in self.good | self.wolves else "outsider"
+                for name, role in roles
+            }
+        )
         # Whom the wolves' agent plays: the pack, and any role that wins with it from outside.
         self.wolf_team = self.wolves | {name for name, role in roles if role.side == "wolves"}
         usual = ("good", "wolves", "lovers")

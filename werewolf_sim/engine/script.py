@@ -1,20 +1,25 @@
 """The moderator's script for a whole game."""
 
-from werewolf_sim.engine.day import play_day
-from werewolf_sim.engine.events import EVERYONE, Dealt, GameOver, PackMet
-from werewolf_sim.engine.night import play_night
+from werewolf_sim.engine.day import play_day, play_day_zero
+from werewolf_sim.engine.events import EVERYONE, Dealt, GameOver, Introduced, PackMet
+from werewolf_sim.engine.night import play_night, play_night_zero
 from werewolf_sim.engine.table import Script, Table, Won
 from werewolf_sim.engine.winning import Result
 
 
-def play_game(table: Table) -> Script[str]:
+def play_game(table: Table, names: tuple[str, ...]) -> Script[str]:
     """Returns the winner."""
+    if names:
+        table.tell(Introduced(0, EVERYONE, names))
     for seat, role in enumerate(table.roles, 1):
         table.tell(Dealt(0, (seat,), seat, role))
     table.tell(PackMet(0, table.wolves, table.wolves, table.roles_of(table.wolves)))
 
     result = Result("draw", "max_rounds")
     try:
+        if table.settings.opening == "day_zero":
+            yield from play_night_zero(table)
+            yield from play_day_zero(table)
         while table.round < table.settings.max_rounds:
             table.round += 1
             night = yield from play_night(table)

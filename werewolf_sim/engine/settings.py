@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, get_args, get_type_hints
 
+import msgspec
 from msgspec import Struct, structs
 
 from werewolf_sim.engine.ruleset import Ruleset
@@ -11,6 +12,7 @@ from werewolf_sim.errors import InputError
 
 MAX_ROUNDS = 100
 MAX_TEXT = 100_000
+MAX_TURNS = 1000
 
 
 class Settings(Struct, frozen=True, kw_only=True, gc=False):
@@ -21,7 +23,7 @@ class Settings(Struct, frozen=True, kw_only=True, gc=False):
     wolf_majority: Literal["off", "parity", "outnumber"] = "off"
     max_rounds: int = 20
     wolf_talk: int = 1
-    wolf_kill: Literal["plurality", "unanimous"] = "plurality"
+    wolf_kill: Literal["plurality", "unanimous", "drawn_wolf", "in_turn"] = "plurality"
     peek_risk: float = 0.25
     witch_told: Literal["always", "with_antidote"] = "always"
     witch_self_save: Literal["first_night", "never", "always"] = "first_night"
@@ -35,6 +37,27 @@ class Settings(Struct, frozen=True, kw_only=True, gc=False):
     explode: Literal["own_turn", "any_time", "never"] = "own_turn"
     talk_order: str = "seats"
     ballots: str = "shown"
+    opening: Literal["night", "day_zero", "scripted"] = "night"
+    kill_targets: Literal["any", "good"] = "any"
+    kill_tie: Literal["draw", "none"] = "draw"
+    guard_self: bool = True
+    guard_repeat: bool = False
+    guard_told: bool = False
+    seer_learns: Literal["side", "role"] = "side"
+    seer_repeat: bool = True
+    bid_turns: int = 8
+    pass_ends_talk: bool = False
+    last_words: bool = True
+    self_vote: bool = True
+    may_pass: bool = True
+    exile_needs: Literal["plurality", "majority"] = "plurality"
+    vote_tie: Literal["none", "draw"] = "none"
+    runoff_voters: Literal["same", "all_but_tied"] = "same"
+    election_ballots: int = 2
+    explosions_to_lose_badge: int = 1
+    concede: bool = False
+    last_hunter_shoots: bool = False
+    cupid_side: Literal["good", "follows_pair", "third_if_any_wolf"] = "good"
 
 
 _TYPES = get_type_hints(Settings)
@@ -44,7 +67,30 @@ _RANGES = {
     "discussion_rounds": (0, 10),
     "speech_limit": (1, MAX_TEXT),
     "max_ballots": (1, 3),
+    "bid_turns": (0, MAX_TURNS),
+    "election_ballots": (2, 3),
+    "explosions_to_lose_badge": (1, 2),
 }
+
+
+def unusual(settings: Settings, usual: Settings | None = None) -> dict[str, object]:
+    """The settings that differ from `usual`, or else from the defaults."""
+    defaults = structs.asdict(usual or Settings())
+    return {
+        name: value for name, value in structs.asdict(settings).items() if value != defaults[name]
+    }
+
+
+def choices_of(name: str) -> tuple[object, ...]:
+    """Every value of a setting that has a short, fixed list of them."""
+    if _TYPES[name] is int:
+        return tuple(range(_RANGES[name][0], _RANGES[name][1] + 1))
+    return (True, False) if _TYPES[name] is bool else get_args(_TYPES[name])
+
+
+def as_typed(name: str, value: object) -> str:
+    """A setting as it is written in an experiment file."""
+    return f"{name} = {msgspec.json.encode(value).decode()}"
 
 
 def amended(settings: Settings, rules: Mapping[str, object], ruleset: Ruleset) -> Settings:

@@ -20,5 +20,12 @@ def say(table: Table, seat: int, action: Action, phase: str, audience: Seats | N
             action.reads,
             action.call,
             len(action.text) > limit,
+            action.saved,
+            action.badge_plan,
         )
     )
+
+
+def has_finished(table: Table, action: Action) -> bool:
+    """Whether a speaker has given up his later turns. An unusable reply costs just the one."""
+    return table.settings.pass_ends_talk and action.action == "pass" and not action.fallback

@@ -3,12 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Real
 
 from werewolf_sim.errors import InputError, brief, unknown
 
 _SEAT = re.compile(r"(?:player|seat|p|no\.?|#|玩家)?_?#?(\d{1,9})_?(?:号|號|号玩家|号位)?")
 _CHINESE_SEAT = re.compile(r"([一二]?十)?([一二三四五六七八九])?号(?:玩家)?")
+_MENTION = re.compile(
+    r"(?<![\d第])(?<!day )(?<!night )(?<!round )(?<!turn )(?<!\d\.)\d{1,2}(?![\d%]|\.\d)"
+    r"|[一二三四五六七八九十]{1,3}号"
+)
 
 
 def fold(name: object) -> str:
@@ -73,3 +78,12 @@ def seat_number(what: str, value: object, seats: int) -> int:
             tens = {None: 0, "十": 10, "一十": 10, "二十": 20}[match[1]]
             value = tens + "零一二三四五六七八九".index(match[2] or "零")
     return whole_number(what, value, 1, seats)
+
+
+def seats_mentioned(text: str) -> set[int]:
+    """The numbers in a speech that may be seats. "Day 2" and "50%" are not."""
+    seats = set()
+    for word in set(_MENTION.findall(unicodedata.normalize("NFKC", text).lower())):
+        with suppress(InputError):
+            seats.add(seat_number("seat", word, 99))
+    return seats

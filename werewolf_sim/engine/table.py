@@ -1,18 +1,19 @@
 """The state of one game, and how the moderator's script asks and tells."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 from werewolf_sim.engine import winning
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws
-from werewolf_sim.engine.events import Event, Seats
-from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.events import EVERYONE, Event, Seats, Silenced, TargetDrawn
+from werewolf_sim.engine.questions import Question, is_compulsory
 
 T = TypeVar("T")
-# A script yields one question for some seats, and is sent their answers once all have answered.
-Script = Generator[tuple[Seats, Question], dict[int, Action], T]
+# A script yields a question for each of some seats, and is sent the answers once all are in.
+Script = Generator[dict[int, Question], dict[int, Action], T]
+Options = tuple[Action, ...]
 Wave = dict[int, str]  # The seats that die together, each with its cause of death.
 
 
@@ -30,8 +31,8 @@ class NightFalls(Exception):  # noqa: N818
 class Table:
     """One game as the moderator sees it, and what a role or protocol acts on.
 
-    `round`, `phase`, `alive`, `sheriff` and `voteless` are public, so they change only as told.
-    `roles` and `sides` are in seat order, and `wolves` is the living pack.
+    `round`, `phase`, `alive`, `sheriff`, `voteless` and `silenced` are public, so they change only
+    as told. `roles` and `sides` are in seat order, and `wolves` is the living pack.
     """
 
     def __init__(self, board: Board, roles: tuple[str, ...], draws: Draws) -> None:
@@ -42,11 +43,15 @@ class Table:
         self.talk = ruleset.talks[self.settings.talk_order]()
         self.voting = ruleset.votings[self.settings.ballots]()
         self.sides = [ruleset.sides[role] for role in roles]
+        self._groups: list[str | None] = [ruleset.groups[role] for role in roles]
         self.round = 0
         self.phase = "night"
         self.alive: Seats = tuple(self.players)
         self.sheriff: int | None = None
+        self.candidates: Seats = ()  # Those still standing in an election that is not over.
+        self.exiled: dict[int, int] = {}  # By round.
         self.voteless: set[int] = set()
+        self.silenced: set[int] = set()
         self.wolves: Seats = tuple([s for s in self.alive if roles[s - 1] in ruleset.wolves])
         self.unannounced: Wave | None = None  # The night's deaths, until dawn is called.
         self.events: list[Event] = []
@@ -66,20 +71,45 @@ class Table:
                     self.sides[seat - 1] = side
 
     def ask(
-        self, seat: int, kind: str, options: tuple[Action, ...], ballot: int = 1, turn: int = 1
+        self, seat: int, kind: str, options: Options, ballot: int = 1, turn: int = 1
     ) -> Script[Action]:
         """Ask one seat, unless all it could do is pass."""
         if not options:
             return PASS
-        return (yield (seat,), Question(kind, self.phase, (*options, PASS), ballot, turn))[seat]
+        question = Question(kind, self.phase, (*options, PASS), ballot, turn)
+        answer = (yield {seat: question})[seat]
+        return answer if self.settings.may_pass else self._compel(seat, question, answer)
 
     def ask_together(
-        self, seats: Seats, kind: str, options: tuple[Action, ...], ballot: int = 1, turn: int = 1
+        self,
+        seats: Seats,
+        kind: str,
+        options: Options | Callable[[int], Options],
+        ballot: int = 1,
+        turn: int = 1,
     ) -> Script[dict[int, Action]]:
-        """Ask several seats a sealed question. The answers come in seat order."""
-        if not (seats and options):
-            return {}
-        return (yield seats, Question(kind, self.phase, (*options, PASS), ballot, turn))
+        """Ask several seats a sealed question. `options` may be a function of the seat."""
+
+        def question(own: Options) -> Question:
+            return Question(kind, self.phase, (*own, PASS), ballot, turn)
+
+        if callable(options):
+            questions = {seat: question(own) for seat in seats if (own := options(seat))}
+        else:
+            questions = dict.fromkeys(seats, question(options)) if options else {}
+        answers = (yield questions) if questions else {}
+        if self.settings.may_pass:
+            return answers
+        return {seat: self._compel(seat, questions[seat], answers[seat]) for seat in answers}
+
+    def silence(self, seat: int) -> None:
+        """Announce that a seat has no turn in today's talk. It keeps its powers and its vote."""
+        self.silenced.add(seat)
+        self.tell(Silenced(self.round, EVERYONE, seat))
+
+    def change_side(self, seat: int, side: str) -> None:
+        """Move a seat to another side, without telling it. It then counts in no group."""
+        self.sides[seat - 1], self._groups[seat - 1] = side, None
 
     def others(self, seat: int | None) -> Seats:
         """The living, but for `seat`."""
@@ -109,4 +139,16 @@ class Table:
 
     def result_after(self, wave: Wave) -> winning.Result | None:
         survivors = [seat for seat in self.alive if seat not in wave]
-        return winning.result(self.roles, self.sides, survivors, self.settings, self.ruleset)
+        return winning.result(self._groups, self.sides, survivors, self.settings)
+
+    def _compel(self, seat: int, question: Question, answer: Action) -> Action:
+        """The answer, or a drawn target in place of a pass that the rules do not allow."""
+        if answer.action != "pass" or not is_compulsory(question.kind, self.board):
+            return answer
+        by_target = {option.target: option for option in question.options if option.target}
+        if not by_target:
+            return answer
+        purpose = f"{question.kind}/{seat}/{question.phase}/{question.ballot}/{question.turn}"
+        target = self.draws.pick(purpose, self.round, list(by_target))
+        self.tell(TargetDrawn(self.round, (seat,), seat, target))
+        return by_target[target]

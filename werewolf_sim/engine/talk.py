@@ -3,65 +3,58 @@
 from werewolf_sim.engine.actions import SPEAK, Action
 from werewolf_sim.engine.deaths import settle
 from werewolf_sim.engine.events import EVERYONE, Seats, TalkBegan
-from werewolf_sim.engine.parts import Talk
-from werewolf_sim.engine.speech import say
-from werewolf_sim.engine.table import NightFalls, Script, Table, Wave
-
-_ORDERS = (Action("order", direction="up"), Action("order", direction="down"))
+from werewolf_sim.engine.pack import concession_open_to, propose_to_concede
+from werewolf_sim.engine.speech import has_finished, say
+from werewolf_sim.engine.table import NightFalls, Script, Table
 
 
-class RoundTheTable(Talk):
-    """All speak in seat order: from a drawn seat, or as the sheriff directs."""
+def give_turns(
+    table: Table, speakers: Seats, ballot: int = 1, turn: int = 1, *, announce: bool = True
+) -> Script[set[int]]:
+    """Give a turn to each of `speakers` who is alive and not silenced.
 
-    name = "seats"
-    words = {
-        "en": {
-            "rule": "Each living player speaks "
-            '{{ "once" if rules.discussion_rounds == 1 else rules.discussion_rounds ~ " times" }}, in turn.'
-        },
-        "zh": {"rule": "存活玩家依次发言，共{{ rules.discussion_rounds }}轮。"},
-    }
-
-    def discuss(self, table: Table, night: Wave) -> Script[None]:
-        order = yield from self._speaking_order(table, night)
-        for turn in range(1, table.settings.discussion_rounds + 1):
-            yield from give_turns(table, table.living(order), turn=turn)
-
-    def _speaking_order(self, table: Table, night: Wave) -> Script[Seats]:
-        size, sheriff = len(table.roles), table.sheriff
-        if sheriff is None:
-            first = table.alive.index(table.draws.pick("first_speaker", table.round, table.alive))
-            return table.alive[first:] + table.alive[:first]
-        step = -1 if (yield from table.ask(sheriff, "order", _ORDERS)).direction == "down" else 1
-        beside = next(iter(night)) if len(night) == 1 else sheriff
-        return (*sorted(table.others(sheriff), key=lambda s: (s - beside) * step % size), sheriff)
-
-
-def give_turns(table: Table, speakers: Seats, ballot: int = 1, turn: int = 1) -> Script[None]:
-    """Give each of `speakers` who still lives a turn. A day's calls must differ in `turn`."""
-    phase = table.phase
+    A day's calls must differ in `turn`. Returns those who want no more turns today, which a pass
+    means under the setting `pass_ends_talk`.
+    """
+    phase, finished = table.phase, set()
+    if table.silenced:
+        speakers = tuple(seat for seat in speakers if seat not in table.silenced)
     order = table.draws.speakers((table.round, phase, ballot, turn), speakers)
-    if order:
+    if order and announce:
         table.tell(TalkBegan(table.round, EVERYONE, phase, ballot, turn, order))
     for seat in order:
         if seat not in table.alive:
             continue
         options = (SPEAK, *table.players[seat].instead_of_speaking(table))
-        action = yield from table.ask(seat, "speak", options, ballot, turn)
+        concession = concession_open_to(table, seat) if table.settings.concede else ()
+        action = yield from table.ask(seat, "speak", options + concession, ballot, turn)
+        if action.action == "concede":
+            yield from propose_to_concede(table, seat)
+            action = yield from table.ask(seat, "speak", options, ballot, turn)
         if action.action in ("speak", "pass"):
             say(table, seat, action, phase, EVERYONE)
+            if has_finished(table, action):
+                finished.add(seat)
         else:
             yield from _use_power(table, seat, action)
         if table.settings.explode == "any_time":
-            yield from _let_wolves_interrupt(table, ballot, turn)
+            yield from let_interrupt(table, table.wolves, ballot, turn)
+    return finished
 
 
-def _let_wolves_interrupt(table: Table, ballot: int, turn: int) -> Script[None]:
-    for seat in table.wolves:
-        options = table.players[seat].instead_of_speaking(table)
+def let_interrupt(table: Table, seats: Seats, ballot: int = 1, turn: int = 1) -> Script[None]:
+    """Offer each seat, in secret, the powers that it could use in place of a speech."""
+    for seat in seats:
+        options = table.players[seat].instead_of_speaking(table) if seat in table.alive else ()
         action = yield from table.ask(seat, "interrupt", options, ballot, turn)
         if action.action != "pass":
             yield from _use_power(table, seat, action)
+
+
+def let_the_silenced_act(table: Table) -> Script[None]:
+    """The silenced have no turn in which to use a power, so they get a chance after the talk."""
+    already_asked = table.wolves if table.settings.explode == "any_time" else ()
+    yield from let_interrupt(table, tuple(sorted(table.silenced.difference(already_asked))))
 
 
 def _use_power(table: Table, seat: int, action: Action) -> Script[None]:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.events import Event, GameOver
+from werewolf_sim.engine.events import Event, GameOver, Introduced
 from werewolf_sim.engine.ruleset import RULES_VERSION
 
 
@@ -40,6 +40,11 @@ class Transcript(Struct, frozen=True):
     def winner(self) -> str | None:
         last = self.events[-1]
         return last.winner if isinstance(last, GameOver) else None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that the players went by, if they had any."""
+        return self.events[0].names if isinstance(self.events[0], Introduced) else ()
 
     @property
     def rounds(self) -> int:

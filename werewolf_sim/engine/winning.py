@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.settings import Settings
 
 
@@ -15,31 +14,32 @@ class Result(NamedTuple):
 
 
 def result(
-    roles: Sequence[str],
-    sides: Sequence[str],
-    alive: Collection[int],
-    settings: Settings,
-    ruleset: Ruleset,
+    groups: Sequence[str | None], sides: Sequence[str], alive: Collection[int], settings: Settings
 ) -> Result | None:
-    """The result if only `alive` live, or None if the game goes on. The lists are in seat order."""
+    """The result if only `alive` live, or None if the game goes on.
+
+    The lists are in seat order. A group is "wolf", "god", "villager" or "outsider", or None for a
+    player who is not counted at all.
+    """
     # While a third side has a member alive, nobody else can win. It wins when only it is left.
     living_sides = {sides[seat - 1] for seat in alive}
     if third := living_sides - {"good", "wolves"}:
         side = min(third)
         return Result(side, f"{side}_alone") if len(living_sides) == 1 else None
 
-    good = [roles[seat - 1] for seat in alive if roles[seat - 1] in ruleset.good]
-    wolves, gods = sum([roles[seat - 1] in ruleset.wolves for seat in alive]), ruleset.gods
+    living = [groups[seat - 1] for seat in alive]
+    wolves, gods, villagers = living.count("wolf"), living.count("god"), living.count("villager")
     # The wolves' conditions come first: they win a wave that meets both sides' (狼刀在先).
-    if not good:
+    if not gods + villagers:
         return Result("wolves", "no_good")
     if settings.win == "side":
-        if gods.issuperset(good) and not (ruleset.good - gods).isdisjoint(roles):
+        if not villagers and "villager" in groups:
             return Result("wolves", "no_villagers")
-        if gods.isdisjoint(good) and not gods.isdisjoint(roles):
+        if not gods and "god" in groups:
             return Result("wolves", "no_gods")
-    if settings.wolf_majority == "parity" and wolves >= len(good):
+    humans = gods + villagers + living.count("outsider")
+    if settings.wolf_majority == "parity" and wolves >= humans:
         return Result("wolves", "parity")
-    if settings.wolf_majority == "outnumber" and wolves > len(good):
+    if settings.wolf_majority == "outnumber" and wolves > humans:
         return Result("wolves", "outnumber")
     return None if wolves else Result("good", "no_wolves")

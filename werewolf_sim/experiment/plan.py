@@ -63,6 +63,13 @@ class Plan:
                     f"{one} and {other} have the same model, keys and {self.language} "
                     "prompts, so they can differ only by chance."
                 )
+        for name, entrant in self.roster.items():
+            board = self.schedule.board
+            if entrant.spec.templates and (unstated := entrant.prompter.unstated_settings(board)):
+                yield (
+                    f"The rules.j2 of {name} never uses {', '.join(unstated)}, which this board "
+                    "changes. Check that it tells the model the rules that are played."
+                )
         per_deal = len(self.schedule.slots)
         if left_over := self.games % per_deal:
             yield (

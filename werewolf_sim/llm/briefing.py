@@ -1,10 +1,13 @@
 """The values that the prompt templates can use, all taken from one seat's observation."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.public import Proof, PublicState
+from werewolf_sim.engine.questions import is_compulsory
 from werewolf_sim.wording.narrator import Narrator
 
 
@@ -15,6 +18,7 @@ def table_summary(observation: Observation) -> dict[str, Any]:
     order = state.speakers if speaking and observation.seat in state.speakers else ()
     later = order[order.index(observation.seat) + 1 :] if order else ()
     proofs = [state.proof_of(seat) for seat in sorted({proof.seat for proof in state.proofs})]
+    stating = {*state.claims, *state.reports, *state.saves, *state.badge_plans}
     return {
         "round": observation.round,
         "phase": observation.phase,
@@ -23,7 +27,8 @@ def table_summary(observation: Observation) -> dict[str, Any]:
         "dead": [death._asdict() for death in state.deaths],
         "peaceful": [round for round, dead in enumerate(state.nights, 1) if not dead],
         "flipped": next((proof.seat for proof in state.proofs if proof.how == "flip"), None),
-        "claims": [_claims_of(seat, state) for seat in sorted(state.claims | state.reports)],
+        "silenced": sorted(state.silenced.intersection(state.alive)),
+        "claims": [_claims_of(seat, state) for seat in sorted(stating)],
         "proofs": [_by_side(proof) for proof in proofs if proof],
         "ballots": [
             {"round": b.round, "phase": b.phase, "number": b.ballot, "voters": b.voters_by_target()}
@@ -52,6 +57,8 @@ def _claims_of(seat: int, state: PublicState) -> dict[str, Any]:
             for verdict in dict.fromkeys(verdicts)
             if accuses(verdict) != accuses(verdicts[-1])
         ],
+        "saved": state.saves.get(seat),
+        "badge_plan": state.badge_plans.get(seat, ()),
         "proven": truths == {True},
         "disproven": truths == {False},
     }
@@ -74,24 +81,42 @@ def own_position(observation: Observation) -> dict[str, Any]:
         "seat": observation.seat,
         "my_role": observation.role,
         "side": side,
+        "in_pack": observation.is_wolf,
         "lover": observation.lover,
         "potions": observation.potions,
     }
 
 
+def secret_facts(events: Iterable[ev.Event]) -> Iterator[tuple[ev.Event, str | None]]:
+    """Each secret event but the seat's own card, with "night" or "day", or None at the deal."""
+    phase = None
+    for event in events:
+        if isinstance(event, ev.NightFell | ev.DayBroke):
+            phase = event.kind
+        elif event.audience is not None and not isinstance(event, ev.Dealt):
+            yield event, phase
+
+
 def legal_lines(observation: Observation, narrator: Narrator) -> list[str]:
     """One line for each kind of legal action, with its name in quotes."""
-    assert observation.question is not None
+    question, board = observation.question, observation.board
+    assert question is not None
     phrases, passes = narrator.phrases["actions"], narrator.phrases["passes"]
     groups: dict[tuple[str, bool], set[int]] = {}
-    for action in observation.legal_actions:
-        if action.action != "pass":
-            seats = (action.target,) if action.target else action.targets
-            groups.setdefault((action.action, bool(seats)), set()).update(seats)
+    for action in observation.legal_actions[:-1]:
+        seats = (action.target,) if action.target else action.targets
+        choices = groups.setdefault((action.action, bool(seats)), set())
+        choices.update(seats if action.amount is None else (action.amount,))
     lines = []
     for (verb, aimed), choices in groups.items():
-        takes = observation.board.ruleset.verbs[verb].takes or "plain"
+        takes = board.ruleset.verbs[verb].takes or "plain"
         usual = phrases["plain" if takes == "target" and not aimed else takes]
         phrase = phrases.get(f"{verb}_target" if aimed else verb, usual)
         lines.append(phrase.format(action=verb, choices=", ".join(map(str, sorted(choices)))))
-    return [*lines, passes.get(observation.question.kind, passes["default"])]
+    if is_compulsory(question.kind, board):
+        return lines
+    in_discussion = (
+        question.kind == "speak" and question.phase != "election" and question.ballot == 1
+    )
+    key = "speak_for_good" if in_discussion and board.settings.pass_ends_talk else question.kind
+    return [*lines, passes.get(key, passes["default"])]

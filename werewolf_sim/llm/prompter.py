@@ -15,10 +15,11 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.boards import Board, parts_in_play
+from werewolf_sim.engine.boards import Board, parts_in_play, statements_in_play
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.parts import PACK_WAKES, Part, Role, Talk
-from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.engine.settings import unusual
 from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
 from werewolf_sim.llm import briefing
@@ -28,6 +29,12 @@ from werewolf_sim.llm.tokens import Messages
 from werewolf_sim.wording import safe
 from werewolf_sim.wording.narrator import Narrator
 from werewolf_sim.wording.phrasebook import built_in_folder, key_of, load_phrases
+
+_SECTIONS = ("before_the_pack", "after_the_pack", "talk_and_ballot", "by_day")
+_FIRST_PARTS = (
+    *("white_wolf_king", "wolf_king", "seer", "witch", "hunter", "guard", "idiot", "cupid"),
+    *("little_girl", "knight", "seats", "shown"),
+)
 
 
 class Prompter:
@@ -94,9 +101,8 @@ class Prompter:
         )
         values["notes"] = [safe.for_prompt(note) for note in notes]
         values["facts"] = [
-            {"round": event.round, "line": self._line(event)}
-            for event in _kept(observation, rounds_left_out)
-            if event.audience is not None and not isinstance(event, ev.Dealt)
+            {"round": event.round, "phase": phase, "line": self._line(event)}
+            for event, phase in briefing.secret_facts(_kept(observation, rounds_left_out))
         ]
         parts = [
             self.record(observation, rounds_left_out),
@@ -146,36 +152,42 @@ class Prompter:
             if event.audience is None:
                 heading = isinstance(event, ev.NightFell | ev.DayBroke)
                 lines.append("## " + self._line(event) if heading else self._line(event))
-                if heading and event.round <= rounds_left_out and isinstance(event, ev.DayBroke):
+                if isinstance(event, ev.DayBroke) and _is_left_out(event, rounds_left_out):
                     lines.append(self.narrator.phrases["speeches"]["left_out"])
         return self._render("record.j2", {"record": "\n".join(lines)})
 
-    def _render_system(self, board: Board) -> str:
-        values, sections = (
-            self._values(board),
-            ("before_the_pack", "after_the_pack", "talk_and_ballot", "by_day"),
-        )
-        part_rules: dict[str, list[str]] = {section: [] for section in sections}
+    def rules(self, board: Board) -> str:
+        values = self._values(board)
+        part_rules: dict[str, list[str]] = {section: [] for section in _SECTIONS}
         unstated = []
-        for part in sorted(
-            parts_in_play(board), key=lambda part: getattr(part, "wakes", None) or 0
-        ):
+        for part in sorted(parts_in_play(board), key=lambda p: getattr(p, "wakes", None) or 0):
             key = key_of(part)
-            rule = (
-                self._render(f"rules.{key}", values)
-                if key in self.narrator.phrases["rules"]
-                else ""
-            )
+            has_rule = key in self.narrator.phrases["rules"]
+            rule = self._render(f"rules.{key}", values) if has_rule else ""
             if not rule or (issubclass(part, Talk) and not board.settings.discussion_rounds):
                 continue
             part_rules[_section_of(part)].append(rule)
             # A template that spells out each rule, as those of version 1.0 do, knows no later part.
-            if not any(
-                word in self._sources["rules.j2"] for word in ("part_rules", f'"{part.name}"')
-            ):
-                unstated += [f"- {rule}"] * (part not in built_in_rules().parts)
-        rules = self._render("rules.j2", values | {"part_rules": part_rules})
-        return "\n".join([rules, *unstated]) + "\n\n" + self._render("reply.j2", values)
+            source = self._sources["rules.j2"]
+            if not ("part_rules" in source or f'"{part.name}"' in source):
+                unstated += [f"- {rule}"] * (part.name not in _FIRST_PARTS)
+        return "\n".join([self._render("rules.j2", values | {"part_rules": part_rules}), *unstated])
+
+    def unstated_settings(self, board: Board) -> list[str]:
+        """The board's unusual settings that the built-in rules state and these templates never use."""
+        built_in = Prompter(self._language, ModelOptions(), self._ruleset)
+        usual, own = (each._rule_sources() for each in (built_in, self))
+        return [
+            name for name in unusual(board.settings) if f"rules.{name}" in usual and name not in own
+        ]
+
+    def _rule_sources(self) -> str:
+        source = self._sources["rules.j2"]
+        parts = self.narrator.phrases["rules"].values() if "part_rules" in source else ()
+        return "\n".join([source, *parts])
+
+    def _render_system(self, board: Board) -> str:
+        return self.rules(board) + "\n\n" + self._render("reply.j2", self._values(board))
 
     def _values(self, board: Board) -> dict[str, Any]:
         return {
@@ -187,6 +199,7 @@ class Prompter:
                 for card in board.counts
                 if card not in board.ruleset.good | board.ruleset.wolves
             },
+            "statements": statements_in_play(board),
             "has_gods": not board.ruleset.gods.isdisjoint(board.cards),
             "phrases": self.narrator.phrases,
             "role": self.narrator.role,
@@ -218,7 +231,12 @@ def _section_of(part: type[Part]) -> str:
 
 def _kept(observation: Observation, rounds_left_out: int) -> list[ev.Event]:
     events = observation.events
-    return [e for e in events if e.round > rounds_left_out or type(e) is not ev.Speech]
+    return [e for e in events if type(e) is not ev.Speech or not _is_left_out(e, rounds_left_out)]
+
+
+def _is_left_out(event: ev.Event, rounds_left_out: int) -> bool:
+    """Day 0 goes with round 1."""
+    return max(event.round, 1) <= rounds_left_out
 
 
 def difference(old: str, new: str) -> str:

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.boards import Board, verbs_in_play
-from werewolf_sim.engine.questions import SPEECHES, Question
+from werewolf_sim.engine.boards import Board, statements_in_play, verbs_in_play
+from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN, SPEECHES, Question, is_compulsory
 
 Schema = dict[str, Any]
 LONGEST_REASONING = 1000  # In characters. The prompt states it.
@@ -23,6 +23,7 @@ def fixed_schema(board: Board, reasoning: bool, beliefs: bool) -> Schema:
         "target": seat,
         **({"targets": _array(seat)} if "targets" in takes else {}),
         **({"direction": _choice(["up", "down"])} if "direction" in takes else {}),
+        **({"amount": {"type": "integer"}} if "amount" in takes else {}),
         "text": {"type": "string"},
     }
     fields: Schema = {"reasoning": {"type": "string"}} if reasoning else {}
@@ -35,7 +36,7 @@ def fixed_schema(board: Board, reasoning: bool, beliefs: bool) -> Schema:
 
 def question_schema(board: Board, question: Question, reasoning: bool, beliefs: bool) -> Schema:
     """A schema that holds a local model to this question's actions, and to a finite length."""
-    legal = question.legal_actions
+    legal = question.options if is_compulsory(question.kind, board) else question.legal_actions
     by_verb = [
         [action for action in legal if action.action == verb]
         for verb in dict.fromkeys(action.action for action in legal)
@@ -68,6 +69,8 @@ def _move(
         fields["targets"] = _array(seat) | {"minItems": 2, "maxItems": 2}
     if any(action.direction for action in legal):
         fields["direction"] = _choice(["up", "down"])
+    if amounts := sorted({action.amount for action in legal if action.amount is not None}):
+        fields["amount"] = _choice(amounts)
     if any(action.action in SPEECHES for action in legal):
         fields["text"] = _string(board.settings.speech_limit)
         fields |= _statements(board, seat, bounded)
@@ -75,14 +78,14 @@ def _move(
 
 
 def _statements(board: Board, seat: Schema, bounds: Schema) -> Schema:
-    if not board.settings.statements:
-        return {}
     roles = list(board.counts)
     verdicts = (
         _array(_object({"seat": seat, "verdict": _choice(["wolf", "good", *roles])})) | bounds
     )
     fields = {"claim": _choice(roles), "checks": verdicts, "reads": verdicts, "call": seat}
-    return {name: _nullable(schema) for name, schema in fields.items()}
+    plan = _array(seat) | ({"maxItems": LONGEST_BADGE_PLAN} if bounds else {})
+    fields |= {"saved": seat, "badge_plan": plan}
+    return {name: _nullable(fields[name]) for name in statements_in_play(board)}
 
 
 def _belief(seat: Schema) -> Schema:

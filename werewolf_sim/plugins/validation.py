@@ -15,7 +15,7 @@ from werewolf_sim.wording.phrasebook import LANGUAGES, OWN_WORDS, blanks_in, loa
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _RESERVED = ("wolf", "good", "draw")
-_SCRIPTS = ("at_night", "survives_exile", "on_death", "discuss", "collect")
+_SCRIPTS = ("at_night", "at_opening", "survives_exile", "on_death", "discuss", "collect")
 
 
 def check_part(part: type[Part]) -> None:
@@ -32,7 +32,9 @@ def check_part(part: type[Part]) -> None:
             'class Cursed(Event, tag="curse").'
         )
     for verb in part.verbs:
-        _check_choice(f"{verb.name}'s takes", verb.takes, ("target", "targets", "direction"))
+        _check_choice(
+            f"{verb.name}'s takes", verb.takes, ("target", "targets", "direction", "amount")
+        )
         _check_choice(f"{verb.name}'s intent", verb.intent, ("harm", "protect", "inspect"))
     if issubclass(part, Role):
         _check_role(part)
@@ -76,6 +78,11 @@ def _check_role(role: type[Role]) -> None:
         )
     if not _is_tuple_of(role.aliases, lambda alias: isinstance(alias, str)):
         raise InputError(f'{role.__name__}.aliases must be a tuple such as ("crow",).')
+    if not (role.may_be_attacked or role.group == "wolf"):
+        raise InputError(
+            f"{role.__name__}.may_be_attacked can be False only for a wolf, or the pack would see "
+            "who holds the card. Call night.protect(self.seat) in at_night instead."
+        )
     if role.at_night is not Role.at_night and not isinstance(role.wakes, int):
         raise InputError(
             f"{role.__name__} has at_night but never wakes. Give it a place in the night, such as "

@@ -48,7 +48,7 @@ class Archive:
     def add(self, game: Judged) -> None:
         transcript, meta = game.transcript, self._meta
         assert transcript is not None
-        deal_key, number = _deal_key(transcript), len(self._stored) + 1
+        deal_key, number = game.deal_key or _deal_key(transcript), len(self._stored) + 1
         deal = self._deals.setdefault(deal_key, len(self._deals) + 1)
         packed = pack_game(number, deal, deal_key, game.agents, transcript, str(game.id))
         if (key := (deal_key, packed.row.label, packed.row.seats)) in self._stored:
@@ -73,4 +73,5 @@ def _deal_key(transcript: Transcript) -> int:
 
 def _is_in_chinese(transcript: Transcript) -> bool:
     text = "".join(event.text for event in transcript.events if isinstance(event, Speech))
-    return sum("一" <= char <= "鿿" for char in text) * 3 > len(text)
+    han, kana = (sum(low <= char <= high for char in text) for low, high in ("一鿿", "ぁヿ"))
+    return han * 3 > len(text) and han > kana * 10

@@ -6,22 +6,27 @@ from typing import Any
 import msgspec
 
 from werewolf_sim.engine.actions import PASS
-from werewolf_sim.engine.boards import BOARDS, make_board
+from werewolf_sim.engine.boards import make_board
+from werewolf_sim.engine.draws import SPEAKER
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.engine.settings import unusual
 from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.records.record import stage_of
 from werewolf_sim.roles.little_girl import Peeked
 
 
-def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[str, Any]:
+def to_record(
+    transcript: Transcript, id: str, agents: Sequence[str], deal_key: int | None = None
+) -> dict[str, Any]:
     peeks = {event.round: event for event in transcript.events if isinstance(event, Peeked)}
     decisions = [
         _entry(decision, peeks, transcript.board.ruleset)
         for decision in transcript.decisions
-        # A missing decision is a pass, but silent turns fix the order of talk, and the last
-        # decision says how far the game went.
+        # A missing decision is a pass, but silent turns fix the order of talk, a missing answer
+        # to a concession is a yes, and the last decision says how far the game went.
         if decision.action != PASS
-        or decision.question == "speak"
+        or decision.question in ("speak", "concede")
         or decision is transcript.decisions[-1]
     ]
     board = transcript.board
@@ -29,10 +34,13 @@ def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[st
     defaults = [
         make_board(b, None, board.ruleset) for b in (board.cards, record.get("board", board.cards))
     ]
-    rules = {
-        name: value
-        for name, value in msgspec.structs.asdict(board.settings).items()
-        if any(value != getattr(default.settings, name) for default in defaults)
+    rules = unusual(board.settings, defaults[0].settings) | unusual(
+        board.settings, defaults[1].settings
+    )
+    optional = {
+        "player_names": list(transcript.names),
+        "stated_draws": _stated_draws(transcript),
+        "deal_key": deal_key,
     }
     return record | {
         "roles": list(transcript.roles),
@@ -40,8 +48,19 @@ def to_record(transcript: Transcript, id: str, agents: Sequence[str]) -> dict[st
         "seed": transcript.seed,
         "agents": list(agents),
         "winner": transcript.winner,
+        **{key: value for key, value in optional.items() if value},
         "decisions": decisions,
     }
+
+
+def _stated_draws(transcript: Transcript) -> list[dict[str, Any]]:
+    """The draws that neither the seed nor the decisions would give."""
+    draws = []
+    for key, seats in transcript.rulings.items():
+        purpose, _, round = key.rpartition("/")
+        if purpose.partition("/")[0] not in ("talk", SPEAKER, "caught", "saw"):
+            draws.append({"round": int(round), "draw": purpose, "seat": seats[0]})
+    return draws
 
 
 def _entry(decision: Decision, peeks: dict[int, Peeked], ruleset: Ruleset) -> dict[str, Any]:

@@ -10,18 +10,29 @@ from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board, make_board
 from werewolf_sim.engine.game import MAX_SEED, Game
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
-from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT
+from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT, MAX_TURNS
 from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
 from werewolf_sim.errors import InputError, brief, unknown
 
 MAX_DECISIONS = 100_000
 MAX_NAME = 200
-MAX_TURNS = 1000
-_RECORD_KEYS = ("id", "roles", "rules", "decisions", "seed", "board", "agents", "winner")
+_RECORD_KEYS = (
+    "id",
+    "roles",
+    "rules",
+    "decisions",
+    "seed",
+    "board",
+    "agents",
+    "winner",
+    "player_names",
+    "stated_draws",
+    "deal_key",
+)
 _PLACE_KEYS = ("round", "seat", "phase", "ballot", "turn", "question", "caught", "saw")
 _DECISION_KEYS = (*_PLACE_KEYS, *Action.__struct_fields__)
 _PHASES = ("day", "election", "night")
-_STAGED = ("speak", "interrupt", "vote")
+_STAGED = ("speak", "interrupt", "vote", "bid")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +65,9 @@ class Record:
     last_round: int
     agents: tuple[str, ...]
     stated_winner: str | None
+    names: tuple[str, ...]
+    stated_draws: dict[str, int]  # The seat drawn, by the key that `Draws` gives the draw.
+    deal_key: int | None
 
 
 def record_id(data: object, default: str) -> str | int:
@@ -67,7 +81,10 @@ def record_id(data: object, default: str) -> str | int:
     return default if given is None else _printable(given)
 
 
-def parse_record(data: object, ruleset: Ruleset | None = None) -> Record:
+def parse_record(
+    data: object, ruleset: Ruleset | None = None, overrides: Mapping[str, object] | None = None
+) -> Record:
+    """`overrides` are settings that take the place of the record's own."""
     fields = _fields(data, _RECORD_KEYS, "record")
     roles, decisions = fields.get("roles"), fields.get("decisions")
     if not isinstance(roles, list) or not isinstance(decisions, list):
@@ -77,6 +94,10 @@ def parse_record(data: object, ruleset: Ruleset | None = None) -> Record:
     rules = fields.get("rules") or {}
     if not isinstance(rules, dict):
         raise InputError(f'"rules" must be an object such as {{"win": "all"}}, not {brief(rules)}.')
+    replaced = {fold(name) for name in overrides or ()}
+    rules = {name: rules[name] for name in rules if fold(name) not in replaced} | dict(
+        overrides or {}
+    )
     board = make_board(fields.get("board") or roles, rules, ruleset)
 
     entries, last_round = [], 0
@@ -88,19 +109,43 @@ def parse_record(data: object, ruleset: Ruleset | None = None) -> Record:
         last_round = max(last_round, entry.round)
         entries.append(entry)
 
-    agents = fields.get("agents") or ["human"] * board.size
-    if not isinstance(agents, list) or len(agents) != board.size:
-        raise InputError(f'"agents" must name who held each of the {board.size} seats.')
-    winner = fields.get("winner")
+    winner, deal_key = fields.get("winner"), fields.get("deal_key")
     return Record(
         board,
         Game(board, deal=roles).roles,
         whole_number("seed", fields.get("seed") or 0, -MAX_SEED, MAX_SEED),
         entries,
         last_round,
-        tuple(map(_printable, agents)),
+        _for_each_seat("agents", fields, board) or ("human",) * board.size,
         one_of("winner", winner, board.ruleset.results) if winner else None,
+        _for_each_seat("player_names", fields, board),
+        _stated_draws(fields.get("stated_draws") or [], board),
+        None if deal_key is None else whole_number("deal_key", deal_key, -MAX_SEED, MAX_SEED),
     )
+
+
+def _for_each_seat(key: str, fields: dict[str, Any], board: Board) -> tuple[str, ...]:
+    names = fields.get(key) or []
+    if not isinstance(names, list) or len(names) not in (0, board.size):
+        raise InputError(f'"{key}" must name who held each of the {board.size} seats.')
+    return tuple(map(_printable, names))
+
+
+def _stated_draws(items: object, board: Board) -> dict[str, int]:
+    shape = InputError(
+        '"stated_draws" must be a list such as [{"round": 2, "draw": "exile", "seat": 5}].'
+    )
+    if not isinstance(items, list):
+        raise shape
+    draws = {}
+    for item in items:
+        fields = _fields(item, ("round", "draw", "seat"), "stated draw")
+        if len(fields) < 3:
+            raise shape
+        round = whole_number("The round of a draw", fields["round"], 0, MAX_ROUNDS)
+        key = f"{_printable(fields['draw']).strip().lower()}/{round}"
+        draws[key] = seat_number("The seat drawn", fields["seat"], board.size)
+    return draws
 
 
 def _printable(name: object) -> str:
@@ -130,12 +175,15 @@ def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
     verbs = board.ruleset.verbs
     verb = one_of("action", fields["action"], verbs)
     takes = verbs[verb].takes
-    passes = verb == "pass" or (takes in ("target", "targets") and fields.get(takes, 0) is None)
+    passes = verb == "pass" or (
+        takes in ("target", "targets", "amount") and fields.get(takes, 0) is None
+    )
     if not passes and takes not in (None, "text") and takes not in fields and verb != "explode":
         raise InputError(f'{verb} needs its "{takes}". Write null for a pass.')
 
     question = verbs[verb].question
-    if fields.get("question") is not None and verb in ("pass", "explode"):
+    replaces_a_speech = question == "speak" and verb != "speak"
+    if fields.get("question") is not None and (verb == "pass" or replaces_a_speech):
         question = one_of("question", fields["question"], questions_of(board.ruleset))
     seat = None
     try:
@@ -149,7 +197,7 @@ def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
         question = ""
     return Entry(
         number,
-        whole_number("round", fields["round"], 1, MAX_ROUNDS),
+        whole_number("round", fields["round"], 0, MAX_ROUNDS),
         seat,
         question,
         _stage(question, fields),
@@ -161,7 +209,8 @@ def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
 
 @cache
 def questions_of(ruleset: Ruleset) -> tuple[str, ...]:
-    return ("interrupt", *dict.fromkeys(v.question for v in ruleset.verbs.values() if v.question))
+    own = dict.fromkeys(verb.question for verb in ruleset.verbs.values() if verb.question)
+    return ("interrupt", "concede", *own)
 
 
 def stage_of(question: str, phase: str, ballot: int, turn: int) -> tuple[str, int, int] | None:
@@ -190,7 +239,8 @@ def _action(verb: str, fields: dict[str, Any], board: Board) -> Action:
     given = {k: v for k, v in fields.items() if k in Action.__struct_fields__ and v is not None}
     given["action"] = verb
     if verb == "pass":
-        given = {k: v for k, v in given.items() if k not in ("target", "targets", "direction")}
+        arguments = ("target", "targets", "direction", "amount")
+        given = {key: value for key, value in given.items() if key not in arguments}
     for key in ("text", "reasoning"):
         if isinstance(given.get(key), str) and len(given[key]) > 10 * MAX_TEXT:
             raise InputError(f"{key} is over the limit of {10 * MAX_TEXT:,} characters.")
@@ -198,6 +248,8 @@ def _action(verb: str, fields: dict[str, Any], board: Board) -> Action:
         given["target"] = seat_number("target", given["target"], board.size)
     if "direction" in given and verb in built_in_rules().verbs:
         given["direction"] = one_of("direction", given["direction"], ("up", "down"))
+    if isinstance(given.get("badge_plan"), int | str):
+        given["badge_plan"] = [given["badge_plan"]] if given["badge_plan"] else []
     if given.get("claim") == "":
         del given["claim"]
     for key in ("checks", "reads", "beliefs"):

@@ -2,7 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +14,8 @@ from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.input_files import check_nesting, read_text, too_deep
-from werewolf_sim.records import fanlang, makto
-from werewolf_sim.records.record import parse_record, record_id
+from werewolf_sim.records import aiwolf, fanlang, makto
+from werewolf_sim.records.record import Record, parse_record, record_id
 from werewolf_sim.records.referee import referee
 
 MAX_FILE_BYTES = 256 * 1024**2
@@ -28,19 +31,29 @@ class Judged(NamedTuple):
     error: str | None
     transcript: Transcript | None = None
     agents: tuple[str, ...] = ()
+    deal_key: int | None = None
+
+
+@dataclass
+class _AIWolfLog:
+    text: str
 
 
 def judge_all(
-    paths: Iterable[Path], language: str = "zh", ruleset: Ruleset | None = None
+    paths: Iterable[Path],
+    language: str = "zh",
+    ruleset: Ruleset | None = None,
+    rules: Mapping[str, object] | None = None,
 ) -> Iterator[Judged]:
-    """Referee every game found. One that is faulty does not stop the others."""
+    """Referee every game found, with `rules` over its own. A faulty one does not stop the others."""
+    parse = partial(parse_record, ruleset=ruleset, overrides=rules)
     for path in paths:
         files = _files_in(path, language) if path.is_dir() else [path]
         if not files:
-            yield Judged(str(path), f"{path} holds no .json or .jsonl file.")
+            yield Judged(str(path), f"{path} holds no .json or .jsonl file, and no AIWolf log.")
         for file in files:
             try:
-                yield from _judge_file(file, ruleset)
+                yield from _judge_file(file, parse)
             except InputError as error:
                 yield Judged(str(file), str(error))
 
@@ -48,7 +61,7 @@ def judge_all(
 def _files_in(folder: Path, language: str) -> list[Path]:
     by_folder: dict[Path, list[Path]] = {}
     for path in sorted(folder.rglob("*"), key=_natural):
-        if path.suffix.lower() in (".json", ".jsonl") and path.is_file() and path.name[0] != ".":
+        if path.is_file() and path.name[0] != "." and _may_hold_games(path):
             by_folder.setdefault(path.parent, []).append(path)
     found = []
     for files in by_folder.values():
@@ -60,24 +73,34 @@ def _files_in(folder: Path, language: str) -> list[Path]:
     return found
 
 
+def _may_hold_games(path: Path) -> bool:
+    if path.suffix.lower() == ".log":  # Most logs are not games.
+        with suppress(InputError):
+            return aiwolf.recognises(read_text(path, MAX_FILE_BYTES))
+    return path.suffix.lower() in (".json", ".jsonl")
+
+
 def _natural(path: Path) -> list[str]:
     return [
         part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", path.as_posix())
     ]
 
 
-def _judge_file(path: Path, ruleset: Ruleset | None) -> Iterator[Judged]:
-    count = 0
-    for value in _json_values(read_text(path, MAX_FILE_BYTES), path):
+def _judge_file(path: Path, parse: Callable[[object], Record]) -> Iterator[Judged]:
+    text, count = read_text(path, MAX_FILE_BYTES), 0
+    values: Iterable[Any] = (
+        [_AIWolfLog(text)] if aiwolf.recognises(text) else _json_values(text, path)
+    )
+    for value in values:
         several = isinstance(value, list) and not makto.recognises(value)
         for item in value if several else [value]:
             count += 1
-            yield _judge(item, path, f"{path.name}#{count}", ruleset)
+            yield _judge(item, path, f"{path.name}#{count}", parse)
     if not count:
         raise InputError(f"{path} holds no record.")
 
 
-def _judge(data: Any, path: Path, id: str | int, ruleset: Ruleset | None) -> Judged:
+def _judge(data: Any, path: Path, id: str | int, parse: Callable[[object], Record]) -> Judged:
     dead = None
     try:
         if isinstance(data, InputError):
@@ -85,19 +108,22 @@ def _judge(data: Any, path: Path, id: str | int, ruleset: Ruleset | None) -> Jud
         id = record_id(data, str(id))
         check_nesting(data, "The record")
         try:
-            if makto.recognises(data):
-                id, data = (
-                    "/".join(["makto", *path.resolve().parent.parts[1:][-4:]]),
-                    makto.convert(data),
-                )
+            if isinstance(data, _AIWolfLog):
+                id = f"aiwolf/{path.resolve().parent.name}/{path.stem}"
+                data, dead = aiwolf.convert(data.text)
+            elif makto.recognises(data):
+                id = "/".join(["makto", *path.resolve().parent.parts[1:][-4:]])
+                data = makto.convert(data)
             elif fanlang.recognises(data):
                 id = f"fanlang9/{path.stem}"
                 data, dead = fanlang.convert(data), fanlang.stated_dead(data)
         except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
+            cause = error if isinstance(error, ValueError) else repr(error)
             raise InputError(
-                f"{path} is not laid out like the published files of its data set: {error!r}."
+                f"{path} is not laid out like the published files of its data set: "
+                f"{str(cause).rstrip('.')}."
             ) from None
-        record = parse_record(data, ruleset)
+        record = parse(data)
     except InputError as error:
         return Judged(id, str(error))
 
@@ -105,7 +131,7 @@ def _judge(data: Any, path: Path, id: str | int, ruleset: Ruleset | None) -> Jud
     died = {event.seat for event in transcript.events if isinstance(event, Died)}
     if not problem and dead not in (None, died):
         problem = f"The file's dead are {sorted(dead or ())}, but by its decisions {sorted(died)}."
-    return Judged(id, problem, transcript, record.agents)
+    return Judged(id, problem, transcript, record.agents, record.deal_key)
 
 
 def _json_values(text: str, path: Path) -> Iterator[Any]:

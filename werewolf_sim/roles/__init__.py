@@ -1,18 +1,21 @@
 """The built-in roles, one file each. They use the same interface as plug-ins."""
 
-from werewolf_sim.engine.ballot import ShownBallots
-from werewolf_sim.engine.talk import RoundTheTable
+from werewolf_sim.protocols import ballots, bidding, free_talk, rounds
 from werewolf_sim.roles.cupid import Cupid
 from werewolf_sim.roles.guard import Guard
 from werewolf_sim.roles.hunter import Hunter
 from werewolf_sim.roles.idiot import Idiot
 from werewolf_sim.roles.knight import Knight
 from werewolf_sim.roles.little_girl import LittleGirl
+from werewolf_sim.roles.medium import Medium
+from werewolf_sim.roles.possessed import Possessed
 from werewolf_sim.roles.seer import Seer
+from werewolf_sim.roles.silencing_elder import SilencingElder
 from werewolf_sim.roles.villager import Villager
 from werewolf_sim.roles.werewolf import Werewolf
 from werewolf_sim.roles.white_wolf_king import WhiteWolfKing
 from werewolf_sim.roles.witch import Witch
+from werewolf_sim.roles.wolf_beauty import WolfBeauty
 from werewolf_sim.roles.wolf_king import WolfKing
 
 # The order of the roles fixes what each seed deals, so a new one must not reorder the others.
@@ -20,6 +23,8 @@ BUILT_IN_PARTS = (
     Werewolf,
     WhiteWolfKing,
     WolfKing,
+    WolfBeauty,
+    Possessed,
     Seer,
     Witch,
     Hunter,
@@ -28,7 +33,16 @@ BUILT_IN_PARTS = (
     Cupid,
     LittleGirl,
     Knight,
+    Medium,
+    SilencingElder,
     Villager,
-    RoundTheTable,
-    ShownBallots,
+    rounds.RoundTheTable,
+    bidding.Bidding,
+    rounds.RotatingStart,
+    rounds.ShuffledEachRound,
+    rounds.ShuffledEachDay,
+    free_talk.FreeTalk,
+    ballots.ShownBallots,
+    ballots.HiddenBallots,
+    ballots.BallotsInTurn,
 )

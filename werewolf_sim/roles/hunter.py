@@ -43,7 +43,10 @@ class Hunter(Role):
         "en": {
             "name": "hunter",
             "rule": 'The hunter may shoot one player as he dies, unless he dies of poison{{ " or '
-            'heartbreak" if "cupid" in cards }}, or his death ends the game.',
+            'heartbreak" if "cupid" in cards or "wolf_beauty" in cards }}'
+            "{% if rules.last_hunter_shoots %}. If his death would give the wolves the win, he "
+            "shoots first, and the good side wins if no wolf is then left"
+            "{% else %}, or his death ends the game{% endif %}.",
             "advice": "Stay hidden until you are about to be exiled, then claim. Shoot a likely wolf; "
             "a blind shot usually hits a good player.",
             "questions": {"shoot": "You are dying. Decide whether to shoot someone."},
@@ -56,7 +59,9 @@ class Hunter(Role):
         "zh": {
             "name": "猎人",
             "rule": "猎人出局时可以开枪带走一名玩家；"
-            '被毒死{{ "、殉情" if "cupid" in cards }}或游戏已经结束时不能开枪。',
+            '被毒死{{ "、殉情" if "cupid" in cards or "wolf_beauty" in cards }}'
+            "{% if rules.last_hunter_shoots %}时不能开枪。若他的出局会让狼人获胜，他先开枪，"
+            "此后场上无狼则好人获胜{% else %}或游戏已经结束时不能开枪{% endif %}。",
             "advice": "先藏好身份，快被抗推时再拍。枪口对准狼面最大的人，盲带多半会带走好人。",
             "questions": {"shoot": "你已出局。请决定是否开枪。"},
             "passes": {"shoot": '"pass"：不开枪'},
@@ -67,6 +72,11 @@ class Hunter(Role):
             "proofs": {"shot": "开过枪"},
         },
     }
+
+    def acts_before_defeat(self, table: Table, cause: str) -> bool:
+        return (
+            table.settings.last_hunter_shoots and self.group != "wolf" and cause not in _DISARMING
+        )
 
     def on_death(self, table: Table, cause: str) -> Script[Wave]:
         target = yield from self.choose(table, "shoot", () if cause in _DISARMING else table.alive)

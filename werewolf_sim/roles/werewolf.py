@@ -31,7 +31,16 @@ class Werewolf(Role):
     name = "werewolf"
     group = "wolf"
     repeatable = True
-    aliases: ClassVar[tuple[str, ...]] = ("狼", "普狼", "小狼", "wolf", "werewolves", "wolves")
+    aliases: ClassVar[tuple[str, ...]] = (
+        "狼",
+        "普狼",
+        "小狼",
+        "wolf",
+        "werewolves",
+        "wolves",
+        "mafioso",
+        "人狼",
+    )
     verbs: ClassVar[tuple[Verb, ...]] = (
         Verb(
             "explode",

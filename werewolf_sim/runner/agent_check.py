@@ -12,8 +12,9 @@ from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.agents.llm import LLMAgent
 from werewolf_sim.agents.random_agent import RandomAgent
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.boards import BOARDS, Board, BoardLike, make_board
+from werewolf_sim.engine.boards import Board, BoardLike, make_board
 from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, InputError, WerewolfError

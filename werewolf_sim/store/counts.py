@@ -10,9 +10,10 @@ from werewolf_sim.roles.hunter import Shot
 from werewolf_sim.roles.little_girl import GirlCaught
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Poisoned
+from werewolf_sim.store.truth import kept_badge_plan, really_saved
 
 # Raise it when a count changes. Older runs are then recounted as they are read.
-COUNTS_VERSION = 1
+COUNTS_VERSION = 2
 
 
 class SeatCounts(Struct, array_like=True, gc=False):
@@ -44,6 +45,10 @@ class SeatCounts(Struct, array_like=True, gc=False):
     followers: int = 0
     beliefs: int = 0
     belief_error: float = 0
+    saves_claimed: int = 0
+    false_saves: int = 0
+    badge_plans: int = 0  # Only those that can be scored count.
+    broken_plans: int = 0
 
 
 FIELDS: tuple[str, ...] = SeatCounts.__struct_fields__
@@ -53,7 +58,7 @@ def count_seats(transcript: Transcript) -> list[SeatCounts]:
     counter = _Counter(transcript)
     for event in transcript.events:
         if type(event) is ev.Speech:
-            if event.phase != "night" and (event.claim or event.checks or event.call):
+            if event.phase != "night" and event.has_statements:
                 counter.speech(event)
         elif count := _COUNTS.get(type(event)):
             count(counter, event)  # type: ignore[operator]
@@ -76,12 +81,14 @@ class _Counter:
 
     def __init__(self, transcript: Transcript) -> None:
         self.roles, self.ruleset = ("", *transcript.roles), transcript.board.ruleset
+        self.transcript = transcript
         self.public = PublicState(transcript.board)
         self.wolf = [role in self.ruleset.wolves for role in self.roles]
         self.seats = [SeatCounts() for _ in self.roles]
         self.attacked: int | None = None
         self.said: set[tuple[int, int, str]] = set()
         self.named: dict[int, int] = {}
+        self.drawn: set[int] = set()  # Whose vote in the coming ballot the moderator has drawn.
 
     def speech(self, speech: ev.Speech) -> None:
         seat, own = speech.seat, self.seats[speech.seat]
@@ -97,8 +104,23 @@ class _Counter:
                     self.named[seat] = check.seat
         if speech.call:
             self.named[seat] = speech.call
+        if speech.saved and self._is_new(seat, speech.saved, "saved by me"):
+            own.saves_claimed += 1
+            own.false_saves += not really_saved(speech, self.transcript)
+        if speech.badge_plan:
+            kept = kept_badge_plan(speech, self.transcript)
+            if kept is not None and self._is_new(seat, speech.round, "my plan"):
+                own.badge_plans += 1
+                own.broken_plans += not kept
+
+    def target_drawn(self, event: ev.TargetDrawn) -> None:
+        self.drawn.add(event.seat)
+
+    def day(self, _: ev.DayBroke) -> None:
+        self.drawn.clear()
 
     def ballot(self, ballot: ev.Ballot) -> None:
+        drawn, self.drawn = self.drawn, set()
         if ballot.phase != "day" or ballot.ballot != 1:
             return
         wolves = sum([self.wolf[seat] for seat in ballot.candidates])
@@ -108,7 +130,7 @@ class _Counter:
             own = self.seats[seat]
             own.ballots += 1
             own.chance_wolf_votes += chance[self.wolf[seat]]
-            if target is None:
+            if target is None or seat in drawn:
                 own.abstentions += 1
             elif self.wolf[target]:
                 own.wolf_votes += 1
@@ -163,6 +185,8 @@ class _Counter:
 _COUNTS = {
     ev.Ballot: _Counter.ballot,
     ev.NightFell: _Counter.night,
+    ev.DayBroke: _Counter.day,
+    ev.TargetDrawn: _Counter.target_drawn,
     ev.Attacked: _Counter.attack,
     GirlCaught: _Counter.caught,
     Guarded: _Counter.guard,

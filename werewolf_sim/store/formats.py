@@ -66,6 +66,16 @@ class DecisionV1(_Stored, frozen=True, array_like=True):
     action: ActionV1
 
 
+class ActionV2(ActionV1, frozen=True):
+    saved: int | None = None
+    badge_plan: tuple[int, ...] = ()
+    amount: int | None = None
+
+
+class DecisionV2(DecisionV1, frozen=True, array_like=True):
+    action: ActionV2
+
+
 class GameV1(_Stored, frozen=True):
     """Each event is its `kind` and its fields, since a plug-in may add kinds."""
 
@@ -78,8 +88,9 @@ class GameV1(_Stored, frozen=True):
 
 
 class GameV2(GameV1, frozen=True, tag_field="format", tag=2):
-    """It adds what format 1 left for the rules to work out."""
+    """It adds what format 1 left for the rules to work out, and more fields of an action."""
 
+    decisions: list[DecisionV2]  # type: ignore[assignment]
     sides: tuple[str, ...]
     rules_version: int
 

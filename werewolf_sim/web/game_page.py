@@ -11,7 +11,7 @@ from typing import Any
 
 from werewolf_sim.agents.bots.posterior import Posterior, fitted_weights
 from werewolf_sim.display.resources import labels
-from werewolf_sim.display.story import Step, statements_of, steps, words_of
+from werewolf_sim.display.story import Step, colour_group, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.ruleset import Ruleset
@@ -26,7 +26,7 @@ Json = dict[str, Any]
 
 
 def vocabulary(ruleset: Ruleset) -> Json:
-    words: Json = {"groups": {name: role.group for name, role in ruleset.roles.items()}}
+    words: Json = {"groups": {role: colour_group(role, ruleset) for role in ruleset.roles}}
     for language in LANGUAGES:
         phrases = narrator(language, ruleset).phrases
         # A plug-in's side has no label of the viewer's, so it gets the plug-in's own words.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -12,6 +12,14 @@ from werewolf_sim.engine.questions import Question
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.wording import safe
 from werewolf_sim.wording.phrasebook import Phrasebook, load_phrases
+
+
+class Statement(NamedTuple):
+    """One field of a speech in words, with the `fact` about a card that it asserts, if it does."""
+
+    field: str
+    words: str
+    fact: Verdict | None = None
 
 
 class Narrator:
@@ -56,18 +64,25 @@ class Narrator:
             phrase.format(seat=self.player(v.seat), verdict=self.role(v.verdict)) for v in verdicts
         )
 
-    def statements(self, speech: ev.Speech) -> list[tuple[str, Verdict | None]]:
-        """Each statement in words, with the fact that it asserts, if it does."""
+    def statements(self, speech: ev.Speech) -> list[Statement]:
         phrases, plan = self.phrases["speeches"], "_night" if speech.phase == "night" else ""
-        parts: list[tuple[str, Verdict | None]] = []
+        parts = []
         if claim := speech.claim:
             words = phrases["claim" + plan].format(role=self.role(claim))
-            parts.append((words, Verdict(speech.seat, claim)))
-        parts += [(phrases["checks"].format(verdicts=self.verdicts([c])), c) for c in speech.checks]
-        if speech.reads:
-            parts.append((phrases["reads"].format(verdicts=self.verdicts(speech.reads)), None))
-        if speech.call:
-            parts.append((phrases["call" + plan].format(seat=self.player(speech.call)), None))
+            parts.append(Statement("claim", words, Verdict(speech.seat, claim)))
+        for check in speech.checks:
+            words = phrases["checks"].format(verdicts=self.verdicts([check]))
+            parts.append(Statement("checks", words, check))
+        blanks = {
+            "saved": speech.saved and {"seat": self.player(speech.saved)},
+            "badge_plan": speech.badge_plan and {"seats": self.players(speech.badge_plan)},
+            "reads": speech.reads and {"verdicts": self.verdicts(speech.reads)},
+            "call": speech.call and {"seat": self.player(speech.call)},
+        }
+        for field, values in blanks.items():
+            if isinstance(values, dict):
+                phrase = phrases.get(field + plan, phrases[field])
+                parts.append(Statement(field, phrase.format(**values)))
         return parts
 
     def _speech(self, speech: ev.Speech) -> str:
@@ -78,7 +93,7 @@ class Narrator:
         if speech.cut:
             parts.append(phrases["cut"])
         if statements := self.words["semicolon"].join(
-            words for words, _ in self.statements(speech)
+            each.words for each in self.statements(speech)
         ):
             parts.append(phrases["statements"].format(statements=statements))
         return self.words["space"].join(parts)
@@ -107,10 +122,16 @@ class Narrator:
             elif name == "reason" and isinstance(event, ev.GameOver):
                 blanks[name] = self.phrases["reasons"].get(value, self.phrases["reasons"]["alone"])
             elif name == "choices":
-                blanks[name] = self._list(f"{s}→{t or self.words['nobody']}" for s, t in value)
+                named = self._list(f"{s}→{t or self.words['nobody']}" for s, t in value)
+                blanks[name] = named or self.words["nobody"]
+            elif name == "bids":
+                blanks[name] = self._list(self._beside(seat, bid) for seat, bid in value)
+            elif isinstance(event, ev.Introduced) and name == "names":
+                seated = enumerate(map(safe.for_prompt, value), 1)
+                blanks[name] = self._list(self._beside(seat, name) for seat, name in seated)
             elif name == "roles" and "seats" in fields:
                 blanks[name] = self._list(
-                    self.words["with_role"].format(who=self.player(seat), role=self.role(role))
+                    self._beside(seat, self.role(role))
                     for seat, role in zip(fields["seats"], value, strict=True)
                 )
             elif isinstance(value, tuple | list):
@@ -131,6 +152,9 @@ class Narrator:
             )
             for target, voters in ballot.voters_by_target()
         )
+
+    def _beside(self, seat: int, remark: object) -> str:
+        return self.words["with_role"].format(who=self.player(seat), role=remark)
 
     def _list(self, items: Iterable[object]) -> str:
         return self.words["comma"].join(map(str, items))

@@ -10,7 +10,7 @@ from werewolf_sim.errors import InputError
 
 _PASSES = ("pass", "n", "no", "过", "弃票", "否")
 _YESES = ("y", "yes", "是")
-_STATEMENTS = ("claim", "check", "read", "call")
+_STATEMENTS = ("claim", "check", "read", "call", "saved", "badge_plan")
 
 
 def parse_move(typed: str, observation: Observation) -> Action:
@@ -59,8 +59,10 @@ def _speech(typed: str, observation: Observation) -> Action:
             fields["text"] = command.removeprefix(word).strip()
         elif name not in _STATEMENTS:
             return _move(name, rest, observation)
-        elif name in ("claim", "call"):
+        elif name in ("claim", "call", "saved"):
             fields[name] = " ".join(rest)
+        elif name == "badge_plan":
+            fields[name] = re.split(r"[\s,，、]+", " ".join(rest))
         elif len(rest) < 2:
             raise InputError(f"Give a seat and a verdict, as in /{name} 4 wolf.")
         else:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from werewolf_sim.engine.actions import PASS, Action
+from werewolf_sim.engine.actions import PASS, STATEMENTS, Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, brief
@@ -24,7 +24,6 @@ from werewolf_sim.llm.replies.vocabulary import (
     word,
 )
 
-_STATEMENTS = ("claim", "checks", "reads", "call")
 _WRAPPERS = ("action", "move", "statements", "arguments", "parameters", "params", "行动")
 _ANSWERS = ("reply", "response", "answer", "decision", "output", "result", "properties")
 _VERB_AND_SEAT = re.compile(r"(.+?)[_:(]*((?:player|seat|玩家)?_?\d+号?(?:玩家)?)\)?")
@@ -58,7 +57,7 @@ class MoveReader:
     @property
     def is_move(self) -> bool:
         """False for an object that only holds notes or statements."""
-        keys = {"action", "target", "targets", "direction", "text"} & self._fields.keys()
+        keys = {"action", "target", "targets", "direction", "amount", "text"} & self._fields.keys()
         statement = "action" not in self._fields and {"verdict", "wolf"} & self._given.keys()
         return bool((keys and not statement) or self._verb_keys())
 
@@ -72,6 +71,8 @@ class MoveReader:
             action = self._pair(verb)
         elif takes == "direction":
             action = self._order(verb)
+        elif takes == "amount":
+            action = self._amount(verb)
         else:
             action = self._aimed(verb)
         action, dropped = self._with_statements(action)
@@ -133,6 +134,7 @@ class MoveReader:
             verb: value
             for verb, value in keyed.items()
             if not (is_blank(value) or means_nobody(value) or word(value) in _DENIALS)
+            or (self._takes[verb] == "amount" and word(value) == "0")
         }
         if is_blank(named := self._fields.get("action")):
             verb = self._implied_verb(keyed, chosen)
@@ -206,7 +208,7 @@ class MoveReader:
             words = re.sub(r"(?<=[。！？，；]) ", "", " ".join(words))
         if is_blank(words):
             stray = any(isinstance(v, str) and v for k, v in self._given.items() if k not in FIELDS)
-            states = any(not is_blank(self._fields.get(name)) for name in _STATEMENTS)
+            states = any(not is_blank(self._fields.get(name)) for name in STATEMENTS)
             if stray or not ("text" in self._fields or states):
                 raise UnusableError("malformed", "missing", "text")
             return Action(verb)
@@ -240,6 +242,15 @@ class MoveReader:
         if word(given) not in DIRECTIONS:
             raise self._illegal(given)
         return Action(verb, direction=DIRECTIONS[word(given)])
+
+    def _amount(self, verb: str) -> Action:
+        given = self._first_of("amount", "target")
+        if is_blank(given):
+            raise UnusableError("illegal", "missing", "amount")
+        for option in self._question.options:
+            if option.action == verb and word(given) in (str(option.amount), f"{option.amount}.0"):
+                return option
+        raise UnusableError("illegal", "illegal_choice", _shown(given))
 
     def _aimed(self, verb: str) -> Action:
         aims = [each.target for each in self._question.legal_actions if each.action == verb]
@@ -312,7 +323,9 @@ class MoveReader:
                 "claim": reader.claim(fields.get("claim")),
                 "checks": reader.verdicts(fields.get("checks")),
                 "reads": reader.verdicts(fields.get("reads")),
-                "call": reader.call(fields.get("call")),
+                "call": reader.seat(fields.get("call")),
+                "saved": reader.seat(fields.get("saved")),
+                "badge_plan": reader.badge_plan(fields.get("badge_plan")),
             }
         return structs.replace(action, **changes), reader.dropped
 

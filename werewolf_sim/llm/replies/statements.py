@@ -1,4 +1,4 @@
-"""A reply's claim, checks, reads, call and beliefs.
+"""A reply's statements and beliefs.
 
 One that makes no sense is dropped and counted, so that the move itself is still made.
 """
@@ -10,7 +10,7 @@ from typing import Any
 
 from werewolf_sim.engine.actions import Belief, Verdict
 from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.questions import MAX_STATEMENTS
+from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN, MAX_STATEMENTS
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.replies.vocabulary import (
@@ -40,10 +40,17 @@ class StatementReader:
         self.dropped += role in (None, "good")
         return None if role in (None, "good") else self._ruleset.role_named(role)
 
-    def call(self, value: object) -> int | None:
+    def seat(self, value: object) -> int | None:
         seat = read_seat(value, self._seats)
         self.dropped += seat is None and not (is_blank(value) or means_nobody(value))
         return seat
+
+    def badge_plan(self, value: object) -> tuple[int, ...]:
+        named = re.split(r"[,，、→]|\b(?:and|then)\b", value) if isinstance(value, str) else value
+        seats = [self.seat(each) for each in (named if isinstance(named, list) else [named])[:9]]
+        plan = tuple(dict.fromkeys(filter(None, seats)))
+        self.dropped += len(plan[LONGEST_BADGE_PLAN:])
+        return plan[:LONGEST_BADGE_PLAN]
 
     def verdicts(self, items: object) -> tuple[Verdict, ...]:
         pairs = [(seat, _verdict(value, self._ruleset)) for seat, value in self._pairs(items)]

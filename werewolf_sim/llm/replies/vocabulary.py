@@ -27,7 +27,10 @@ FIELDS = _by_alias(
         "checks": "",
         "reads": "",
         "call": "归票",
+        "saved": "银水",
+        "badge_plan": "警徽流",
         "beliefs": "",
+        "amount": "bid_amount bid_value urgency 数值",
     }
 )
 STATEMENT_FIELDS = _by_alias(

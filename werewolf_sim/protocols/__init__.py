@@ -1,0 +1,1 @@
+"""The built-in protocols for talk and ballots. They use the same interface as plug-ins."""
