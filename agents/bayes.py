@@ -30,7 +30,7 @@ class BayesAgent(HeuristicAgent):
     table trusts, and votes as the table will wish it had once the true seer is known.
     """
 
-    _version = 1
+    _version = 2
 
     @property
     def _weights(self) -> Weights:

@@ -233,7 +233,7 @@ def test_sampling_agrees_with_enumeration(monkeypatch):
     )
     view = Played(transcript_of(game)).before("vote", game.roles.index("seer") + 1)
     sampled = wolf_chances(view)
-    monkeypatch.setattr(posterior, "ENUMERATED_SEATS", 14)
+    monkeypatch.setattr(posterior, "ENUMERATED_SETS", 10**6)
     assert sampled == pytest.approx(wolf_chances(view), abs=0.08)
 
 

@@ -304,7 +304,7 @@ def test_file_that_is_no_run_is_refused_and_left_alone(werewolf, write):
 
 def test_summaries_of_another_version_are_rebuilt_from_the_transcripts(bots, copied, monkeypatch):
     change_store(copied, "UPDATE games SET tallies = '[]'")
-    monkeypatch.setattr(reader, "COUNTS_VERSION", 2)
+    monkeypatch.setattr(reader, "COUNTS_VERSION", reader.COUNTS_VERSION + 1)
     assert load_run(copied).seats.equals(bots.seats)
 
 

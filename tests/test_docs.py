@@ -24,7 +24,7 @@ PAGES = sorted(
 )
 LOCAL_SERVER = "http://127.0.0.1:11434/v1"
 # These wait for a person, or need a cluster or a data set. Other tests run them.
-ONLY_PARSED = ("view", "3=human", "--scheduler", "makto/")
+ONLY_PARSED = ("view", "3=human", "--scheduler", "makto/", "aiwolf/")
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 

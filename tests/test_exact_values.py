@@ -1,9 +1,10 @@
-"""Simulated win rates against the exact ones from Migdał's recurrence (arXiv 1009.1031)."""
+"""Simulated win rates against exact ones, the first from Migdał's recurrence (arXiv 1009.1031)."""
 
 import random
 from fractions import Fraction
 
 import pytest
+from exact_values import CASES, good_wins
 from scipy.stats import binomtest
 
 from werewolf_sim import Action, Game
@@ -45,3 +46,10 @@ def test_simulation_agrees_with_the_exact_value(seats, wolves, rules, exact):
     ).board
     wins = sum(wolves_win(board, None, seed) for seed in range(GAMES))
     assert binomtest(wins, GAMES, float(Fraction(exact))).pvalue > 0.001
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
+def test_research_board_agrees_with_its_exact_value(case):
+    board, policy, exact = CASES[case]
+    assert binomtest(good_wins(board, policy, 4000), 4000, exact).pvalue > 0.001

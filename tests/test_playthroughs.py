@@ -18,7 +18,7 @@ FOLDER = Path(__file__).parent / "playthroughs"
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("board", [*BOARDS, "chinese-table"])
 def test_playthrough_is_unchanged(board, language):
     ((_, error, transcript, *_),) = judge_all([FOLDER / f"{board}.json"])
     assert error is None

@@ -9,7 +9,7 @@ from support.strategies import any_move, boards, seeds
 from support.table import RULES, play
 
 from werewolf_sim import Action, Game, InputError
-from werewolf_sim.engine.settings import Settings
+from werewolf_sim.engine.settings import Settings, choices_of
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.wording.phrasebook import built_in, built_in_folder, load_phrases
@@ -20,6 +20,7 @@ OTHER_VALUES = {
     **{"witch_self_save": "never", "guard_and_antidote": "lives", "reveal_on_death": True},
     **{"discussion_rounds": 2, "speech_limit": 999, "statements": False},
     **{"tied_players_vote": True, "max_ballots": 2, "explode": "any_time"},
+    **{"talk_order": "rotate", "ballots": "hidden", "bid_turns": 5},
 }
 languages = pytest.mark.parametrize("language", ["en", "zh"])
 COACHED = {
@@ -40,12 +41,18 @@ def rules_text(language, board, **rules):
 
 
 @languages
-@pytest.mark.parametrize(
-    "setting", sorted(set(Settings.__struct_fields__) - {"talk_order", "ballots"})
-)
-def test_every_setting_shows_in_the_rules(language, setting):
-    changed = rules_text(language, list(RULES.roles), **{setting: OTHER_VALUES[setting]})
-    assert changed != rules_text(language, list(RULES.roles))
+@pytest.mark.parametrize("setting", Settings.__struct_fields__)
+def test_every_value_of_a_setting_shows_in_the_rules(language, setting):
+    protocols = {"talk_order": RULES.talks, "ballots": RULES.votings}
+    values = {getattr(Settings(), setting), *protocols.get(setting, ())}
+    if setting in OTHER_VALUES:
+        values.add(OTHER_VALUES[setting])
+    if type(getattr(Settings(), setting)) is not int or setting not in OTHER_VALUES:
+        values.update(choices_of(setting))
+    context = {"talk_order": "bid"} if setting == "bid_turns" else {}
+    cards = [*RULES.roles, "villager"]
+    texts = {rules_text(language, cards, **context, **{setting: value}) for value in values}
+    assert len(texts) == len(values) > 1
 
 
 @languages
@@ -77,7 +84,11 @@ def test_last_lines_name_the_legal_actions_in_quotes(board, seed):
         for prompter in COACHED.values():
             question = prompter.messages(observation)[1]["content"].rpartition("JSON")[2]
             named = set(re.findall(r'^- "(\w+)"', question, re.MULTILINE))
-            assert named == {action.action for action in observation.legal_actions}
+            compulsory = observation.question.kind in ("kill", "guard", "check", "vote")
+            offered = observation.legal_actions[
+                : -1 if compulsory and not board.settings.may_pass else None
+            ]
+            assert named == {action.action for action in offered}
         game.act(observation.seat, any_move(observation, seed))
 
 

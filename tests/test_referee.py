@@ -85,7 +85,7 @@ def test_faulty_record_does_not_stop_the_others(judge):
         (TEXT.replace('"target"', '"taget"'), "Did you mean 'target'"),
         (TEXT.replace('"rules"', '"rule"'), "Did you mean 'rules'"),
         (TEXT.replace('"check"', '"chek"'), "Did you mean 'check'"),
-        (TEXT.replace('"round": 2', '"round": 1000000000'), "from 1 to 100"),
+        (TEXT.replace('"round": 2', '"round": 1000000000'), "from 0 to 100"),
         (TEXT.replace('"target": 3', '"target": 9'), "from 1 to 6"),
         (TEXT.replace('"target": 3', '"target": true'), "from 1 to 6"),
         (TEXT.replace(', "target": 3', ""), 'needs its "target"'),

@@ -13,6 +13,8 @@ SETUPS = [
     {},
     {"board": "lovers-12", "learners": [3]},
     {"board": "wolf-king-12", "learners": [2, 7]},
+    {"board": "arena-8", "learners": [1]},
+    {"board": "aiwolf-5", "rules": {"ballots": "in_turn", "concede": True}},
 ]
 
 

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 from support.strategies import boards, seeds
@@ -60,6 +60,7 @@ def seen_from(seat, played):
 
 ROLES = "WXSTHGVVV"
 ELECTION = "2,8 stand; 9 vote 8 election"
+(DRAWN,) = play(ROLES, "1 vote 7; 2 vote 8", vote_tie="draw", max_ballots=1).deaths
 # Each: the seat, the rules, and the two games as roles and rounds.
 PAIRS = {
     "other seats' roles": (9, {}, (ROLES, "kill 7; 8 vote 1"), ("SHWGXTVVV", "kill 7; 8 vote 1")),
@@ -86,6 +87,64 @@ PAIRS = {
     "who may interrupt": (9, {"explode": "any_time"}, (ROLES, ""), ("SHWGXTVVV", "")),
     "an unseen peek": (1, {}, ("WWLSVV", "3 peek saw=1"), ("WWLSVV", "")),
     "lovers": (6, {}, ("WWCSVV", "3 link 1+4"), ("WWCSVV", "3 link 4+5")),
+    "a charm": (5, {}, ("WBSTVVV", "2 charm 5"), ("WBSTVVV", "2 charm 3")),
+    "a refused concession": (
+        9,
+        {"concede": True},
+        (ROLES, "1 concede; 2 pass question=concede; 1 speak"),
+        (ROLES, "1 speak"),
+    ),
+    "a third side, to a wolf who may concede": (
+        1,
+        {"concede": True},
+        ("WWCSVV", "3 link 2+4"),
+        ("WWCSVV", "3 link 4+5"),
+    ),
+    "Cupid's own side": (
+        3,
+        {"cupid_side": "follows_pair"},
+        ("WWCSVVVV", "3 link 1+4"),
+        ("VWCSWVVV", "3 link 1+4"),
+    ),
+    "the possessed, to a wolf": (1, {}, ("WPSVV", ""), ("WVSVP", "")),
+    "the wolves, to the possessed": (2, {}, ("WPSVV", ""), ("VPSVW", "")),
+    "which wolf was drawn": (
+        9,
+        {"wolf_kill": "drawn_wolf"},
+        (ROLES, "1 kill 7"),
+        (ROLES, "2 kill 7"),
+    ),
+    "the wolves' votes in turn": (
+        9,
+        {"wolf_kill": "in_turn"},
+        (ROLES, "1 kill 7"),
+        (ROLES, "2 kill 7"),
+    ),
+    "a silenced player's card": (6, {}, ("WWESVVV", "3 silence 1"), ("VWESWVV", "3 silence 1")),
+    "hidden ballots": (
+        9,
+        {"ballots": "hidden"},
+        (ROLES, "1,2,3,4 vote 7; 9 vote 1", ""),
+        (ROLES, "5,6 vote 7; 8 vote 2; 9 vote 1", ""),
+    ),
+    "a drawn tie in a hidden ballot": (
+        9,
+        {"ballots": "hidden", "vote_tie": "draw", "max_ballots": 1},
+        (ROLES, "1 vote 7; 2 vote 8", ""),
+        (ROLES, f"1 vote {DRAWN}", ""),
+    ),
+    "a drawn vote": (
+        4,
+        {"ballots": "hidden", "may_pass": False},
+        ("WSVVVVV", "kill 7; 2 check 3; 1,2,3,4,5 vote 6"),
+        ("WSVVVVV", "kill 7; 2 check 3; 1,2,3,4,5 vote 6; 6 vote 1"),
+    ),
+    "sealed bids": (
+        9,
+        {"talk_order": "bid", "bid_turns": 2},
+        (ROLES, "3 bid amount=4; 4 bid amount=3; 5 bid amount=1 turn=2"),
+        (ROLES, "3 bid amount=1; 5 bid amount=4 turn=2; 1 bid amount=2 turn=2"),
+    ),
     "private reasoning": (9, {}, (ROLES, "8 vote 1 reasoning=a"), (ROLES, "8 vote 1 reasoning=b")),
 }
 # The witch sees whether her saved player lives, so that pair is compared up to dawn, like these.
@@ -175,30 +234,35 @@ def test_agent_and_model_names_do_not_show(server, model):
 
 
 def discreet_move(view, seed):
-    """Play that reveals no role, and whose public outcome does not depend on who holds which."""
+    """Play that reveals no role, and whose public outcome does not depend on who holds which.
+
+    It is None where the rules leave no such move.
+    """
     question = view.question
     rng = random.Random(f"{seed}/{view.round}/{question.kind}/{question.ballot}/{view.seat}")
     victim = random.Random(f"{seed}/{view.round}").choice(view.alive)
     if question.kind == "kill":
-        return Action("kill", victim)
+        return Action("kill", victim) if Action("kill", victim) in view.legal_actions else None
     if question.kind in ("speak", "last_words"):
         return Action(question.kind, text=str(rng.random()))
-    if question.kind in ("vote", "stand", "withdraw", "order", "badge", "check", "guard"):
-        return rng.choice(
-            [a for a in view.legal_actions if (a.action, a.target) != ("guard", victim)]
-        )
+    if question.kind in ("vote", "stand", "withdraw", "order", "badge", "check", "guard", "bid"):
+        choices = view.legal_actions[: None if view.board.settings.may_pass else -1]
+        harmless = [a for a in choices if (a.action, a.target) != ("guard", victim)]
+        return rng.choice(harmless) if harmless else None
     return Action("pass")
 
 
 @given(boards(reveal_on_death=False, max_rounds=3), seeds, st.randoms(use_true_random=False))
-@settings(max_examples=25)
+@settings(max_examples=40)
 def test_shuffling_the_roles_that_a_seat_does_not_know_changes_nothing(board, seed, rng):
     roles, seat = Game(board, seed).roles, seed % board.size + 1
-    knows_sides = roles[seat - 1] in (*RULES.wolves, "seer")
+    knows_sides = roles[seat - 1] in (*RULES.wolves, "seer", "medium")
+    assume(roles[seat - 1] != "seer" or board.settings.seer_learns == "side")
     free = [
         i
         for i, role in enumerate(roles)
         if i != seat - 1 and not (knows_sides and role in RULES.wolves)
+        if role != "villager" or board.settings.opening != "scripted"  # One of them is seen to die.
     ]
     moved = dict(zip(free, rng.sample(free, len(free)), strict=True))
 
@@ -208,7 +272,9 @@ def test_shuffling_the_roles_that_a_seat_does_not_know_changes_nothing(board, se
         witnesses.append(Witness(seat))
         while not game.over:
             witnesses[-1].look(game)
-            game.act(game.pending[0], discreet_move(game.observe(game.pending[0]), seed))
+            if not (move := discreet_move(game.observe(game.pending[0]), seed)):
+                break
+            game.act(game.pending[0], move)
         last_round = min(last_round, game.round)
     # How the game ends is public, and does depend on the roles.
     one, other = ([v for v in witness.views if v[0].round < last_round] for witness in witnesses)
@@ -270,6 +336,17 @@ def test_ballots_seen_early_are_caught(monkeypatch):
 
     change_observations(monkeypatch, with_tally)
     assert not looks_the_same("ballots not yet shown")
+
+
+@pytest.mark.parametrize(
+    "name", ["hidden ballots", "a drawn tie in a hidden ballot", "sealed bids"]
+)
+def test_the_moderators_own_notes_told_aloud_are_caught(monkeypatch, name):
+    def tell(table, event, honest=Table.tell):
+        honest(table, structs.replace(event, audience=event.audience or None))
+
+    monkeypatch.setattr(Table, "tell", tell)
+    assert not looks_the_same(name)
 
 
 def test_a_seed_in_the_observation_is_caught(monkeypatch):

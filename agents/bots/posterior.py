@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import combinations
+from math import comb
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from werewolf_sim.engine.boards import Board
 Floats = NDArray[np.float64]
 Weights = Mapping[str, Sequence[float]]
 
-ENUMERATED_SEATS = 12
+ENUMERATED_SETS = 2000
 _CHAINS, _STEPS = 256, 120
 _IMPOSSIBLE = -1e4
 
@@ -90,7 +91,7 @@ class Posterior(Notes):
         """Each seat's chance of being a wolf, indexed by seat, given `known` and `more` clues."""
         if len(self.shown) == len(self.seats):
             return [0.0, *(float(self.shown[seat]) for seat in self.seats)]
-        if len(self.seats) > ENUMERATED_SEATS:
+        if comb(len(self.seats), self.wolves) > ENUMERATED_SETS:
             return self._sampled({**known, **self.shown}, more)
         sets = wolf_sets(len(self.seats), self.wolves)
         if self._public is None:

@@ -42,7 +42,8 @@ def _decisions(words):
     fields = {"action": words.pop(0)}
     for word in words:
         if "=" in word:
-            fields.update([word.split("=")])
+            key, value = word.split("=")
+            fields[key] = value.split("+") if "+" in value else value
         elif word in ("election", "night"):
             fields["phase"] = word
         elif word in ("up", "down"):

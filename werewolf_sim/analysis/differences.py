@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from werewolf_sim.analysis.intervals import Paired, holm
+from werewolf_sim.analysis.intervals import Floats, Paired, holm
 from werewolf_sim.analysis.sample import NO_OPPONENT
 
 SMALL_DIFFERENCE = 0.05
@@ -23,18 +25,18 @@ class Differences:
         self._games = 0
 
     def add(self, seats: pd.DataFrame) -> None:
-        seats = seats[seats["complete"]]
+        # In a deal of one game only teammates could be paired, and they always share their result.
+        games_in_deal = seats.groupby("deal_key")["game"].transform("nunique")
+        seats = seats[seats["complete"] & (games_in_deal > 1)]
         if seats.empty:
             return
         self._games += seats["game"].nunique()
-        cells = seats.groupby(["deal_key", "team", "stratum", "agent"])["won"]
-        rates, sizes = cells.mean().unstack("agent"), cells.size().unstack("agent")
-        present = [agent for agent in self._agents if agent in rates]
+        cells = _Cells(seats)
+        present = [agent for agent in self._agents if agent in cells.rates]
         for agent, other in combinations(present, 2):
-            gaps = (rates[agent] - rates[other]).dropna().rename("gap").reset_index()
-            for side in ("wolves", "good"):
-                self._note(agent, other, side, gaps[gaps["team"] == side].assign(weight=1))
-            self._note(agent, other, "both", _overall(rates, sizes, agent, other))
+            for side, gaps in cells.gaps(agent, other).items():
+                if len(gaps):
+                    self._pairs[agent, other, side].add(gaps)
 
     def table(self) -> pd.DataFrame:
         keys = [
@@ -53,15 +55,6 @@ class Differences:
             rows.append((agent, other, side, pair.deals, *result))
         return pd.DataFrame(rows, columns=COLUMNS.split())
 
-    def _note(self, agent: str, other: str, side: str, gaps: pd.DataFrame) -> None:
-        if not gaps.empty:
-            sums = (
-                gaps.assign(gap=gaps["gap"] * gaps["weight"])
-                .groupby("deal_key")[["gap", "weight"]]
-                .sum()
-            )
-            self._pairs[agent, other, side].add((sums["gap"] / sums["weight"]).to_numpy(float))
-
 
 def turned_round(row: dict[Any, Any]) -> dict[Any, Any]:
     """The same row of the table, as other minus agent."""
@@ -78,25 +71,53 @@ def leaders_first(differences: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=differences.columns)
 
 
-def _overall(rates: pd.DataFrame, sizes: pd.DataFrame, agent: str, other: str) -> pd.DataFrame:
-    """Where agents play whole sides, the two sides weigh the same. Elsewhere each seat does."""
-    cells = pd.DataFrame({"gap": rates[agent] - rates[other], "weight": sizes[agent]})
-    gaps = cells.dropna().reset_index()
-    by_seat = gaps["stratum"].str.startswith(NO_OPPONENT).astype(bool)
+class _Cells:
+    """Each agent's win rate in each cell: a deal, a side, and the rest of the table."""
 
-    # Without self-play the two never share each other as company, but they do swap places.
-    ours = rates[agent][rates.index.get_level_values("stratum") == other].droplevel("stratum")
-    theirs = rates[other][rates.index.get_level_values("stratum") == agent].droplevel("stratum")
-    swapped = (ours - theirs).dropna().rename("gap").reset_index()
-    swapped = swapped[
-        ~swapped["deal_key"].isin(gaps["deal_key"][gaps["stratum"].isin([agent, other])])
-    ]
+    def __init__(self, seats: pd.DataFrame) -> None:
+        won = seats.groupby(["deal_key", "team", "stratum", "agent"])["won"]
+        rates, sizes = won.mean().unstack("agent"), won.size().unstack("agent")
+        self.rates = {str(agent): rates[agent].to_numpy(float) for agent in rates}
+        self._sizes = {str(agent): sizes[agent].to_numpy(float) for agent in sizes}
+        cells = rates.index.to_frame(index=False)
+        self._deal, deals = pd.factorize(cells["deal_key"])
+        self._good = (cells["team"] == "good").to_numpy(int)
+        self._by_seat = cells["stratum"].str.startswith(NO_OPPONENT).to_numpy(bool)
+        self._against = {agent: (cells["stratum"] == agent).to_numpy(bool) for agent in self.rates}
+        self._deals = len(deals)
 
-    whole = (
-        pd.concat([gaps[~by_seat], swapped])
-        .groupby(["deal_key", "team"])["gap"]
-        .mean()
-        .reset_index()
-    )
-    whole = whole[whole.groupby("deal_key")["team"].transform("size") == 2].assign(weight=1)
-    return pd.concat([gaps[by_seat], whole])
+    def gaps(self, agent: str, other: str) -> dict[str, Floats]:
+        """For each side and for both, the gap in each deal that gives one."""
+        gap = self.rates[agent] - self.rates[other]
+        shared = ~np.isnan(gap)
+        sums, counts = self._by_side(gap, shared), self._by_side(1, shared)
+        wolves, good = (_means(sums[:, side], counts[:, side]) for side in (0, 1))
+        # Where agents play whole sides, the two sides weigh the same. Elsewhere each seat does.
+        whole, seated = self._whole_sides(agent, other, gap), shared & self._by_seat
+        total = self._by_side(gap * self._sizes[agent], seated) + np.nan_to_num(whole)
+        weight = self._by_side(self._sizes[agent], seated) + ~np.isnan(whole)
+        return {"wolves": wolves, "good": good, "both": _means(total.sum(1), weight.sum(1))}
+
+    def _whole_sides(self, agent: str, other: str, gap: Floats) -> Floats:
+        """The mean gap by deal and side, where the two played whole sides. It needs both sides."""
+        shared = ~np.isnan(gap) & ~self._by_seat
+        sums, counts = self._by_side(gap, shared), self._by_side(1, shared)
+        # Without self-play the two never face the same opponent, but they do swap places.
+        ours, theirs = (
+            self._against[opponent] & ~np.isnan(self.rates[player])
+            for player, opponent in ((agent, other), (other, agent))
+        )
+        self_play = self._by_side(1, shared & (self._against[agent] | self._against[other])).any(1)
+        swapped = self._by_side(1, ours) * self._by_side(1, theirs) * ~self_play[:, None]
+        lead = self._by_side(self.rates[agent], ours) - self._by_side(self.rates[other], theirs)
+        sums, counts = sums + swapped * lead, counts + swapped
+        return np.where(counts.all(1)[:, None], sums / np.maximum(counts, 1), np.nan)
+
+    def _by_side(self, values: Floats | float, chosen: NDArray[np.bool_]) -> Floats:
+        """The sums over the chosen cells, with a row for each deal: the wolves', then the good."""
+        places, terms = 2 * self._deal + self._good, np.where(chosen, values, 0)
+        return np.bincount(places, terms, 2 * self._deals).reshape(-1, 2).astype(float)
+
+
+def _means(sums: Floats, counts: Floats) -> Floats:
+    return sums[counts > 0] / counts[counts > 0]

@@ -10,6 +10,8 @@ from werewolf_sim.analysis.intervals import FEWEST_DEALS
 from werewolf_sim.analysis.sample import GameTotals
 from werewolf_sim.store.reader import Reader
 
+_MOST_SENTENCES = 12
+
 
 def _as(side: str) -> str:
     return {"both": "", "good": " as the good side"}.get(side, f" as {side}")
@@ -25,6 +27,8 @@ def findings(differences: pd.DataFrame, by_side: pd.DataFrame) -> list[str]:
             for row in by_side.to_dict("records")
         ]
         unpaired = "No two agents played the same deals in the same place, so none are compared."
+        if len(rates) > _MOST_SENTENCES:
+            return [f"{unpaired} The tables give each one's win rates."]
         return rates + [unpaired] * (by_side["agent"].nunique() > 1)
     pairs = differences.groupby(["agent", "other"], sort=False)
     return [_verdict(rows.to_dict("records")) for _, rows in pairs]

@@ -37,19 +37,16 @@ def to_record(
     rules = unusual(board.settings, defaults[0].settings) | unusual(
         board.settings, defaults[1].settings
     )
-    optional = {
-        "player_names": list(transcript.names),
-        "stated_draws": _stated_draws(transcript),
-        "deal_key": deal_key,
-    }
     return record | {
         "roles": list(transcript.roles),
         "rules": rules,
         "seed": transcript.seed,
         "agents": list(agents),
         "winner": transcript.winner,
-        **{key: value for key, value in optional.items() if value},
         "decisions": decisions,
+        "player_names": list(transcript.names),
+        "stated_draws": _stated_draws(transcript),
+        "deal_key": deal_key,
     }
 
 
