@@ -224,9 +224,9 @@ def test_referee_takes_settings_over_the_records_own(werewolf):
 
 
 def test_teammates_in_single_games_are_not_compared(werewolf):
-    for number in range(8):
+    for number in range(9):
         log = LOG.format(exiled=4, victim=5, dead=5).replace("ash1", f"ash{number}")
         Path(f"{number}.log").write_text(log, "utf-8")
     werewolf("referee", ".", "--out", "run")
     report = load_run("run").report()
-    assert (report.games, len(report.differences), len(report.findings)) == (8, 0, 1)
+    assert (report.games, len(report.differences), len(report.findings)) == (9, 0, 1)

@@ -26,6 +26,9 @@ def wolves_vote_blindly(view, rng):
 
 
 def guard_passes(view, rng):
+    """The second wolf names the first one's victim, so that the pack kills every night."""
+    if view.question.kind == "kill" and view.events[-1].kind == "vote":
+        return Action("kill", view.events[-1].target)
     return Action("pass") if view.question.kind == "guard" else uniform(view, rng)
 
 

@@ -107,11 +107,11 @@ class _Cells:
             self._against[opponent] & ~np.isnan(self.rates[player])
             for player, opponent in ((agent, other), (other, agent))
         )
-        self_play = self._by_side(1, shared & (self._against[agent] | self._against[other])).any(1)
-        swapped = self._by_side(1, ours) * self._by_side(1, theirs) * ~self_play[:, None]
+        self_play = self._by_side(1, shared & (self._against[agent] | self._against[other]))
+        swapped = self._by_side(1, ours) * self._by_side(1, theirs) * ~self_play.any(1, keepdims=True)
         lead = self._by_side(self.rates[agent], ours) - self._by_side(self.rates[other], theirs)
         sums, counts = sums + swapped * lead, counts + swapped
-        return np.where(counts.all(1)[:, None], sums / np.maximum(counts, 1), np.nan)
+        return np.where(counts.all(1, keepdims=True), sums / np.maximum(counts, 1), np.nan)
 
     def _by_side(self, values: Floats | float, chosen: NDArray[np.bool_]) -> Floats:
         """The sums over the chosen cells, with a row for each deal: the wolves', then the good."""
