@@ -73,9 +73,6 @@ class _ByPosterior(Strategy):
     def posterior(self, known: KnownSides, clues: Sequence[Clue] = ()) -> list[float]:
         return self.notes.chances(known, clues)
 
-    def keep_my_word(self) -> None:
-        """Every speech since has moved the posterior."""
-
 
 class _Good(_ByPosterior, GoodStrategy):
     herding = 0.0  # The calls are clues already.
@@ -98,13 +95,13 @@ class _Wolf(_ByPosterior, WolfStrategy):
     herding = 2.0  # The calls show what this table thinks, which the posterior can only guess.
     pack_claims_seer = 1.0
     claims_a_god_when_threatened = 0.95
-    backs_the_pack = 0.0
+    backs_the_pack = 0.2
     sides_with_the_seer = 0.7
     frames_a_villager = 0.85
 
     def __init__(self, memory: Memory, role: str, rng: Random, language: str) -> None:
         super().__init__(memory, role, rng, language)
-        self._far_sighted = rng.random() < self.sides_with_the_seer
+        self._far_sighted = rng.random() < self.sides_with_the_seer and not self.loyal
 
     def sure_of(self) -> KnownSides:
         """The true seer will be found out in the end, and those who sided with him be trusted."""

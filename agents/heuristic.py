@@ -17,7 +17,7 @@ class HeuristicAgent(Agent):
     """
 
     # Raise it whenever the same seed can give other moves. A run with another will not resume.
-    _version = 1
+    _version = 2
     _strategy: Strategy | None = None
 
     def act(self, observation: Observation) -> Action:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from werewolf_sim.agents.random_agent import RandomAgent
     from werewolf_sim.analysis.report import Report
     from werewolf_sim.api import Run, load_run, run_experiment
+    from werewolf_sim.hearing.heard import hear
     from werewolf_sim.llm.client import Reply
     from werewolf_sim.llm.replies.reading import read_reply
     from werewolf_sim.runner.agent_check import check_agent
@@ -39,6 +40,7 @@ _HOMES = {
     "Run": "api",
     "check_agent": "runner.agent_check",
     "check_plugin": "runner.plugin_check",
+    "hear": "hearing.heard",
     "load_run": "api",
     "read_reply": "llm.replies.reading",
     "run_experiment": "api",
@@ -69,6 +71,7 @@ __all__ = [
     "__version__",
     "check_agent",
     "check_plugin",
+    "hear",
     "load_run",
     "read_reply",
     "run_experiment",

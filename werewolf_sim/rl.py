@@ -12,6 +12,7 @@ from random import Random
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from werewolf_sim.agents.base import Agent
@@ -127,10 +128,8 @@ def decode(observation: Observation, index: int, language: str = "en") -> Action
         return action
     assert observation.question is not None
     rng, verb = Random(len(observation.events)), observation.question.kind
-    voice = Voice(parse_language(language), rng, observation.board.ruleset)
-    return voice.to_table(
-        verb, Memory(observation).notes, action.claim, action.checks, (), action.call
-    )
+    voice = Voice(parse_language(language), rng, Memory(observation).notes, observation.seat)
+    return voice.to_table(structs.replace(action, action=verb))
 
 
 def encode(observation: Observation) -> NDArray[np.float32]:

@@ -1,17 +1,28 @@
 """The public record as clues for the `bayes` agent.
 
-A clue is a name and one or two seats. What it says about them is not decided here: its weights
-are fitted by `experiments/fit_bayes.py`.
+What a clue says about its seats is not decided here: `experiments/fitting/fit_bayes.py` fits its
+weights. What is decided here is that talk is cheap. All that one speech says of other seats shares
+a bounded weight, and saying a thing again adds nothing that day.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.roles.hunter import Shot
 
-Clue = tuple[str, int, int]  # The second seat is 0 where there is none.
+LONG_LIST = 4
+
+
+class Clue(NamedTuple):
+    """Something that `seat` did, perhaps to `other`. `share` is how much of its full weight it has."""
+
+    name: str
+    seat: int
+    other: int = 0
+    share: float = 1.0
 
 
 class Evidence:
@@ -19,159 +30,151 @@ class Evidence:
 
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
-        self._stances: dict[tuple[int, int], bool] = {}  # Whether one last called the other a wolf.
+        # Whether one seat last called another a wolf, and in which round.
+        self._stances: dict[tuple[int, int], tuple[bool, int]] = {}
         self._calls: dict[int, int] = {}  # Today's, whatever has been claimed since.
         self._spoke_today: set[int] = set()  # Speeches in the election count too.
 
     def clues_in(self, event: ev.Event) -> Iterator[Clue]:
-        if isinstance(event, ev.Speech):
+        if type(event) is ev.Speech:
             if not self._notes.is_idle(event):
                 yield from self._speech(event)
                 self._spoke_today.add(event.seat)
-        elif isinstance(event, ev.Ballot):
+        elif type(event) is ev.Ballot:
             yield from self._ballot(event)
-        elif isinstance(event, ev.Dawn):
+        elif type(event) is ev.Dawn:
             yield from self._dawn(event)
-        elif isinstance(event, ev.NightFell):
+        elif type(event) is ev.NightFell:
             self._calls, self._spoke_today = {}, set()
-        elif isinstance(event, ev.Stood | ev.Withdrew):
-            yield from ((event.kind, seat, 0) for seat in event.seats)
         elif isinstance(event, ev.BadgePassed | Shot) and event.target:
-            yield event.kind, event.seat, event.target
+            yield Clue(event.kind, event.seat, event.target)
 
     def _speech(self, speech: ev.Speech) -> Iterator[Clue]:
-        seat, when = speech.seat, "day 1" if speech.round == 1 else "later"
-        earlier = self._role_of(seat)
+        seat, notes = speech.seat, self._notes
+        earlier = notes.god_claims.get(seat)
         claim = speech.claim or ("seer" if speech.checks and not earlier else None)
-        if claim and claim != earlier:
-            yield from self._claim(seat, claim, earlier, when)
-        if speech.phase == "day" and not (speech.call or speech.reads or claim):
-            yield "states nothing", seat, 0
-        elif speech.phase == "day" and not speech.call:
-            yield "calls no vote", seat, 0
-
-        reported = set(self._notes.reports.get(seat, ()))
-        for check in speech.checks:
-            if check.seat not in reported:
-                reported.add(check.seat)
-                wolf = self._stances[seat, check.seat] = self._notes.ruleset.accuses(check.verdict)
-                yield report_clue(seat, check.seat, wolf)
-        role = claim or earlier
-        speaker = "a witch" if role == "witch" else self._kind_of(role)
-        for read in speech.reads:
-            if read.seat != seat:
-                yield from self._read(seat, read.seat, read.verdict, speaker, when)
+        role = claim if claim in notes.ruleset.gods else earlier
+        if role and role != earlier:
+            yield from self._claim(seat, role)
+        elif earlier and claim == "villager":
+            yield Clue("tell: drops a claim", seat)
+        yield from self._reports(speech)
+        if speech.saved and role == "witch" and seat not in notes.vouched and speech.saved != seat:
+            yield Clue("trusts one he saved", seat, speech.saved)
+        yield from self._reads(speech, _kind_of(role))
         if speech.call and speech.call != seat and self._calls.get(seat) != speech.call:
-            follows = [other for other, call in self._calls.items() if call == speech.call]
-            how = "joins a call" if follows else "starts a call"
-            yield f"{how} on {self._kind(speech.call)}, {when}", seat, speech.call
-            yield from (("same call", seat, other) for other in follows)
+            how = "joins" if speech.call in self._calls.values() else "starts"
+            share = 0.5 if seat in self._calls else 1.0
+            name = f"accuses: {_kind_of(role)} {how} a call on {self._kind(speech.call)}"
+            yield Clue(name, seat, speech.call, share)
             self._calls[seat] = speech.call
 
-    def _claim(self, seat: int, role: str, earlier: str | None, when: str) -> Iterator[Clue]:
-        notes = self._notes
-        group = _group(role, notes)
-        if earlier:
-            yield f"drops a claim to {_group(earlier, notes)}", seat, 0
-        yield f"claims {group}, {when}", seat, 0
-        if role in notes.ruleset.gods:
-            yield f"claims {role}", seat, 0
-            if any(wolf for (_, other), wolf in self._stances.items() if other == seat):
-                yield f"claims {group} when accused", seat, 0
-            if any(seat in checked for checked in notes.reports.values()):
-                yield f"claims {group} when checked", seat, 0
-            rivals = (other for other in notes.seats if self._role_of(other) == role)
-            yield from ((f"counter-claims {group}", seat, rival) for rival in rivals)
+    def _claim(self, seat: int, role: str) -> Iterator[Clue]:
+        notes, kind = self._notes, _kind_of(role)
+        yield Clue(f"claims {kind}, {self._when()}", seat)
+        if "villager" in notes.claims.get(seat, ()):
+            yield Clue(f"claims {kind} after villager", seat)
+        if seat in notes.accused or seat in self._calls.values():
+            yield Clue(f"claims {kind} when accused", seat)
+        rivals = notes.claimants.get(role, ())
+        yield from (Clue(f"counter-claims {kind}", seat, r) for r in rivals if r != seat)
 
-    def _read(self, seat: int, other: int, verdict: str, speaker: str, when: str) -> Iterator[Clue]:
-        wolf, before = self._notes.ruleset.accuses(verdict), self._stances.get((seat, other))
-        stance = "accuses" if wolf else "trusts"
-        self._stances[seat, other] = wolf
-        if before == wolf:
-            yield f"{stance} again", seat, other
-            return
-        yield f"{speaker} {stance} {self._kind(other)}", seat, other
-        yield f"{stance}, {when}", seat, other
-        if before is not None:
-            yield f"now {stance}", seat, other
-        if (returned := self._stances.get((other, seat))) is not None:
-            yield f"{stance} one who {'accused' if returned else 'trusted'} him", seat, other
-        if other not in self._spoke_today and other not in self._notes.dead:
-            yield f"{speaker} {stance} one yet to speak", seat, other
+    def _reports(self, speech: ev.Speech) -> Iterator[Clue]:
+        """Nobody checks twice a night, so reports beyond that have no weight."""
+        seat, notes = speech.seat, self._notes
+        reported = {*notes.first_reports.get(seat, ()), *notes.sensed.get(seat, ())}
+        for check in speech.checks:
+            if check.seat != seat and check.seat not in reported and len(reported) < speech.round:
+                reported.add(check.seat)
+                wolf = notes.ruleset.accuses(check.verdict)
+                self._stances[seat, check.seat] = (wolf, speech.round)
+                yield report_clue(seat, check.seat, wolf)
+
+    def _reads(self, speech: ev.Speech, speaker: str) -> Iterator[Clue]:
+        seat, accuses = speech.seat, self._notes.ruleset.accuses
+        views = {read.seat: accuses(read.verdict) for read in speech.reads if read.seat != seat}
+        suspects = sum(views.values())
+        if speech.phase == "day" and not self._notes.has_spoken_today(seat):
+            names_a_wolf = suspects or speech.call or speech.checks
+            if not names_a_wolf:
+                yield Clue("tell: names no suspect" if views else "tell: states nothing", seat)
+            if max(suspects, len(views) - suspects) > LONG_LIST:
+                yield Clue("tell: gives a long list", seat)
+        for other, wolf in views.items():
+            before = self._stances.get((seat, other))
+            self._stances[seat, other] = (wolf, speech.round)
+            if before == (wolf, speech.round):
+                continue
+            alike = suspects if wolf else len(views) - suspects
+            stance, share = "accuses" if wolf else "trusts", min(alike**-0.5, 2 / alike)
+            if before and before[0] == wolf:
+                yield Clue(f"{stance} again", seat, other, share)
+            else:
+                yield Clue(f"{stance}: {speaker} of {self._kind(other)}", seat, other, share)
 
     def _ballot(self, ballot: ev.Ballot) -> Iterator[Clue]:
-        when = "day 1" if ballot.round == 1 else "later"
         together: dict[int, list[int]] = {}
         for seat, target in ballot.votes:
             if target is None or target == seat:
-                yield "wastes a vote", seat, 0
-                continue
-            if ballot.phase == "election":
-                yield f"elects {self._kind(target)}", seat, target
-                continue
-            side = "with the most" if target in ballot.leaders else "against the most"
-            yield f"votes out {self._kind(target)}, {when}", seat, target
-            yield f"votes {side}", seat, target
-            if self._calls.get(seat, target) != target:
-                yield "votes against his own call", seat, target
-            yield from ((f"same vote, {side}", seat, other) for other in together.get(target, ()))
-            together.setdefault(target, []).append(seat)
+                yield Clue("tell: wastes a vote", seat)
+            elif ballot.phase == "election":
+                yield Clue(f"trusts: elects {self._kind(target)}", seat, target)
+            else:
+                side = "with the most" if target in ballot.leaders else "against the most"
+                yield Clue(f"accuses: votes out {self._kind(target)}, {self._when()}", seat, target)
+                yield Clue(f"votes {side}", seat, target)
+                others = together.setdefault(target, [])
+                yield from (Clue(f"same vote, {side}", seat, other) for other in others)
+                others.append(seat)
 
     def _dawn(self, dawn: ev.Dawn) -> Iterator[Clue]:
         how = "alone" if len(dawn.seats) == 1 else "with another"
         for seat in dawn.seats:
-            yield f"dies {how}, {'night 1' if dawn.round == 1 else 'later'}", seat, 0
-            yield f"{self._kind(seat)} dies {how}", seat, 0
+            yield Clue(f"dies {how}, {self._when()}", seat)
+            yield Clue(f"{self._kind(seat)} dies {how}", seat)
         if len(dawn.seats) == 2:
-            yield "die together", dawn.seats[0], dawn.seats[1]
-        for seat in self._notes.alive if dawn.round > 1 else ():
-            if self._role_of(seat) in self._notes.ruleset.gods and seat not in dawn.seats:
-                yield f"{self._kind(seat)} survives a night", seat, 0
-
-    def _role_of(self, seat: int) -> str | None:
-        """What a seat has claimed to be. To report a check with no claim is to claim the seer."""
-        return self._notes.claim_of(seat) or ("seer" if seat in self._notes.reports else None)
+            yield Clue("die together", *dawn.seats[:2])
+        for seat in self._notes.god_claims if dawn.round > 1 else ():
+            if seat in self._notes.alive and seat not in dawn.seats:
+                yield Clue(f"{self._kind(seat)} survives a night", seat)
 
     def _kind(self, seat: int) -> str:
-        return self._kind_of(self._role_of(seat))
+        return _kind_of(self._notes.god_claims.get(seat))
 
-    def _kind_of(self, role: str | None) -> str:
-        if role == "seer":
-            return "a seer"
-        return "a god" if role in self._notes.ruleset.gods else "a player"
+    def _when(self) -> str:
+        return "round 1" if self._notes.round <= 1 else "later"
 
 
-def _group(role: str, notes: Notes) -> str:
-    group = {"god": "a god", "wolf": "a wolf"}.get(notes.ruleset.roles[role].group, "villager")
-    return role if role == "seer" else group
+def _kind_of(god: str | None) -> str:
+    return "a player" if god is None else "a seer" if god == "seer" else "a god"
 
 
 def report_clue(seat: int, target: int, wolf: bool) -> Clue:
-    return f"reports {'a wolf' if wolf else 'a good player'}", seat, target
+    return Clue(
+        "accuses: reports a wolf" if wolf else "trusts: reports a good player", seat, target
+    )
 
 
 def standing_clues(notes: Notes) -> Iterator[Clue]:
     """Clues in how things stand now, which a later claim can take back."""
-    unheard = len(notes.seats) - len(notes.heard | notes.dead)
-    how = (
-        "so far"
-        if unheard > 1
-        else "with a player dead unheard"
-        if notes.dead - notes.heard
-        else "after all spoke"
-    )
+    if len(notes.seats) - len(notes.heard | notes.dead) > 1:
+        how = "so far"
+    else:
+        how = "with a player dead unheard" if notes.dead - notes.heard else "after all spoke"
     for role, seats in notes.claimants.items():
         if len(seats) == 1:
-            yield f"alone claims {_group(role, notes)} {how}", seats[0], 0
-    yield from (("contradicts himself", seat, 0) for seat in sorted(notes.slips))
+            yield Clue(f"alone claims {_kind_of(role)} {how}", seats[0])
+    for seer in notes.heirs:
+        if passed_over := notes.passed_over(seer):
+            yield Clue("accuses: passes over for the badge", seer, passed_over)
+    yield from (Clue("tell: contradicts himself", seat) for seat in sorted(notes.slips))
+    yield from (Clue("confesses", seat) for seat in sorted(notes.confessed))
 
 
 def private_clues(memory: Memory) -> Iterator[Clue]:
     """Clues from the witch's nights. Other roles' secrets are certain, so they are constraints."""
     for seat in dict.fromkeys(memory.attacks.values()):
-        yield "I know he was attacked", seat, 0
-    if memory.poisoned:
-        yield "I poisoned him", memory.poisoned, 0
+        yield Clue("I know he was attacked", seat)
 
 
 def impostor_clues(notes: Notes, seat: int, role: str) -> Iterator[Clue]:
@@ -179,6 +182,6 @@ def impostor_clues(notes: Notes, seat: int, role: str) -> Iterator[Clue]:
     claimants = notes.claimants.get(role, ())
     for other in claimants:
         if other != seat:
-            yield "claims my role", other, 0
+            yield Clue("claims my role", other)
             if len(claimants) == 1:  # The table trusts him as uncontested, but I know better.
-                yield "alone claims my role", other, 0
+                yield Clue("alone claims my role", other)

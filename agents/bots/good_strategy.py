@@ -63,7 +63,8 @@ class GoodStrategy(Strategy):
         return self.doubts(chances, self.memory.known)
 
     def check(self) -> Action:
-        return self.by_intent()
+        planned = self.planned_check([s for s in self.targets() if s not in self.memory.checks])
+        return self.aim("check", planned) if planned else self.by_intent()
 
     def potion(self) -> Action:
         """Save if it is worth it. Else poison a likely wolf, less choosily as time runs out."""

@@ -4,6 +4,7 @@ from werewolf_sim.agents.bots.notes import KnownSides, Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.public import proofs_in
+from werewolf_sim.hearing.speeches import understood
 from werewolf_sim.roles.cupid import LoversMet
 from werewolf_sim.roles.little_girl import Peeked
 from werewolf_sim.roles.medium import Sensed
@@ -47,6 +48,7 @@ class Memory:
 
     def _learn(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:
+            event = understood(event, self.board)
             if event.claim == "seer" and self.pack_seer is None:
                 self.pack_seer = event.seat
             if event.call:

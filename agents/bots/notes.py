@@ -3,6 +3,7 @@
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.public import PublicState
+from werewolf_sim.hearing.speeches import understood
 
 KnownSides = dict[int, bool]  # For some seats, whether each is a wolf.
 
@@ -27,12 +28,18 @@ class Notes(PublicState):
         self.sensed: dict[int, KnownSides] = {}  # What each claimed medium says of the exiled.
         self.accused: set[int] = set()  # By a reported check.
         self.vouched: dict[int, int] = {}  # Whom each claimed witch calls good.
-        self.slips: set[int] = set()  # Whoever has contradicted himself or confessed.
+        self.slips: set[int] = set()  # Whoever has contradicted himself.
+        self.confessed: set[int] = set()
+        self.backers: dict[int, int] = {}  # The claimed seer whom each seat last backed or elected.
         self.vague: set[int] = set()  # Whoever gave no view of his own in his latest day speech.
         self.calls: dict[int, int] = {}  # Today's calls since the last claim or accusation.
         self._in_wave = False
 
     def see(self, event: ev.Event) -> None:
+        """Take in the next public event. Of a speech, both the words and the fields count."""
+        self.take_in(understood(event, self.board) if type(event) is ev.Speech else event)
+
+    def take_in(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:
             if not self.is_idle(event):
                 self._hear(event)
@@ -50,12 +57,22 @@ class Notes(PublicState):
             self.revision += type(event) not in _NO_CLUE
             if len(self.deaths) > deaths:
                 self._note_deaths()
+            elif type(event) is ev.Ballot and event.phase == "election":
+                seers = self.claimants.get("seer", ())
+                self.backers |= {s: seer for s, seer in event.votes if seer and seer in seers}
             for proof in self.proofs[proofs:]:
                 self._note_proof(proof.seat, proof.roles, proof.wolf)
         self._in_wave = type(event) in _DEATHS
 
     def has_spoken_today(self, seat: int) -> bool:
         return seat in self.day_speeches and self.day_speeches[seat].round == self.round
+
+    def passed_over(self, seer: int) -> int | None:
+        """The seat that a seer who died at night had planned to check, if it did not get his badge."""
+        if seer not in self.heirs or not any(seer in dead for dead in self.nights):
+            return None
+        planned = [s for s in self.badge_plans.get(seer, ()) if s not in self.reports.get(seer, ())]
+        return planned[0] if planned and planned[0] != self.heirs[seer] else None
 
     def is_idle(self, speech: ev.Speech) -> bool:
         """Whether it says nothing at a time when there is nothing to say, which is no clue."""
@@ -66,12 +83,28 @@ class Notes(PublicState):
 
     def _note_speech(self, speech: ev.Speech) -> None:
         seat, claim, call = speech.seat, speech.claim, speech.call
+        accuses = False
+        for read in speech.reads:
+            accuses = accuses or self.ruleset.accuses(read.verdict)
+            if read.verdict == "seer" and self.backers.get(seat) != read.seat != seat:
+                self.backers[seat] = read.seat
+                self.revision += 1
         if speech.phase == "day":
-            own_view = claim or speech.reads or (call and call not in self.calls.values())
+            # Anyone can say that he is a villager, or that others are good, so neither is a view.
+            own_view = (
+                accuses
+                or claim in self.ruleset.gods
+                or speech.checks
+                or (call and call not in self.calls.values())
+            )
             if (seat in self.vague) == bool(own_view):
                 self.vague ^= {seat}
                 self.revision += 1
-        if claim and claim != "villager":
+        if claim in self.ruleset.wolf_team:
+            self.revision += seat not in self.confessed
+            self.calls = self.calls if seat in self.confessed else {}
+            self.confessed.add(seat)
+        elif claim and claim != "villager":
             self._note_claim(seat, claim)
         elif speech.checks and seat not in self.god_claims:
             self._note_claim(seat, "seer")
@@ -84,14 +117,11 @@ class Notes(PublicState):
                 self.sensed[seat].setdefault(check.seat, wolf)
             else:
                 self._note_report(seat, check.seat, wolf)
-        if speech.saved and seat not in self.vouched:
-            self.vouched[seat] = speech.saved
-            self.revision += 1
-        if claim == "witch" and seat not in self.vouched:
-            for read in speech.reads:
-                if read.verdict == "good":
-                    self.vouched[seat] = read.seat
-                    self.revision += 1
+        if self.god_claims.get(seat) == "witch" and seat not in self.vouched:
+            trusted = [read.seat for read in speech.reads if read.verdict == "good"]
+            if saved := speech.saved or (trusted[0] if len(trusted) == 1 else None):
+                self.vouched[seat] = saved
+                self.revision += 1
 
     def _note_claim(self, seat: int, role: str) -> None:
         if self.god_claims.get(seat) == role:
@@ -108,12 +138,15 @@ class Notes(PublicState):
 
     def _note_report(self, seat: int, target: int, wolf: bool) -> None:
         reports = self.first_reports.setdefault(seat, {})
-        if reports.get(target) != wolf:
+        if target not in reports and len(reports) >= self.round:  # Nobody checks twice a night.
+            self.revision += seat not in self.slips
+            self.slips.add(seat)
+        elif reports.get(target) != wolf:
             self.revision += 1
             if wolf:
                 self.accused.add(target)
                 self.calls.clear()
-            if reports.setdefault(target, wolf) != wolf or len(reports) > self.round:
+            if reports.setdefault(target, wolf) != wolf:
                 self.slips.add(seat)
 
     def _note_proof(self, seat: int, roles: tuple[str, ...], wolf: bool | None) -> None:

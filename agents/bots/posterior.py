@@ -82,10 +82,10 @@ class Posterior(Notes):
         self._public: Floats | None = None  # Each set's energy from all that is public so far.
         self._barred: tuple[object, Floats] | None = None
 
-    def see(self, event: ev.Event) -> None:
+    def take_in(self, event: ev.Event) -> None:
         self._add(self._form, self._evidence.clues_in(event))
         self._public = None
-        super().see(event)
+        super().take_in(event)
 
     def chances(self, known: Mapping[int, bool], more: Sequence[Clue] = ()) -> list[float]:
         """Each seat's chance of being a wolf, indexed by seat, given `known` and `more` clues."""
@@ -97,10 +97,10 @@ class Posterior(Notes):
         if self._public is None:
             self._public = _energy(sets, self._matrix(standing_clues(self))) + self._hard(sets)
         energy = self._public
-        for name, seat, other in more:
+        for name, seat, other, share in more:
             if weights := self._weights.get(name):
-                one, two = sets[:, seat], sets[:, other]
-                energy = energy + weights[0] * one + (weights[1] + weights[2] * one) * two
+                one, two = share * sets[:, seat], sets[:, other]
+                energy = energy + weights[0] * one + (share * weights[1] + weights[2] * one) * two
         if known:
             energy = energy + _IMPOSSIBLE * _misfits(sets, known)
         weight = np.exp(np.maximum(energy - energy.max(), -700))
@@ -152,11 +152,11 @@ class Posterior(Notes):
 
     def _add(self, form: list[float], clues: Iterable[Clue]) -> None:
         size = self._size
-        for name, seat, other in clues:
+        for name, seat, other, share in clues:
             if weights := self._weights.get(name):
-                form[seat * size + seat] += weights[0]
-                form[other * size + other] += weights[1]
-                form[seat * size + other] += weights[2]
+                form[seat * size + seat] += share * weights[0]
+                form[other * size + other] += share * weights[1]
+                form[seat * size + other] += share * weights[2]
 
 
 def _energy(sets: Floats, form: Floats) -> Floats:

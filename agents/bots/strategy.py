@@ -1,6 +1,7 @@
 """The strategy that both sides share. A wolf talks by the same rules as the role that he plays."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from math import inf
 from operator import countOf
@@ -8,15 +9,17 @@ from operator import countOf
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
 from werewolf_sim.agents.bots.suspicion import Reading, Stories
-from werewolf_sim.agents.bots.voice import Voice
-from werewolf_sim.engine.actions import PASS, Action, Verdict
+from werewolf_sim.agents.bots.voice import Point, Voice
+from werewolf_sim.engine.actions import PASS, SPEAK, Action, Verdict
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN, Question
 
 NEVER = -1000.0
 STANDS = 0.25
 WITHDRAWS_FOR_A_SEER = 0.85
 SAYS_VILLAGER = 0.4
+LOYALTY = 0.2  # How much more it takes to turn on the seer whom I have backed.
+GIVES_WAY_WITHIN = 0.25  # I join the table's call if I like my own no more than this much better.
 WHIM = 0.04  # The noise that breaks near-ties, so that no choice can be predicted.
 _KNOWN_QUESTIONS = frozenset(
     (
@@ -39,7 +42,8 @@ class Strategy:
         self.memory, self.notes, self.seat = memory, memory.notes, memory.seat
         self.role = role  # The one that he plays, which for a wolf is a disguise.
         self.rng = rng
-        self.voice = Voice(language, rng, memory.board.ruleset)
+        self.voice = Voice(language, rng, memory.notes, memory.seat)
+        self._changed_vote: Point | None = None  # What I owe the table for voting against my call.
         self._stories: Stories | None = None
 
     def answer(self, observation: Observation) -> Action:
@@ -144,13 +148,15 @@ class Strategy:
     ) -> int | None:
         """The best to exile, leaning toward whom the others call: a split vote loses."""
         lover, calls, herding = self.memory.lover, self.notes.calls, self.herding
-        best, top = None, NEVER
+        best, top, backed = None, NEVER, self.notes.backers.get(self.seat)
         for seat in reading.suspects:
             score = reading.gains[seat]
             if score + herding + WHIM < top:
                 break
             if seat in known or seat == lover or seat not in seats:
                 continue
+            if seat == backed:
+                score -= LOYALTY
             if calls:
                 score += herding * countOf(calls.values(), seat) / len(calls)
             if score + WHIM > top and (score := score + WHIM * self.rng.random()) > top:
@@ -185,11 +191,7 @@ class Strategy:
     def speak(self) -> Action:
         """Say nothing on day 0, when nothing is known. Where a pass ends my talk, do not repeat."""
         if not self.now.round:
-            return (
-                self.voice.to_table("speak", self.notes, None, (), (), None)
-                if self.question.turn == 1
-                else PASS
-            )
+            return self.voice.to_table(SPEAK) if self.question.turn == 1 else PASS
         speech = self.power_instead_of_speech() or self._speech("speak")
         ends_my_talk = self.now.board.settings.pass_ends_talk and self.question.ballot == 1
         return PASS if ends_my_talk and self._only_repeats(speech) else speech
@@ -220,7 +222,17 @@ class Strategy:
     def vote(self) -> Action:
         if self.now.phase == "election":
             return self.elect()
-        return self.keep_my_word() or self.vote_to_exile()
+        notes = self.notes
+        call = notes.day_speeches[self.seat].call if notes.has_spoken_today(self.seat) else None
+        if not call or call not in self.targets():
+            return self.vote_to_exile()
+        no_news = self.seat in notes.calls
+        vote = self.keep_my_word(call) if no_news else self.vote_to_exile()
+        if vote.target not in (None, call) and self.question.ballot == 1:
+            self._changed_vote = Point(
+                "switch", "split" if no_news else "news", call, vote.target or 0
+            )
+        return vote
 
     def elect(self) -> Action:
         """The seer I believe, or else the candidate I trust most."""
@@ -229,14 +241,16 @@ class Strategy:
         chances = self.suspicion()
         return self.aim("vote", self.top({seat: -chances[seat] for seat in self.targets()}))
 
-    def keep_my_word(self) -> Action | None:
-        """Vote as I called, if half the calls agree and no news has come since."""
-        calls = self.notes.calls
-        call = calls.get(self.seat)
-        if call and 2 * countOf(calls.values(), call) >= len(calls):
-            vote = self.aim("vote", call)
-            return None if vote is PASS else vote
-        return None
+    def keep_my_word(self, call: int) -> Action:
+        """Vote as I called, unless the table has settled on a player whom I suspect nearly as much."""
+        calls = Counter(self.notes.calls.values())
+        (favourite, count), known = calls.most_common(1)[0], self.sure_of()
+        if count > calls[call] and known.get(favourite, True) and favourite != self.memory.lover:
+            gains = self.read(known).gains
+            mine, theirs = (1.0 if known.get(s) else gains[s] for s in (call, favourite))
+            if theirs > mine - GIVES_WAY_WITHIN and favourite in self.targets():
+                return self.aim("vote", favourite)
+        return self.aim("vote", call)
 
     def vote_to_exile(self) -> Action:
         known, seats = self.sure_of(), self.targets()
@@ -253,8 +267,8 @@ class Strategy:
         return self.aim("badge", self.top(scores))
 
     def _speech(self, verb: str) -> Action:
-        """My role and checks, whom I suspect, and whom I back: the one I saved (银水), or a seer."""
-        claim, now = self.claim(verb == "last_words"), self.now
+        """My role and what it has shown me, whom I suspect, and which seer I back."""
+        claim, now, notes = self.claim(verb == "last_words"), self.now, self.notes
         if claim is None and self.rng.random() < SAYS_VILLAGER:
             claim = "villager"
         reported = self.checks_to_report() if claim in ("seer", "medium") else {}
@@ -262,19 +276,61 @@ class Strategy:
 
         known = self.sure_of()
         suspect, seer = self.known_wolf(known, now.alive), None
+        firm = bool(suspect) or now.seat not in notes.speakers[: len(notes.speakers) // 2]
         if claim != "seer" or not suspect:
             reading = self.read(known)
             suspect, seer = suspect or self.best_suspect(reading, known, now.alive), reading.seer
-        reads: tuple[Verdict, ...] = ()
-        if suspect and suspect not in reported:
-            reads = (Verdict(suspect, "wolf"),)
-        saved = self.saved() if claim == "witch" else None
-        if saved and saved in now.alive and saved not in (self.seat, suspect):
-            reads += (Verdict(saved, "good"),)
-        elif claim != "seer" and seer and seer != suspect:
+        reads = (Verdict(suspect, "wolf"),) if suspect and suspect not in reported else ()
+        if claim != "seer" and seer and self._can_back(seer, suspect):
             reads += (Verdict(seer, "seer"),)
-        call = None if now.phase == "election" else suspect
-        return self.voice.to_table(verb, self.notes, claim, checks, reads, call)
+        saved = self.saved() if claim == "witch" else None
+        remarks = [Point("saved", "herself")] if saved == self.seat else []
+        remarks += self._remarks(suspect) if verb == "speak" else []
+        holds_the_badge = now.phase == "election" or now.sheriff == self.seat
+        stated = Action(
+            verb,
+            claim=claim,
+            checks=checks,
+            reads=reads,
+            call=None if now.phase == "election" else suspect,
+            saved=None if saved == self.seat else saved,
+            badge_plan=self._badge_plan(reported)
+            if claim == "seer" and holds_the_badge and verb == "speak"
+            else (),
+        )
+        return self.voice.to_table(stated, remarks, firm)
+
+    def _can_back(self, seer: int, suspect: int | None) -> bool:
+        """Nobody backs a seer who has accused him, or suspects a player whom his seer has cleared."""
+        reports = self.notes.first_reports.get(seer, {})
+        return seer != suspect and not reports.get(self.seat) and reports.get(suspect or 0, True)
+
+    def _badge_plan(self, checked: KnownSides) -> tuple[int, ...]:
+        """Keep to what is left of my last plan, and fill it up with the players hardest to read."""
+        rivals = self.notes.claimants.get("seer", ())
+        seats = [
+            s for s in self.now.alive if s != self.seat and s not in checked and s not in rivals
+        ]
+        plan = [seat for seat in self.notes.badge_plans.get(self.seat, ()) if seat in seats]
+        doubts = self.doubts(self.suspicion(), ()) if len(plan) < LONGEST_BADGE_PLAN else {}
+        while len(plan) < min(LONGEST_BADGE_PLAN, len(seats)):
+            plan.append(self.top({s: doubts[s] for s in seats if s not in plan}) or 0)
+        return tuple(plan)
+
+    def planned_check(self, seats: Container[int]) -> int | None:
+        return next((s for s in self.notes.badge_plans.get(self.seat, ()) if s in seats), None)
+
+    def _remarks(self, suspect: int | None) -> list[Point]:
+        """Explain a vote that went against my call, and answer whoever has accused me."""
+        notes, remarks = self.notes, []
+        if self._changed_vote and not notes.has_spoken_today(self.seat):
+            remarks, self._changed_vote = [self._changed_vote], None
+        if self.seat in notes.accused:
+            seers = [s for s in self.now.alive if notes.first_reports.get(s, {}).get(self.seat)]
+            if seers:
+                return remarks + [Point("answer", "checked", seers[0])] * (suspect not in seers)
+        callers = [seat for seat, call in notes.calls.items() if call == self.seat]
+        return remarks + [Point("answer", "called", seat) for seat in callers[-1:]]
 
     # Small helpers.
 

@@ -4,6 +4,8 @@ Each clue multiplies a seat's odds of being a wolf. Then each claimed seer is su
 turn. A reader drops the stories that his own secrets refute, and mixes the two likeliest.
 """
 
+from operator import countOf
+
 from msgspec import Struct
 
 from werewolf_sim.agents.bots.notes import KnownSides, Notes
@@ -14,17 +16,20 @@ DIED_WITH_ANOTHER = 3.0  # One of the two was poisoned on suspicion.
 UNCONTESTED_GOD = 0.1
 VOUCHED_FOR_BY_A_WITCH = 0.15
 CONTRADICTED_HIMSELF = 30.0
+CONFESSED = 1000.0
 SAID_NOTHING = 3.0
 VOTED_AGAINST_A_WOLF = 0.25
 VOTED_AGAINST_THE_GOOD = 3.5
 ACCUSED_BY_A_FALSE_SEER = 0.25
 CLEARED_BY_A_FALSE_SEER = 1.8
 HEIR_TO_THE_SEERS_BADGE = 0.15
+PASSED_OVER_FOR_THE_BADGE = 5.0
 SENSED_BY_A_MEDIUM = 12.0
 FALSE_SEER_OR_POSSESSED = 2.0
 
 # A story's weight.
 CLAIMED_SEER_FIRST = 1.6
+EACH_BACKER, MOST_BACKERS = 1.2, 4
 NO_SEER_SPOKE = 0.02
 FAR_FETCHED = 0.3  # A story under this share of the likeliest one's weight is ignored.
 
@@ -70,6 +75,8 @@ class Stories:
         for seer in seers:
             if sides := _if_true(notes, seer, all_false, proven):
                 weight = CLAIMED_SEER_FIRST if seer == seers[0] else 1.0
+                backers = countOf(notes.backers.values(), seer)
+                weight *= EACH_BACKER ** min(backers, MOST_BACKERS)
                 self.told.append(_Story(seer, sides, weight * _fit(notes, sides, proven, odds)))
         if len(self.told) == 1:  # With rivals to choose from, nobody supposes that all are false.
             weight = NO_SEER_SPOKE * _fit(notes, all_false, proven, odds)
@@ -116,6 +123,8 @@ def _god_claims(notes: Notes, odds: list[float]) -> None:
 def _manner(notes: Notes, odds: list[float]) -> None:
     for seat in notes.slips:
         odds[seat] *= CONTRADICTED_HIMSELF
+    for seat in notes.confessed:
+        odds[seat] *= CONFESSED
     for seat in notes.vague:
         odds[seat] *= SAID_NOTHING
 
@@ -135,6 +144,8 @@ def _seers_words(notes: Notes, true_seer: int, odds: list[float]) -> None:
     """The true seer's badge goes to his last good check (警徽流). A false one shields his own."""
     if heir := notes.heirs.get(true_seer):
         odds[heir] *= HEIR_TO_THE_SEERS_BADGE
+    if passed_over := notes.passed_over(true_seer):
+        odds[passed_over] *= PASSED_OVER_FOR_THE_BADGE
     for seer, reports in notes.first_reports.items():
         if seer != true_seer:
             odds[seer] *= FALSE_SEER_OR_POSSESSED if notes.has_possessed else 1
@@ -215,6 +226,8 @@ def _mix(notes: Notes, stories: Stories, refuted: frozenset[int]) -> Reading:
     gains = chances.copy()
     for seat, role in notes.god_claims.items():
         gains[seat] -= (SEERS_WORTH if role == "seer" else GODS_WORTH) * (1.0 - chances[seat])
+    for seat in notes.confessed:  # Whatever story is true, he is no use to the good side.
+        gains[seat] += 1.0
     return ranked(notes, chances, gains, first.seer or None)
 
 

@@ -1,97 +1,99 @@
-"""A bot's statements as sentences. The words depend on nothing that the statements do not say."""
+"""A bot's statements as sentences. The words depend on nothing that the table does not know."""
 
 import random
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
+
+from msgspec import structs
 
 from werewolf_sim.agents.bots.notes import Notes
-from werewolf_sim.engine.actions import Action, Verdict
-from werewolf_sim.engine.boards import MAX_SEATS
+from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.wording.phrasebook import built_in, load_phrases
 
-Ways = list[str]  # Several ways to say one thing.
 
+class Point(NamedTuple):
+    """One sentence to say: its table and key in voice.toml, and the seats that it names."""
 
-class _Sentences:
-    """A language's lines, filled in once for every role and seat."""
-
-    def __init__(self, language: str, ruleset: Ruleset) -> None:
-        voice, phrases = built_in(language, "voice.toml"), load_phrases(language, ruleset=ruleset)
-        self.space: str = phrases["words"]["space"]
-        self.nothing: Ways = voice["small_talk"]["day"]
-        self.claim: dict[str, Ways] = {
-            role: [
-                way.format(role=name) for way in voice["claim"].get(role, voice["claim"]["other"])
-            ]
-            for role, name in phrases["roles"].items()
-        }
-        self.check, self.read, self.call, self.pack = (
-            {key: _for_each_seat(ways) for key, ways in voice[table].items()}
-            for table in ("check", "read", "call", "pack")
-        )
-
-
-def _for_each_seat(ways: Ways) -> list[Ways]:
-    return [[way.format(seat=seat) for way in ways] for seat in range(MAX_SEATS + 1)]
-
-
-_sentences = cache(_Sentences)
+    table: str
+    key: str
+    seat: int = 0
+    other: int = 0
 
 
 class Voice:
     """Writes the sentences that go with a bot's statements."""
 
-    def __init__(self, language: str, rng: random.Random, ruleset: Ruleset) -> None:
-        self._language, self._rng, self._ruleset = language, rng, ruleset
+    def __init__(self, language: str, rng: random.Random, notes: Notes, seat: int) -> None:
+        self._language, self._rng, self._notes, self._seat = language, rng, notes, seat
 
-    @property
-    def _sentences(self) -> _Sentences:
-        return _sentences(self._language, self._ruleset)
-
-    def to_table(
-        self,
-        verb: str,
-        notes: Notes,
-        claim: str | None,
-        checks: tuple[Verdict, ...],
-        reads: tuple[Verdict, ...],
-        call: int | None,
-    ) -> Action:
-        sentences = self._sentences
-        points = [sentences.claim[claim]] if claim else []
+    def to_table(self, stated: Action, remarks: Sequence[Point] = (), firm: bool = True) -> Action:
+        """`stated` with its text. `remarks` state nothing, and are left out where they do not fit."""
+        claim, checks = stated.claim, stated.checks
+        facts = (
+            [Point("claim", claim if claim in ("seer", "villager") else "other")] if claim else []
+        )
         for check in checks:
-            key = check.verdict if check is checks[-1] else f"earlier_{check.verdict}"
-            key = f"exiled_{check.verdict}" if claim == "medium" else key
-            points.append(sentences.check[key][check.seat])
-        for read in reads:
-            key = _grounds(notes, read.seat) if read.verdict == "wolf" else read.verdict
-            points.append(sentences.read[key][read.seat])
-        if call:
-            points.append(sentences.call[verb][call])
-        text = self._say(points or [sentences.nothing])
-        return Action(verb, None, (), None, text, claim, checks, reads, call)
+            when = "exiled_" if claim == "medium" else "" if check is checks[-1] else "earlier_"
+            facts.append(Point("check", when + check.verdict, check.seat))
+        if stated.saved:
+            facts.append(Point("saved", "witch", stated.saved))
+        views = []
+        seer = next((read.seat for read in stated.reads if read.verdict == "seer"), None)
+        for read in stated.reads:
+            believed = self._seat if claim == "seer" else seer
+            key = self._grounds(read.seat, believed) if read.verdict == "wolf" else read.verdict
+            views.append(Point("read", key, read.seat))
+        if plan := stated.badge_plan:
+            views.append(Point("plan", "one" if len(plan) == 1 else "two", *plan))
+        if stated.call:
+            key = "for_now" if stated.action == "speak" and not firm else stated.action
+            views.append(Point("call", key, stated.call))
+        text = self._say([*facts, *remarks, *views] or [Point("small_talk", "day")], claim)
+        if remarks and len(text) > self._notes.board.settings.speech_limit:
+            return self.to_table(stated, (), firm)
+        return structs.replace(stated, text=text)
 
-    def to_pack(self, will_claim: bool, victim: int | None, agrees: bool) -> Action:
-        points = [self._sentences.pack["agree" if agrees else "propose"][victim]] if victim else []
-        if will_claim:
-            points.append(self._sentences.pack["claim"][0])
-        claim = "seer" if will_claim else None
-        return Action("speak", text=self._say(points), claim=claim, call=victim)
+    def to_pack(self, will_claim: bool, victim: int | None, proposed: int | None) -> Action:
+        key = "propose" if not proposed else "agree" if proposed == victim else "object"
+        points = [Point("pack", key, victim, proposed or 0)] if victim else []
+        points += [Point("pack", "claim")] * will_claim
+        return Action(
+            "speak", text=self._say(points), claim="seer" if will_claim else None, call=victim
+        )
 
-    def _say(self, points: list[Ways]) -> str:
-        draw, said = self._rng.getrandbits, []
-        for ways in points:
-            said.append(ways[draw(16) % len(ways)])
-        return self._sentences.space.join(said)
+    def _say(self, points: list[Point], claim: str | None = None) -> str:
+        lines, draw = built_in(self._language, "voice.toml"), self._rng.getrandbits
+        roles, space = _names_and_space(self._language, self._notes.ruleset)
+        role, said = roles.get(claim or ""), []
+        for table, key, seat, other in points:
+            ways = lines[table][key]
+            said.append(ways[draw(16) % len(ways)].format(seat=seat, other=other, role=role))
+        return space.join(said)
+
+    def _grounds(self, seat: int, seer: int | None) -> str:
+        """The public reason that best explains suspecting `seat`, for one who believes `seer`."""
+        notes = self._notes
+        role = notes.god_claims.get(seat)
+        if seat in notes.confessed:
+            return "confessed"
+        if notes.first_reports.get(seat, {}).get(self._seat):
+            return "framed_me"
+        if role and len(notes.claimants[role]) > 1:
+            return "false_seer" if role == "seer" else "false_god"
+        if seer and notes.first_reports.get(seer, {}).get(seat):
+            return "accused"
+        if seat in notes.slips:
+            return "slipped"
+        if seer and notes.backers.get(seat, seer) != seer:
+            return "wrong_side"
+        if seat in notes.vague:
+            return "vague"
+        return "ballots" if notes.round > 1 and notes.ballots else "hunch"
 
 
-def _grounds(notes: Notes, seat: int) -> str:
-    """The public reason that best explains suspecting `seat`."""
-    role = notes.god_claims.get(seat)
-    if role and len(notes.claimants[role]) > 1:
-        return "false_seer" if role == "seer" else "false_god"
-    if seat in notes.accused:
-        return "accused"
-    if seat in notes.vague:
-        return "vague"
-    return "ballots" if notes.round > 1 and notes.ballots else "hunch"
+@cache
+def _names_and_space(language: str, ruleset: Ruleset) -> tuple[dict[str, str], str]:
+    phrases = load_phrases(language, ruleset=ruleset)
+    return phrases["roles"], phrases["words"]["space"]

@@ -12,6 +12,7 @@ ACCUSES_THE_GOOD = 0.36
 ACCUSES_A_TEAMMATE = 0.04
 SPARES_THE_SEER = 1.8
 CLEARS_A_TEAMMATE = 0.3
+HUNCH, OBJECTS_ABOVE = 0.2, 0.1
 DOOMED = 0.9
 EXPLODES_WHEN_DOOMED = 0.6
 WORTH = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
@@ -47,6 +48,14 @@ class WolfStrategy(Strategy):
                     known.setdefault(seer, False)
         return known
 
+    def elect(self) -> Action:
+        ours = [
+            seat
+            for seat in self.targets()
+            if seat in self.pack and self.notes.god_claims.get(seat) == "seer"
+        ]
+        return self.aim("vote", ours[0]) if ours and self.loyal else super().elect()
+
     def plays_seer(self) -> bool:
         notes, memory = self.notes, self.memory
         if (
@@ -81,7 +90,7 @@ class WolfStrategy(Strategy):
         notes = self.notes
         if () not in notes.nights:
             return None
-        return notes.vouched.get(self.seat) or self.rng.choice(notes.seats)
+        return notes.vouched.get(self.seat) or self.rng.choice(self.now.alive)
 
     def _scripted_check(self) -> tuple[int, bool] | None:
         """After a scripted opening the true seer always has a wolf to name, so I must too."""
@@ -110,6 +119,8 @@ class WolfStrategy(Strategy):
         seats = [
             s for s in self.harmless(self.now.alive) if s not in self.story and s not in notes.shown
         ]
+        if planned := self.planned_check(seats):
+            return [planned]
         return [seat for seat in seats if seat not in notes.god_claims] or seats
 
     def may_accuse(self) -> bool:
@@ -197,17 +208,19 @@ class WolfStrategy(Strategy):
         if settings.pass_ends_talk and self.question.turn > 1:
             return PASS
         if no_attack:
-            return self.voice.to_pack(True, None, False) if volunteers else PASS
-        proposed = self._proposed()
-        victim = proposed or self._victim()
-        return self.voice.to_pack(volunteers, victim, bool(proposed)) if victim else PASS
+            return self.voice.to_pack(True, None, None) if volunteers else PASS
+        # Each wolf has his own hunch of who the hidden gods are.
+        liking = {seat: worth + HUNCH * self.rng.random() for seat, worth in self.prey().items()}
+        proposed, victim = self._proposed(), max(liking, key=liking.__getitem__, default=None)
+        if proposed and victim and liking[victim] < liking[proposed] + OBJECTS_ABOVE:
+            victim = proposed
+        return self.voice.to_pack(volunteers, victim, proposed) if victim else PASS
 
     def _proposed(self) -> int | None:
-        """The first victim proposed tonight whom I can agree to."""
-        for seat in self.memory.proposals.get(self.notes.round, ()):
-            if seat in self.now.alive and seat not in self.pack and seat != self.memory.lover:
-                return seat
-        return None
+        """Of tonight's proposals that I can agree to, the one with most support, or else the latest."""
+        prey = self.harmless(seat for seat in self.now.alive if seat not in self.pack)
+        proposals = [s for s in self.memory.proposals.get(self.notes.round, ()) if s in prey]
+        return max(reversed(proposals), key=proposals.count, default=None)
 
     def _victim(self) -> int | None:
         """With no talk, a choice that every wolf can make alike."""

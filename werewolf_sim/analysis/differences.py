@@ -108,7 +108,9 @@ class _Cells:
             for player, opponent in ((agent, other), (other, agent))
         )
         self_play = self._by_side(1, shared & (self._against[agent] | self._against[other]))
-        swapped = self._by_side(1, ours) * self._by_side(1, theirs) * ~self_play.any(1, keepdims=True)
+        swapped = (
+            self._by_side(1, ours) * self._by_side(1, theirs) * ~self_play.any(1, keepdims=True)
+        )
         lead = self._by_side(self.rates[agent], ours) - self._by_side(self.rates[other], theirs)
         sums, counts = sums + swapped * lead, counts + swapped
         return np.where(counts.all(1, keepdims=True), sums / np.maximum(counts, 1), np.nan)

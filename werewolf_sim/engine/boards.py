@@ -24,7 +24,9 @@ _COUNT_FIRST = re.compile(r"(\d+)\s*(?:[×*个名]|x\s)?\s*(\D.*)")
 _COUNT_LAST = re.compile(r"(.*?\D)\s*(?:[=:：×*]|\sx)?\s*(-?\d+)")
 
 
-class Board(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
+class Board(
+    Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True, cache_hash=True
+):
     """What every player knows before the deal. `cards` are in a fixed order, not by seat."""
 
     name: str

@@ -149,7 +149,7 @@ class TalkBegan(Event, frozen=True, tag="talk"):
         return "talk_tie" if self.ballot > 1 else "talk_again" if self.turn > 1 else None
 
 
-class Speech(Event, frozen=True, tag="speech"):
+class Speech(Event, frozen=True, tag="speech", cache_hash=True):
     """One turn to speak. `phase` is "night", "election", "day" or "last_words"."""
 
     seat: int

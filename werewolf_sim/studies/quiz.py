@@ -16,6 +16,7 @@ import msgspec
 from werewolf_sim.analysis.quiz import MarkedVote, quiz_score
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.draws import derive
+from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.replay import playable
 from werewolf_sim.errors import InputError
@@ -128,6 +129,15 @@ def positions_in(run: Reader, game: int, places: set[Place]) -> Iterator[Positio
                 observation = table.observe(seat)
                 yield Position(game, deal_key, moves[number], observation, decision.action, wolves)
             ballots[seat] += 1
+
+
+def without_own_speech(view: Observation) -> Observation:
+    """The view without the seat's own speeches of the day, which often name its vote."""
+    own = (view.seat, view.round, "day")
+    events = [
+        e for e in view.events if not (type(e) is Speech and (e.seat, e.round, e.phase) == own)
+    ]
+    return msgspec.structs.replace(view, events=tuple(events))
 
 
 def score(position: Position, action: Action) -> MarkedVote:

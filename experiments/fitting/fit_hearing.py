@@ -1,0 +1,196 @@
+"""Fit the weights of `hear`, on MaKTO's labelled speeches and the sentences beside this file.
+
+    python experiments/fitting/fit_hearing.py DATA             # DATA holds makto/ and fanlang9/
+    python experiments/fitting/fit_hearing.py DATA --validate  # also leaves out a fold, and scores it
+
+It writes werewolf_sim/hearing/weights.npz. A speaker's labels say what a whole speech states but not
+where, so the odds of a statement are the sum of the odds that its mentions give.
+"""
+
+import argparse
+import random
+import re
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import people
+from scipy import optimize, sparse, special
+from score_hearing import print_scores
+
+from werewolf_sim import Game
+from werewolf_sim.hearing import model
+from werewolf_sim.hearing.features import mentions
+from werewolf_sim.hearing.words import passages, words_of
+from werewolf_sim.wording.phrasebook import built_in, load_phrases
+
+PENALTY = 2.0
+FEWEST_USES = 3
+COPIES = {"en": 40, "zh": 20}  # How often each written sentence is filled in.
+WRITTEN_WEIGHT, BOTS_WEIGHT, ENGLISH_WEIGHT = 0.5, 2.0, 2.0
+BOARD = Game("werewolf=4,seer,witch,hunter,guard,knight,medium,villager=2").board
+SEAT_NAMES = {
+    "en": ["Player {}"] * 4 + ["No. {}", "Number {}", "{}", "{}", "P{}", "#{}", "seat {}"],
+    "zh": ["{}号"] * 4 + ["{}号玩家", "{}"],
+}
+# What the bots' own sentences state, by their table and key in voice.toml.
+BOTS_LINES = {
+    **{
+        f"check.{when}{side}": f"check a, {side} a"
+        for when in ("", "earlier_", "exiled_")
+        for side in ("wolf", "good")
+    },
+    **{
+        "read.seer": "good a, seer a",
+        "read.good": "good a",
+        "read": "wolf a",
+        "call": "call a, wolf a",
+    },
+    **{"claim.seer": "claim seer", "claim.villager": "claim villager", "claim.other": "claim card"},
+    **{"saved.witch": "saved a, good a", "plan.one": "plan a", "plan.two": "plan a, plan b"},
+    **{"pack.claim": "will_claim seer", "pack": "kill a"},
+}
+
+
+class Example(NamedTuple):
+    """`made` holds each statement as (kind, seat or role). Of the `unknown` kinds nothing is labelled."""
+
+    text: str
+    speaker: int
+    board: object
+    made: set
+    unknown: tuple = ()
+    weight: float = 1.0
+
+
+def labelled(speech, game, weight):
+    """MaKTO does not label checks or rescues. A true seer's or witch's are known from the night."""
+    made = {("claim", speech.claim), ("call", speech.call)}
+    for read in speech.reads:
+        made.add(("wolf" if read.verdict == "wolf" else "good", read.seat))
+        if read.verdict in game.board.ruleset.gods:
+            made.add(("seer" if read.verdict == "seer" else "god", read.seat))
+    unknown = ["plan"] * (speech.claim in ("seer", None))
+    for role, kind, event in (("seer", "check", "check"), ("witch", "saved", "save")):
+        if speech.claim == role == game.roles[speech.seat - 1]:
+            done = [e for e in game.events if e.kind == event and e.round <= speech.round]
+            made |= {(kind, e.target) for e in done}
+        elif speech.claim in (role, None):
+            unknown.append(kind)
+    return Example(speech.text, speech.seat, game.board, made, tuple(unknown), weight)
+
+
+def filled_in(template, labels, language, rng, weight, seat_names):
+    me, *others = rng.sample(range(1, BOARD.size + 1), 4)
+    god = rng.choice(["witch", "hunter", "guard", "knight", "medium"])
+    values = dict(zip("abc", others, strict=True))
+    values |= {"card": rng.choice([god, god, "seer", "villager"]), "god": god, "me": me}
+    names, style = load_phrases(language)["roles"], rng.choice(seat_names)
+    words = {k: names[v] if isinstance(v, str) else style.format(v) for k, v in values.items()}
+    text = re.sub(r"\(([^()]*)\)", lambda found: rng.choice(found[1].split("|")), template)
+    statements = [label.split() for label in labels.split(", ") if label]
+    made = {(kind, values.get(about, about)) for kind, about in statements}
+    # Night talk is never heard as a day's speech, nor the other way round.
+    by_night = any(kind in ("kill", "will_claim") for kind, _ in made)
+    unknown = [k for k in model.KINDS if by_night and k not in ("kill", "will_claim")]
+    unknown += ["kill"] * any(kind == "call" for kind, _ in made)
+    return Example(text.format(**words).strip(), me, BOARD, made, tuple(unknown), weight)
+
+
+def written_examples():
+    rng = random.Random(0)
+    sentences = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text("utf-8"))
+    for language, groups in sentences.items():
+        for labels, templates in groups.items():
+            for template in templates:
+                copies = min(COPIES[language], 4 * template.count("|") + 4)
+                for _ in range(copies):
+                    yield filled_in(
+                        template, labels, language, rng, WRITTEN_WEIGHT, SEAT_NAMES[language]
+                    )
+        for table, keys in built_in(language, "voice.toml").items():
+            for key, lines in keys.items():
+                labels = BOTS_LINES.get(f"{table}.{key}", BOTS_LINES.get(table, ""))
+                for line in lines * 4:
+                    template = line.format(seat="{a}", other="{b}", role="{card}")
+                    yield filled_in(template, labels, language, rng, BOTS_WEIGHT, ["{}"])
+
+
+def fit(examples):
+    """Returns the features, and a row of weights for each."""
+    rows, groups, truths, weights = [], [], [], []
+    for example in examples:
+        own = {}
+        for passage in passages(example.text):
+            for word, _, features in mentions(words_of(passage, example.speaker, example.board)):
+                for about in word.seats or (word.role,):
+                    own.setdefault(about, []).append(set(features))
+        for about, found in own.items():
+            kinds = model.ABOUT_ROLES if isinstance(about, str) else model.ABOUT_SEATS
+            rows += found
+            groups += [len(truths)] * len(found)
+            truths.append([(kind, about) in example.made for kind in model.KINDS])
+            weights.append(
+                [example.weight * (k in kinds and k not in example.unknown) for k in model.KINDS]
+            )
+    uses = Counter(feature for row in rows for feature in row)
+    names = sorted(feature for feature, count in uses.items() if count >= FEWEST_USES)
+    columns = {name: column for column, name in enumerate(names)}
+    indices = [sorted(columns[f] for f in row if f in columns) for row in rows]
+    starts = np.cumsum([0, *map(len, indices)])
+    x = sparse.csr_array((np.ones(starts[-1], np.float32), np.concatenate(indices), starts))
+    pool = sparse.csr_array((np.ones(len(groups)), (groups, range(len(groups)))))
+    truth, weight = np.array(truths, float), np.array(weights)
+    # Features differ a thousandfold in how often they occur, and the search is far quicker in this scale.
+    scale = 1 / np.sqrt(PENALTY + 0.02 * x.sum(axis=0))[:, None]
+
+    def objective(flat):
+        w = flat.reshape(len(names), -1) * scale
+        odds = np.exp(np.clip(x @ w.astype(np.float32), -30, 30).astype(float))
+        total = pool @ odds
+        loss = (weight * (np.log1p(total) - truth * np.log(total))).sum()
+        slope = (weight * (special.expit(np.log(total)) - truth) / total)[groups] * odds
+        gradient = x.T @ slope.astype(np.float32) + PENALTY * w
+        return loss + PENALTY * (w**2).sum() / 2, (gradient * scale).ravel()
+
+    start = np.zeros(len(names) * len(model.KINDS))
+    options = {"maxiter": 70, "maxcor": 5}
+    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return names, best.x.reshape(len(names), -1) * scale
+
+
+def save(names, weights):
+    whole = np.round(weights * model.UNITS).astype(np.int16)
+    kept = np.abs(whole).max(axis=1) >= 3
+    text = "\n".join(name for name, keep in zip(names, kept, strict=True) if keep)
+    np.savez_compressed(
+        model.WEIGHTS_FILE, features=np.frombuffer(text.encode(), np.uint8), weights=whole[kept]
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data")
+    parser.add_argument("--validate", action="store_true")
+    arguments = parser.parse_args()
+    chinese = people.chinese_games(
+        arguments.data, (2, 3, 4) if arguments.validate else (1, 2, 3, 4)
+    )
+    english = people.english_games(arguments.data, test=False)
+    # FanLang-9's games, which allow explosions, have no labels.
+    labelled_games = [game for game in chinese if game.board.settings.explode == "never"]
+    examples = [labelled(*each, 1.0) for each in people.speeches_in(labelled_games)]
+    if not arguments.validate:
+        examples += [labelled(*each, ENGLISH_WEIGHT) for each in people.speeches_in(english)]
+    save(*fit([*examples, *written_examples()]))
+    if arguments.validate:
+        print_scores("Chinese", people.chinese_games(arguments.data, (people.VALIDATION,)))
+        print_scores("English", english)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""The F1 of `hear` against the speakers' own labels, on the test games.
+
+Usage: python experiments/fitting/score_hearing.py DATA
+"""
+
+import sys
+import time
+
+import numpy as np
+import people
+
+from werewolf_sim import hear
+from werewolf_sim.hearing.speeches import fields_disagree
+
+KINDS = {
+    "wolf reads": lambda said, gods: {read.seat for read in said.reads if read.verdict == "wolf"},
+    "calls": lambda said, gods: {said.call} - {None},
+    "claims to a god's card": lambda said, gods: {said.claim} & gods,
+}
+
+
+def print_scores(language, games):
+    """Intervals are from a bootstrap over games."""
+    counts, seconds = np.zeros((len(games), len(KINDS), 3)), []
+    for index, game in enumerate(games):
+        for speech, _ in people.speeches_in([game]):
+            start = time.perf_counter()
+            heard = hear(speech.text, speech.seat, game.board)
+            seconds.append(time.perf_counter() - start)
+            for kind, statements in enumerate(KINDS.values()):
+                ours, theirs = (
+                    statements(said, game.board.ruleset.gods) for said in (heard, speech)
+                )
+                counts[index, kind] += len(ours & theirs), len(ours), len(theirs)
+    draws = np.random.default_rng(0).integers(len(games), size=(2000, len(games)))
+    low, high = np.percentile(f1(counts[draws].sum(axis=1)), [2.5, 97.5], axis=0)
+    print(
+        f"{language}: {len(games)} games, {len(seconds)} speeches, median {1000 * np.median(seconds):.1f} ms"
+    )
+    for kind, name in enumerate(KINDS):
+        right, heard, labelled = counts.sum(axis=0)[kind]
+        print(
+            f"  {name}: {f1(counts.sum(axis=0))[kind]:.2f} ({low[kind]:.2f}–{high[kind]:.2f}), "
+            f"precision {right / heard:.2f}, recall {right / labelled:.2f}"
+        )
+    disagree = [fields_disagree(speech, game.board) for speech, game in people.speeches_in(games)]
+    print(f"  labels and words seem to disagree in {np.mean(disagree):.0%} of speeches")
+
+
+def f1(counts):
+    return 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
+
+
+if __name__ == "__main__":
+    print_scores("Chinese", people.chinese_games(sys.argv[1], (people.TEST,)))
+    print_scores("English", people.english_games(sys.argv[1], test=True))

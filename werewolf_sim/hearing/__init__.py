@@ -1,0 +1,1 @@
+"""Turning the words of a speech into statements."""
