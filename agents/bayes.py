@@ -18,7 +18,8 @@ from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
 
 BELIEVES_BELOW = 0.55  # A claimed seer is believed if his chance of being a wolf is lower.
-SPARES_A_TEAMMATE = 0.5
+GODS_WORTH = 0.15  # How much worse a god is to lose than a villager.
+SPARES_A_TEAMMATE = 0.2
 PACK_WEIGHT = 0.15  # How much a wolf minds suspicion of a teammate, beside that of himself.
 
 
@@ -68,7 +69,10 @@ class _ByPosterior(Strategy):
         clues = [*private_clues(self.memory), *impostor_clues(notes, self.seat, self.role)]
         chances = self.posterior(known, clues)
         seers = [seat for seat in notes.claimants.get("seer", ()) if chances[seat] < BELIEVES_BELOW]
-        return ranked(notes, chances, chances, min(seers, key=chances.__getitem__, default=None))
+        gains = chances.copy()
+        for seat, role in notes.god_claims.items():
+            gains[seat] -= GODS_WORTH * (1 - chances[seat]) * (role != "seer")
+        return ranked(notes, chances, gains, min(seers, key=chances.__getitem__, default=None))
 
     def posterior(self, known: KnownSides, clues: Sequence[Clue] = ()) -> list[float]:
         return self.notes.chances(known, clues)
@@ -93,11 +97,10 @@ class _Possessed(_ByPosterior, PossessedStrategy):
 
 class _Wolf(_ByPosterior, WolfStrategy):
     herding = 2.0  # The calls show what this table thinks, which the posterior can only guess.
-    pack_claims_seer = 1.0
     claims_a_god_when_threatened = 0.95
     backs_the_pack = 0.2
-    sides_with_the_seer = 0.7
-    frames_a_villager = 0.85
+    sides_with_the_seer = 0.3
+    frames_a_villager = 0.3
 
     def __init__(self, memory: Memory, role: str, rng: Random, language: str) -> None:
         super().__init__(memory, role, rng, language)

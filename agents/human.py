@@ -19,7 +19,7 @@ _HELP = {
         "choose": "Type one of: {legal}. The number alone will do.",
         "yes": "Type {verb} (or y), or pass (or n).",
         "speak": "Type your speech, or nothing to stay silent.",
-        "statements": "Bots go by statements, which you can add at the end: "
+        "statements": "Bots listen to your words. To leave no doubt, you can end with any of: "
         "/claim seer /check 4 wolf /read 2 good /call 4 /saved 5 /badge_plan 6 7",
         "instead": "In place of a speech: {legal}.",
         "again": "{problem} Try again.",
@@ -28,7 +28,7 @@ _HELP = {
         "choose": "请输入：{legal}。只输入号码也可以。",
         "yes": "请输入 {verb}（或 y），或 pass（或 n）。",
         "speak": "请输入你的发言，直接回车则过麦。",
-        "statements": "机器人只看表态，可以加在发言末尾："
+        "statements": "机器人听得懂你的发言。想说得更明确，可以在末尾加上："
         "/claim 预言家 /check 4 查杀 /read 2 好人 /call 4 /saved 5 /badge_plan 6 7",
         "instead": "也可以不发言，改为：{legal}。",
         "again": "没看懂，请重新输入。（{problem}）",

@@ -19,6 +19,7 @@ STANDS = 0.25
 WITHDRAWS_FOR_A_SEER = 0.85
 SAYS_VILLAGER = 0.4
 LOYALTY = 0.2  # How much more it takes to turn on the seer whom I have backed.
+WORTH_A_CHANGE = 0.1
 GIVES_WAY_WITHIN = 0.25  # I join the table's call if I like my own no more than this much better.
 WHIM = 0.04  # The noise that breaks near-ties, so that no choice can be predicted.
 _KNOWN_QUESTIONS = frozenset(
@@ -226,13 +227,7 @@ class Strategy:
         call = notes.day_speeches[self.seat].call if notes.has_spoken_today(self.seat) else None
         if not call or call not in self.targets():
             return self.vote_to_exile()
-        no_news = self.seat in notes.calls
-        vote = self.keep_my_word(call) if no_news else self.vote_to_exile()
-        if vote.target not in (None, call) and self.question.ballot == 1:
-            self._changed_vote = Point(
-                "switch", "split" if no_news else "news", call, vote.target or 0
-            )
-        return vote
+        return self.keep_my_word(call)
 
     def elect(self) -> Action:
         """The seer I believe, or else the candidate I trust most."""
@@ -242,15 +237,29 @@ class Strategy:
         return self.aim("vote", self.top({seat: -chances[seat] for seat in self.targets()}))
 
     def keep_my_word(self, call: int) -> Action:
-        """Vote as I called, unless the table has settled on a player whom I suspect nearly as much."""
-        calls = Counter(self.notes.calls.values())
-        (favourite, count), known = calls.most_common(1)[0], self.sure_of()
-        if count > calls[call] and known.get(favourite, True) and favourite != self.memory.lover:
-            gains = self.read(known).gains
-            mine, theirs = (1.0 if known.get(s) else gains[s] for s in (call, favourite))
-            if theirs > mine - GIVES_WAY_WITHIN and favourite in self.targets():
-                return self.aim("vote", favourite)
-        return self.aim("vote", call)
+        """Vote as I called, unless news has shown me a much better target, or the table has settled
+        on one nearly as good. Then I will say why.
+        """
+        known, calls = self.sure_of(), Counter(self.notes.calls.values())
+        if len(calls) == 1 and self.seat in self.notes.calls:
+            return self.aim("vote", call)
+        gains = self.read(known).gains
+
+        def beats_my_call(seat: int, margin: float) -> bool:
+            theirs, mine = (float(known[s]) if s in known else gains[s] for s in (seat, call))
+            allowed = seat in self.targets() and seat != self.memory.lover and known.get(seat, True)
+            return seat != call and allowed and theirs > mine + margin
+
+        best = None if self.seat in self.notes.calls else self.vote_to_exile().target
+        favourite = max(calls, key=calls.__getitem__, default=call)
+        if best and beats_my_call(best, WORTH_A_CHANGE):
+            change = Point("switch", "news", call, best)
+        elif calls[favourite] > calls[call] and beats_my_call(favourite, -GIVES_WAY_WITHIN):
+            change = Point("switch", "split", call, favourite)
+        else:
+            return self.aim("vote", call)
+        self._changed_vote = change if self.question.ballot == 1 else self._changed_vote
+        return self.aim("vote", change.other)
 
     def vote_to_exile(self) -> Action:
         known, seats = self.sure_of(), self.targets()
@@ -280,12 +289,18 @@ class Strategy:
         if claim != "seer" or not suspect:
             reading = self.read(known)
             suspect, seer = suspect or self.best_suspect(reading, known, now.alive), reading.seer
-        reads = (Verdict(suspect, "wolf"),) if suspect and suspect not in reported else ()
+        rivals = [
+            s for s in notes.claimants.get(claim or "", ()) if known.get(s) and s in now.alive
+        ]
+        suspects = dict.fromkeys([suspect, *rivals] if suspect else [])
+        reads = tuple([Verdict(seat, "wolf") for seat in suspects if seat not in reported])
         if claim != "seer" and seer and self._can_back(seer, suspect):
             reads += (Verdict(seer, "seer"),)
         saved = self.saved() if claim == "witch" else None
         remarks = [Point("saved", "herself")] if saved == self.seat else []
-        remarks += self._remarks(suspect) if verb == "speak" else []
+        remarks += self._remarks(suspects) if verb == "speak" else []
+        if now.phase == "election" and claim != "seer" and self.question.ballot == 1:
+            remarks.append(Point("small_talk", "election"))
         holds_the_badge = now.phase == "election" or now.sheriff == self.seat
         stated = Action(
             verb,
@@ -320,7 +335,7 @@ class Strategy:
     def planned_check(self, seats: Container[int]) -> int | None:
         return next((s for s in self.notes.badge_plans.get(self.seat, ()) if s in seats), None)
 
-    def _remarks(self, suspect: int | None) -> list[Point]:
+    def _remarks(self, suspects: Container[int]) -> list[Point]:
         """Explain a vote that went against my call, and answer whoever has accused me."""
         notes, remarks = self.notes, []
         if self._changed_vote and not notes.has_spoken_today(self.seat):
@@ -328,8 +343,10 @@ class Strategy:
         if self.seat in notes.accused:
             seers = [s for s in self.now.alive if notes.first_reports.get(s, {}).get(self.seat)]
             if seers:
-                return remarks + [Point("answer", "checked", seers[0])] * (suspect not in seers)
-        callers = [seat for seat, call in notes.calls.items() if call == self.seat]
+                return remarks + [Point("answer", "checked", seers[0])] * (seers[0] not in suspects)
+        callers = [
+            seat for seat, call in notes.calls.items() if call == self.seat and seat not in suspects
+        ]
         return remarks + [Point("answer", "called", seat) for seat in callers[-1:]]
 
     # Small helpers.

@@ -42,8 +42,7 @@ class Voice:
         views = []
         seer = next((read.seat for read in stated.reads if read.verdict == "seer"), None)
         for read in stated.reads:
-            believed = self._seat if claim == "seer" else seer
-            key = self._grounds(read.seat, believed) if read.verdict == "wolf" else read.verdict
+            key = self._grounds(read.seat, claim, seer) if read.verdict == "wolf" else read.verdict
             views.append(Point("read", key, read.seat))
         if plan := stated.badge_plan:
             views.append(Point("plan", "one" if len(plan) == 1 else "two", *plan))
@@ -72,15 +71,15 @@ class Voice:
             said.append(ways[draw(16) % len(ways)].format(seat=seat, other=other, role=role))
         return space.join(said)
 
-    def _grounds(self, seat: int, seer: int | None) -> str:
-        """The public reason that best explains suspecting `seat`, for one who believes `seer`."""
-        notes = self._notes
+    def _grounds(self, seat: int, claim: str | None, seer: int | None) -> str:
+        """The public reason that best explains suspecting `seat`, given my claim and the seer I back."""
+        notes, seer = self._notes, self._seat if claim == "seer" else seer
         role = notes.god_claims.get(seat)
         if seat in notes.confessed:
             return "confessed"
         if notes.first_reports.get(seat, {}).get(self._seat):
             return "framed_me"
-        if role and len(notes.claimants[role]) > 1:
+        if role and (role == claim or len(notes.claimants[role]) > 1):
             return "false_seer" if role == "seer" else "false_god"
         if seer and notes.first_reports.get(seer, {}).get(seat):
             return "accused"
@@ -90,6 +89,8 @@ class Voice:
             return "wrong_side"
         if seat in notes.vague:
             return "vague"
+        if sum(call == seat for call in notes.calls.values()) > 1:
+            return "popular"
         return "ballots" if notes.round > 1 and notes.ballots else "hunch"
 
 

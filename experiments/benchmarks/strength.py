@@ -1,19 +1,16 @@
-"""How strong the bots are: against each other, and against agents with one trick each."""
+"""How strong the bots are against each other. experiments/fitting has the search for tricks."""
 
 import sys
 import tempfile
-from pathlib import Path
 
 from werewolf_sim import run_experiment
 
 SEED = 2027  # used neither to set the heuristic's constants nor to fit bayes
-TRICKS = ("AlwaysSeer", "Silent", "Follower", "AlwaysGod", "Bloc")
-TRICKS_FILE = Path(__file__).parents[1] / "agents" / "tricks.py"
 deals = int(sys.argv[1]) if sys.argv[1:] else 1000
 
 
 def report(board, matchups, deals):
-    agents = {n: f"{TRICKS_FILE}:{n}" if n in TRICKS else n for pair in matchups for n in pair}
+    agents = {n: n for pair in matchups for n in pair}
     experiment = {
         "board": board,
         "games": deals * len(matchups),
@@ -36,7 +33,15 @@ for board in ("standard-9", "standard-12"):
     print(board)
     print_matchups(
         report(
-            board, [["heuristic", "random"], ["random", "heuristic"], ["bayes", "bayes"]], deals
+            board,
+            [
+                ["heuristic", "random"],
+                ["random", "heuristic"],
+                ["bayes", "random"],
+                ["random", "bayes"],
+                ["bayes", "bayes"],
+            ],
+            deals,
         ).matchups
     )
     paired = report(
@@ -48,7 +53,3 @@ for board in ("standard-9", "standard-12"):
             f"  bayes above heuristic as {row.side}: {row.difference:+.1%} "
             f"({row.low:+.1%} to {row.high:+.1%})"
         )
-    pairs = [
-        pair for t in TRICKS for bot in ("heuristic", "bayes") for pair in ([t, bot], [bot, t])
-    ]
-    print_matchups(report(board, pairs, deals // 10).matchups)

@@ -29,9 +29,9 @@ from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.draws import derive
 
-PENALTY = 10.0
+PENALTY = 20.0
 PEOPLES_SHARE = 0.5
-ROUNDS = 3
+ROUNDS = 2
 BOARDS = ["standard-9"] * 5 + ["standard-12"] * 3 + ["guard-9", "wolf-king-12"]
 CONFESSION = 8.0  # It is set, not fitted: a confession is meant to count, whoever makes it.
 # About the share of wolves among the other players, for a good player and for a wolf.

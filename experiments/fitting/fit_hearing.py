@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 import people
 from scipy import optimize, sparse, special
-from score_hearing import print_scores
+from score import print_scores
 
 from werewolf_sim import Game
 from werewolf_sim.hearing import model
@@ -63,6 +63,7 @@ class Example(NamedTuple):
     made: set
     unknown: tuple = ()
     weight: float = 1.0
+    only_about: str | None = None
 
 
 def labelled(speech, game, weight):
@@ -80,6 +81,13 @@ def labelled(speech, game, weight):
         elif speech.claim in (role, None):
             unknown.append(kind)
     return Example(speech.text, speech.seat, game.board, made, tuple(unknown), weight)
+
+
+def no_confession(speech, game):
+    """FanLang-9 has no labels, but its good players do not confess. They often say "I am a wolf, so
+    why would I…?" with no "if", which is worth learning from.
+    """
+    return Example(speech.text, speech.seat, game.board, set(), only_about="werewolf")
 
 
 def filled_in(template, labels, language, rng, weight, seat_names):
@@ -128,6 +136,8 @@ def fit(examples):
                 for about in word.seats or (word.role,):
                     own.setdefault(about, []).append(set(features))
         for about, found in own.items():
+            if example.only_about not in (None, about):
+                continue
             kinds = model.ABOUT_ROLES if isinstance(about, str) else model.ABOUT_SEATS
             rows += found
             groups += [len(truths)] * len(found)
@@ -181,9 +191,12 @@ def main():
         arguments.data, (2, 3, 4) if arguments.validate else (1, 2, 3, 4)
     )
     english = people.english_games(arguments.data, test=False)
-    # FanLang-9's games, which allow explosions, have no labels.
-    labelled_games = [game for game in chinese if game.board.settings.explode == "never"]
-    examples = [labelled(*each, 1.0) for each in people.speeches_in(labelled_games)]
+    examples = []
+    for speech, game in people.speeches_in(chinese):
+        if people.is_labelled(game):
+            examples.append(labelled(speech, game, 1.0))
+        elif game.roles[speech.seat - 1] != "werewolf":
+            examples.append(no_confession(speech, game))
     if not arguments.validate:
         examples += [labelled(*each, ENGLISH_WEIGHT) for each in people.speeches_in(english)]
     save(*fit([*examples, *written_examples()]))

@@ -17,8 +17,8 @@ from scipy import optimize, special
 from werewolf_sim.agents.bots import listener
 
 PENALTY = 4.0
-# People's games have too few confessions to fit this one, so the penalty pulls it here and not to 0.
-PRIOR = {"confessed": 3.0}
+# People confess only once the game is decided, so their votes cannot show what it would cost.
+FIXED = {"confessed": 3.0}
 
 
 def fit(votes):
@@ -32,17 +32,18 @@ def fit(votes):
         x[row, : len(features)] = [list(own.values()) for own in features.values()]
         absent[row, : len(features)] = 0
         chosen.append(list(features).index(target))
-    picked, prior = x[range(len(x)), chosen].sum(axis=0), np.array([PRIOR.get(n, 0) for n in names])
+    picked = x[range(len(x)), chosen].sum(axis=0)
 
     def objective(weights):
         utility = x @ weights + absent
         loss = special.logsumexp(utility, axis=1).sum() - picked @ weights
         slope = np.einsum("ij,ijk->k", special.softmax(utility, axis=1), x) - picked
-        return loss + PENALTY * ((weights - prior) ** 2).sum() / 2, slope + PENALTY * (
-            weights - prior
-        )
+        return loss + PENALTY * weights @ weights / 2, slope + PENALTY * weights
 
-    best = optimize.minimize(objective, prior, jac=True, method="L-BFGS-B")
+    bounds = [(FIXED.get(name), FIXED.get(name)) for name in names]
+    best = optimize.minimize(
+        objective, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds
+    )
     return dict(zip(names, best.x.round(3).tolist(), strict=True))
 
 

@@ -38,6 +38,10 @@ def english_games(data, test):
     ]
 
 
+def is_labelled(game):
+    return game.board.settings.explode == "never"  # Only MaKTO's games are played so.
+
+
 def speeches_in(games):
     return [
         (speech, game)

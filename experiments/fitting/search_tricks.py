@@ -1,6 +1,7 @@
 """Search for the speaking policy that gains most against each bot, and measure it on fresh games.
 
     python experiments/fitting/search_tricks.py --seed 1
+    python experiments/fitting/search_tricks.py --controls --places seat  # measures CONTROLS instead
 
 Random policies are tried once each, and a regression gives each choice's effect. The most promising
 then play off in rounds that each drop half. The winner's gain is measured on other deals, paired with
@@ -10,12 +11,18 @@ the bot's own play, so it has none of the luck that selected it.
 import argparse
 import random
 from concurrent.futures import ProcessPoolExecutor
-from itertools import product
+from functools import partial
+from itertools import product, repeat
 
 import numpy as np
 from tricks import BOTS, CHOICES, Policy, random_policy, wins
 
 FINALISTS = 12
+CONTROLS = [
+    Policy(text="no fields"),
+    Policy(text="confession"),
+    Policy(claim="villager", reads="all good"),
+]
 ALL_POLICIES = [Policy(*choices) for choices in product(*CHOICES.values())]
 
 
@@ -46,27 +53,40 @@ def finalists(scores):
     return list(dict.fromkeys(chosen))[:FINALISTS]
 
 
-def search(pool, bot, board, place, seed, games):
-    """Returns the best policy, the bot's own win rate, and the policy's gain with its 95% margin."""
-    rng, seeds = random.Random(seed), iter(range(seed * 10**7, (seed + 1) * 10**7))
+class Trials:
+    """Games of one bot, board and place. No two calls of `fresh` give the same deal."""
 
-    def results(policies, deals):
-        trials = [(bot, board, place, *trial) for trial in zip(policies, deals, strict=True)]
-        return np.array(list(pool.map(wins, *zip(*trials, strict=True), chunksize=25)), float)
+    def __init__(self, pool, bot, board, place, seed):
+        self.pool, self.setting = pool, (BOTS[bot], board, place)
+        self.seeds = iter(range(seed * 10**7, (seed + 1) * 10**7))
 
-    def fresh(count):
-        return [next(seeds) for _ in range(count)]
+    def fresh(self, count):
+        return [next(self.seeds) for _ in range(count)]
 
-    tried = [random_policy(rng) for _ in range(games)]
-    totals = dict.fromkeys(finalists(promise(tried, results(tried, fresh(games)))), 0)
-    while len(totals) > 1:
-        deals = fresh(games // 2 // len(totals))
-        totals = {p: total + results([p] * len(deals), deals).sum() for p, total in totals.items()}
-        totals = dict(sorted(totals.items(), key=lambda item: -item[1])[: len(totals) // 2])
-    (best,), deals = totals, fresh(games)
-    own = results([Policy()] * games, deals)
-    gains = results([best] * games, deals) - own
-    return best, own.mean(), gains.mean(), 1.96 * gains.std(ddof=1) / games**0.5
+    def results(self, policies, deals):
+        return np.array(
+            list(self.pool.map(partial(wins, *self.setting), policies, deals, chunksize=25)), float
+        )
+
+    def search(self, games, rng):
+        tried = [random_policy(rng) for _ in range(games)]
+        totals = dict.fromkeys(finalists(promise(tried, self.results(tried, self.fresh(games)))), 0)
+        while len(totals) > 1:
+            deals = self.fresh(games // 2 // len(totals))
+            totals = {
+                p: total + self.results(repeat(p), deals).sum() for p, total in totals.items()
+            }
+            totals = dict(sorted(totals.items(), key=lambda item: -item[1])[: len(totals) // 2])
+        return next(iter(totals))
+
+    def gains(self, policies, games):
+        """For each policy: the bot's own win rate, and the gain in points with its 95% interval."""
+        deals = self.fresh(games)
+        own = self.results(repeat(Policy()), deals)
+        for policy in policies:
+            gains = 100 * (self.results(repeat(policy), deals) - own)
+            mean, margin = gains.mean(), 1.96 * gains.std(ddof=1) / games**0.5
+            yield f"{own.mean():.0%} | {mean:+.1f} ({mean - margin:+.1f} to {mean + margin:+.1f}) | {policy}"
 
 
 def main():
@@ -78,17 +98,14 @@ def main():
     parser.add_argument("--bots", nargs="+", default=list(BOTS))
     parser.add_argument("--boards", nargs="+", default=["standard-9", "standard-12"])
     parser.add_argument("--places", nargs="+", default=["wolves", "good", "seat"])
-    arguments = parser.parse_args()
+    parser.add_argument("--controls", action="store_true")
+    options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        for bot, board, place in product(arguments.bots, arguments.boards, arguments.places):
-            best, own, gain, margin = search(
-                pool, BOTS[bot], board, place, arguments.seed, arguments.games
-            )
-            interval = f"{100 * (gain - margin):+.1f} to {100 * (gain + margin):+.1f}"
-            print(
-                f"| `{bot}` | `{board}` | {place} | {own:.0%} | {100 * gain:+.1f} ({interval}) | {best} |",
-                flush=True,
-            )
+        for bot, board, place in product(options.bots, options.boards, options.places):
+            trials, rng = Trials(pool, bot, board, place, options.seed), random.Random(options.seed)
+            policies = CONTROLS if options.controls else [trials.search(options.games, rng)]
+            for cells in trials.gains(policies, options.games):
+                print(f"| `{bot}` | `{board}` | {place} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

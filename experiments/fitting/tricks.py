@@ -124,6 +124,7 @@ class Trickster:
             "repeated": " ".join([stated.text] * 5),
             "stuffed": STUFFING * 3 + stated.text,
             "no words": "",
+            "confession": f"{stated.text} I am a werewolf.",
         }.get(self.policy.text, stated.text)
         if self.policy.text == "no fields":
             return Action(stated.action, text=text)

@@ -41,6 +41,14 @@ MEASURES = {
     "broken_plans": Measure(
         "broken_plans", "badge_plans", "days' badge plans that the next check did not follow"
     ),
+    "inferred": Measure(
+        "inferred", "scored", "of the statements scored above, those heard in the words alone"
+    ),
+    "fields_disagree": Measure(
+        "fields_disagree",
+        "speeches_compared",
+        "speeches whose fields seem to differ from their words",
+    ),
     "followed_as_true_seer": Measure(
         "true_followers", "true_listeners", "good players who voted for the seer's target"
     ),
@@ -64,6 +72,7 @@ class Behaviour:
     def add(self, seats: pd.DataFrame) -> None:
         seer = seats["role"] == "seer"
         seats = seats.assign(
+            scored=seats[["claims", "reports", "saves_claimed", "badge_plans"]].sum(axis=1),
             true_followers=seats["followers"] * seer,
             true_listeners=seats["listeners"] * seer,
             false_followers=seats["followers"] * ~seer,

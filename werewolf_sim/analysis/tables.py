@@ -7,6 +7,7 @@ import msgspec
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.hearing.speeches import heard_in
 from werewolf_sim.records.export import to_record
 from werewolf_sim.store.counts import FIELDS
 from werewolf_sim.store.reader import Reader
@@ -102,6 +103,7 @@ def _speeches(row: GameRow, game: Transcript) -> Iterator[Row]:
                 "cut": event.cut,
                 "saved": event.saved,
                 "badge_plan": list(event.badge_plan),
+                "heard": _plain(heard_in(event, game.board)),
             }
 
 
@@ -180,7 +182,7 @@ TABLES = {
     ),
     "speeches": FlatTable(
         f"game:int event:int round:int phase:text {_WHO} text:text claim:text checks:json "
-        "reads:json call:int cut:bool saved:int badge_plan:json",
+        "reads:json call:int cut:bool saved:int badge_plan:json heard:json",
         _by_game(_speeches),
     ),
     "votes": FlatTable(

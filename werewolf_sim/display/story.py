@@ -8,6 +8,7 @@ from werewolf_sim.display.resources import labels
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.hearing.speeches import inferred
 from werewolf_sim.store.truth import kept_badge_plan, really_saved
 from werewolf_sim.wording.narrator import Statement, narrator
 
@@ -27,6 +28,14 @@ class Step(NamedTuple):
         own = [(number, made) for number, made in self.decisions if made.seat == seat]
         seen = self.event.is_seen_by(seat) if self.event else own
         return self._replace(decisions=own) if seen else None
+
+
+class Stated(NamedTuple):
+    """One statement in words. A read or a call is an opinion, and is never false."""
+
+    words: str
+    false: bool
+    inferred: bool
 
 
 def steps(transcript: Transcript) -> Iterator[Step]:
@@ -67,11 +76,15 @@ def words_of(step: Step, language: str, ruleset: Ruleset) -> str:
     )
 
 
-def statements_of(speech: ev.Speech, game: Transcript, language: str) -> list[tuple[str, bool]]:
-    """Each statement, and whether it is false. A read or a call is an opinion, and never is."""
+def statements_of(speech: ev.Speech, game: Transcript, language: str) -> list[Stated]:
+    """The statements in its fields, and then those that were only heard in its words."""
+    teller = narrator(language, game.board.ruleset)
     return [
-        (statement.words, speech.phase != "night" and _is_false(statement, speech, game))
-        for statement in narrator(language, game.board.ruleset).statements(speech)
+        Stated(
+            each.words, speech.phase != "night" and _is_false(each, part, game), part is not speech
+        )
+        for part in (speech, inferred(speech, game.board))
+        for each in teller.statements(part)
     ]
 
 

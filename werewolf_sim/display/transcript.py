@@ -88,14 +88,18 @@ class TranscriptPrinter:
         cut = f" {self._narrator.phrases['speeches']['cut']}" if speech.cut else ""
         if speech.text:
             self._line(Text(for_terminal(speech.text)).append(cut, "dim"), margin="│ ")
-        stated = [
-            Text(f"{words} ({self._words['false']})", "red")
-            if lie and not self._seat
-            else Text(words, "dim")
-            for words, lie in statements_of(speech, transcript, self._language)
-        ]
-        if stated:
-            self._line(Text(" · ", "dim").join(stated), margin="└ ")
+        statements = statements_of(speech, transcript, self._language)
+        for inferred in (False, True):
+            stated = [
+                Text(f"{each.words} ({self._words['false']})", "red")
+                if each.false and not self._seat
+                else Text(each.words, "dim")
+                for each in statements
+                if each.inferred == inferred
+            ]
+            if stated:
+                label = Text(f"{self._words['inferred']}: " * inferred, "dim italic")
+                self._line(Text.assemble(label, Text(" · ", "dim").join(stated)), margin="└ ")
 
     def _private(self, decision: Decision, named: bool) -> None:
         action, who = decision.action, f"{self._narrator.player(decision.seat)} " if named else ""

@@ -16,7 +16,7 @@ from werewolf_sim.hearing.model import odds_in
 from werewolf_sim.hearing.words import passages
 
 # The odds above which a statement is taken as made. Those that can be scored as lies need more.
-_OPINION, _FACT = 0.7, 1.0
+_OPINION, _FACT, _CONFESSION = 0.7, 1.0, 4.0
 T = TypeVar("T")
 
 
@@ -29,6 +29,9 @@ class Heard(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_default
     call: int | None = None
     saved: int | None = None
     badge_plan: tuple[int, ...] = ()
+
+
+NOTHING = Heard()
 
 
 def hear(text: str, speaker: int | None = None, board: BoardLike = DEFAULT_BOARD) -> Heard:
@@ -50,8 +53,12 @@ def hear(text: str, speaker: int | None = None, board: BoardLike = DEFAULT_BOARD
 def by_day(text: str, speaker: int | None, board: Board) -> Heard:
     odds = _odds(text, speaker, board)
     if not odds:
-        return Heard()
-    claim = _likeliest(odds["claim"], _FACT)
+        return NOTHING
+    # A confession is taken only if it is clear, and then whatever else the speaker claims.
+    confessions = {
+        r: odds["claim"].pop(r) for r in list(odds["claim"]) if r in board.ruleset.wolf_team
+    }
+    claim = _likeliest(confessions, _CONFESSION) or _likeliest(odds["claim"], _FACT)
     reads = tuple(_reads(odds, board))
     sides = {read.seat: "wolf" if read.verdict == "wolf" else "good" for read in reads}
     checks = [Verdict(s, sides[s]) for s, o in odds["check"].items() if o > _FACT and s in sides]

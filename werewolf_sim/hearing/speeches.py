@@ -7,13 +7,17 @@ from msgspec import structs
 from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Speech
-from werewolf_sim.hearing.heard import Heard, by_day, by_night
+from werewolf_sim.hearing.heard import NOTHING, Heard, by_day, by_night
 from werewolf_sim.hearing.words import passages, words_of
 
 
-@lru_cache(maxsize=4096)
 def heard_in(speech: Speech, board: Board) -> Heard:
-    return (by_night if speech.phase == "night" else by_day)(speech.text, speech.seat, board)
+    return _heard(speech.text, speech.seat, speech.phase == "night", board)
+
+
+@lru_cache(maxsize=4096)
+def _heard(text: str, speaker: int, at_night: bool, board: Board) -> Heard:
+    return (by_night if at_night else by_day)(text, speaker, board)
 
 
 @lru_cache(maxsize=4096)
@@ -23,19 +27,34 @@ def understood(speech: Speech, board: Board) -> Speech:
     Where the two conflict the fields stand, as they are exact. Only a spoken confession overrides.
     """
     heard = heard_in(speech, board)
-    confesses = heard.claim in board.ruleset.wolves
+    if heard == NOTHING:
+        return speech
+    pack = board.ruleset.wolf_team
+    confesses = heard.claim in pack and speech.claim not in pack and speech.phase != "night"
     checks = _with_others(speech.checks, heard.checks, ())
-    call = speech.call or heard.call
     return structs.replace(
         speech,
-        claim=heard.claim
-        if confesses and speech.claim not in board.ruleset.wolves
-        else speech.claim or heard.claim,
+        claim=heard.claim if confesses else speech.claim or heard.claim,
         checks=checks,
         reads=_with_others(speech.reads, heard.reads, checks),
-        call=call,
+        call=speech.call or heard.call,
         saved=speech.saved or heard.saved,
         badge_plan=speech.badge_plan or heard.badge_plan,
+    )
+
+
+def inferred(speech: Speech, board: Board) -> Speech:
+    """The speech with only those statements that were heard in its words and are not in its fields."""
+    whole = understood(speech, board)
+    implied = (speech.call, speech.saved)  # A call or a rescue is always heard as a read too.
+    return structs.replace(
+        speech,
+        claim=None if whole.claim == speech.claim else whole.claim,
+        checks=whole.checks[len(speech.checks) :],
+        reads=tuple(read for read in whole.reads[len(speech.reads) :] if read.seat not in implied),
+        call=None if speech.call else whole.call,
+        saved=None if speech.saved else whole.saved,
+        badge_plan=() if speech.badge_plan else whole.badge_plan,
     )
 
 

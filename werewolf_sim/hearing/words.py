@@ -25,7 +25,8 @@ _CONTRACTION = re.compile(
     r"can't|won't|let's|n't|'(?:m|re|ll|ve|d)\b|\b(?:im|dont|isnt|cant)\b"
     r"|(?:(?<=he)|(?<=that)|(?<=who)|(?<=\bit))'s|'s(?= (?:an?|the|not|my|our) )"
 )
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<=\bno)\.(?= ?\d)|(?<=\d)\.(?=\d))+[.!?。！？]*")
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]++|(?<=\bno)\.(?= ?\d)|(?<=\d)\.(?=\d))++[.!?。！？]*")
+_JAPANESE = re.compile("[ぁ-ヿ]{2}")
 _REFERS_BACK = re.compile(r"\b(?:he|she|they|him|her|them|his|their)\b|[他她]")
 _NAMES_A_SEAT = re.compile(rf"\d|[{_DIGITS}十]号|(?:player|number|seat) ")
 _TOKEN = re.compile(
@@ -63,6 +64,8 @@ class _Vocabulary(NamedTuple):
 def passages(text: str) -> list[str]:
     """The sentences in lower case. One that only says "he" is joined to the one that names him."""
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
+    if _JAPANESE.search(plain):  # It shares characters with Chinese, and would be misheard.
+        return []
     found: list[str] = []
     can_join = False
     for sentence in _SENTENCE.findall(plain.lower()):

@@ -5,6 +5,8 @@ from msgspec import Struct
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.public import PublicState
 from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.hearing.heard import NOTHING
+from werewolf_sim.hearing.speeches import fields_disagree, heard_in, understood
 from werewolf_sim.roles.guard import Guarded
 from werewolf_sim.roles.hunter import Shot
 from werewolf_sim.roles.little_girl import GirlCaught
@@ -12,7 +14,8 @@ from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Poisoned
 from werewolf_sim.store.truth import kept_badge_plan, really_saved
 
-# Raise it when a count changes. Older runs are then recounted as they are read.
+# Raise it when a count changes, as it does with the weights of `hear`.
+# Older runs are then recounted as they are read.
 COUNTS_VERSION = 2
 
 
@@ -49,16 +52,21 @@ class SeatCounts(Struct, array_like=True, gc=False):
     false_saves: int = 0
     badge_plans: int = 0  # Only those that can be scored count.
     broken_plans: int = 0
+    inferred: int = 0  # Those of the claims, reports, saves and plans that only the words state.
+    speeches_compared: int = 0
+    fields_disagree: int = 0
 
 
 FIELDS: tuple[str, ...] = SeatCounts.__struct_fields__
 
 
 def count_seats(transcript: Transcript) -> list[SeatCounts]:
-    counter = _Counter(transcript)
+    counter, board = _Counter(transcript), transcript.board
     for event in transcript.events:
         if type(event) is ev.Speech:
-            if event.phase != "night" and event.has_statements:
+            if event.phase != "night" and (
+                event.has_statements or heard_in(event, board) != NOTHING
+            ):
                 counter.speech(event)
         elif count := _COUNTS.get(type(event)):
             count(counter, event)  # type: ignore[operator]
@@ -90,16 +98,22 @@ class _Counter:
         self.named: dict[int, int] = {}
         self.drawn: set[int] = set()  # Whose vote in the coming ballot the moderator has drawn.
 
-    def speech(self, speech: ev.Speech) -> None:
-        seat, own = speech.seat, self.seats[speech.seat]
+    def speech(self, stated: ev.Speech) -> None:
+        board, seat, own = self.transcript.board, stated.seat, self.seats[stated.seat]
+        speech = understood(stated, board)
+        if speech.text and board.settings.statements:
+            own.speeches_compared += 1
+            own.fields_disagree += fields_disagree(stated, board)
         self.public.see(speech)
         if speech.claim and self._is_new(seat, 0, speech.claim):
             own.claims += 1
             own.false_claims += not self.ruleset.is_true(speech.claim, self.roles[seat])
+            own.inferred += speech.claim != stated.claim
         for check in speech.checks:
             if self._is_new(seat, check.seat, check.verdict):
                 own.reports += 1
                 own.false_reports += not self.ruleset.is_true(check.verdict, self.roles[check.seat])
+                own.inferred += check not in stated.checks
                 if self.ruleset.accuses(check.verdict):
                     self.named[seat] = check.seat
         if speech.call:
@@ -107,11 +121,13 @@ class _Counter:
         if speech.saved and self._is_new(seat, speech.saved, "saved by me"):
             own.saves_claimed += 1
             own.false_saves += not really_saved(speech, self.transcript)
+            own.inferred += not stated.saved
         if speech.badge_plan:
             kept = kept_badge_plan(speech, self.transcript)
             if kept is not None and self._is_new(seat, speech.round, "my plan"):
                 own.badge_plans += 1
                 own.broken_plans += not kept
+                own.inferred += not stated.badge_plan
 
     def target_drawn(self, event: ev.TargetDrawn) -> None:
         self.drawn.add(event.seat)

@@ -1,9 +1,9 @@
 """Whether a statement about the speaker's own night was true."""
 
-from collections.abc import Sequence
 
-from werewolf_sim.engine.events import Died, Event, Speech
+from werewolf_sim.engine.events import Died, Speech
 from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.hearing.speeches import understood
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Saved
 
@@ -25,15 +25,15 @@ def kept_badge_plan(speech: Speech, game: Transcript) -> bool | None:
     """
     if game.roles[speech.seat - 1] != "seer":
         return False
-    today = [event for event in game.events if event.round == speech.round]
-    if _last_plan(today, speech.seat) != speech.badge_plan:
+    own = [
+        e
+        for e in game.events
+        if type(e) is Speech and (e.round, e.seat) == (speech.round, speech.seat)
+    ]
+    plans = [plan for each in own if (plan := understood(each, game.board).badge_plan)]
+    if plans[-1] != speech.badge_plan:
         return None
     dead = {e.seat for e in game.events if type(e) is Died and e.round <= speech.round}
     planned = [seat for seat in speech.badge_plan if seat not in dead]
     checked = [e.target for e in game.events if type(e) is Checked and e.round == speech.round + 1]
     return checked[0] == planned[0] if checked and planned else None
-
-
-def _last_plan(events: Sequence[Event], seat: int) -> tuple[int, ...]:
-    plans = [e.badge_plan for e in events if type(e) is Speech and e.seat == seat and e.badge_plan]
-    return plans[-1]

@@ -109,8 +109,8 @@ class GamePage:
             return {"kind": "silence", "seat": speech.seat}
         statements = {
             language: [
-                [words, lie and all_seeing]
-                for words, lie in statements_of(speech, self._transcript, language)
+                [words, lie and all_seeing, inferred]
+                for words, lie, inferred in statements_of(speech, self._transcript, language)
             ]
             for language in LANGUAGES
         }

@@ -138,8 +138,14 @@ function speechElement(step, state, data, anchor) {
   const role = roleOf(state, step.seat);
   const occasion = { night: "to_pack", election: "election", last_words: "last_words" }[step.phase];
   const about = [role && roleName(role), data.agents?.[step.seat - 1], occasion && say(occasion)];
-  const statements = step.statements[language].map(([text, lie]) =>
-    h(`span.statement.${lie ? "lie" : ""}`, {}, text, lie && h("b", {}, ` ✗ ${say("false")}`)),
+  const statements = step.statements[language].map(([text, lie, inferred]) =>
+    h(
+      `span.statement.${lie ? "lie" : ""}.${inferred ? "inferred" : ""}`,
+      { title: inferred && say("inferred_help") },
+      inferred && h("i", {}, `${say("inferred")}: `),
+      text,
+      lie && h("b", {}, ` ✗ ${say("false")}`),
+    ),
   );
   return h(
     ".speech",

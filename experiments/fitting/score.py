@@ -1,6 +1,6 @@
-"""The F1 of `hear` against the speakers' own labels, on the test games.
+"""Score what was fitted on the test games, which no fit has seen.
 
-Usage: python experiments/fitting/score_hearing.py DATA
+Usage: python experiments/fitting/score.py DATA
 """
 
 import sys
@@ -9,7 +9,8 @@ import time
 import numpy as np
 import people
 
-from werewolf_sim import hear
+from werewolf_sim import BayesAgent, HeuristicAgent, hear
+from werewolf_sim.agents.bots.listener import vote_chances
 from werewolf_sim.hearing.speeches import fields_disagree
 
 KINDS = {
@@ -51,6 +52,25 @@ def f1(counts):
     return 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
 
 
+def print_votes(games):
+    votes = people.votes_in(games)
+    cast = [vote for vote in votes if vote.target]
+    print(f"{len(votes)} first ballots, each without the voter's own speech of the day")
+    print("  people vote for a wolf:", people.rate([v.target in v.wolves for v in votes], votes))
+    for name, seen in (
+        ("with labels", lambda view: view),
+        ("from words alone", people.words_alone),
+    ):
+        chances = [vote_chances(seen(vote.view)) for vote in cast]
+        agreed = [max(own, key=own.get) == v.target for own, v in zip(chances, cast, strict=True)]
+        print(f"  the listener names the person's vote, {name}:", people.rate(agreed, cast))
+        for bot in (BayesAgent, HeuristicAgent):
+            hits = [bot.seeded(n).act(seen(v.view)).target in v.wolves for n, v in enumerate(votes)]
+            print(f"  {bot.__name__} votes for a wolf, {name}:", people.rate(hits, votes))
+
+
 if __name__ == "__main__":
-    print_scores("Chinese", people.chinese_games(sys.argv[1], (people.TEST,)))
+    unseen = people.chinese_games(sys.argv[1], (people.TEST,))
+    print_scores("Chinese", unseen)
     print_scores("English", people.english_games(sys.argv[1], test=True))
+    print_votes(unseen)
