@@ -27,6 +27,7 @@ from werewolf_sim import (
 from werewolf_sim.agents.bots import memory, posterior, suspicion
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.game import transcript_of
+from werewolf_sim.hearing.speeches import fields_disagree
 
 BOTS = [RandomAgent, HeuristicAgent, BayesAgent]
 
@@ -120,8 +121,11 @@ def public_speeches(game):
 
 def test_sentences_name_the_seats_that_the_statements_do(games):
     for speech in (speech for game in games for speech in public_speeches(game)):
-        stated = {each.seat for each in speech.checks + speech.reads} | {speech.call} - {None}
-        assert set(map(int, re.findall(r"\d+", speech.text))) == stated
+        stated = {each.seat for each in speech.checks + speech.reads} | {speech.call, speech.saved}
+        assert set(map(int, re.findall(r"\d+", speech.text))) >= {*stated, *speech.badge_plan} - {
+            None
+        }
+        assert not fields_disagree(speech, games[0].board)
     assert len({speech.text for speech in public_speeches(games[0])}) > 20
 
 
@@ -217,7 +221,10 @@ def test_posterior_agrees_with_plain_enumeration():
     clues += posterior.standing_clues(notes)
 
     def weight(wolves):
-        terms = [(weights.get(name, [0] * 3), a in wolves, b in wolves) for name, a, b in clues]
+        terms = [
+            (s * np.array(weights.get(n, [0] * 3)), a in wolves, b in wolves)
+            for n, a, b, s in clues
+        ]
         return np.exp(sum(w[0] * a + w[1] * b + w[2] * a * b for w, a, b in terms))
 
     sets = list(combinations(range(1, 7), 2))
@@ -232,9 +239,9 @@ def test_sampling_agrees_with_enumeration(monkeypatch):
         Game(["werewolf"] * 4 + ["seer", "witch"] + ["villager"] * 8, 1), HeuristicAgent
     )
     view = Played(transcript_of(game)).before("vote", game.roles.index("seer") + 1)
-    sampled = wolf_chances(view)
-    monkeypatch.setattr(posterior, "ENUMERATED_SETS", 10**6)
-    assert sampled == pytest.approx(wolf_chances(view), abs=0.08)
+    enumerated = wolf_chances(view)
+    monkeypatch.setattr(posterior, "ENUMERATED_SETS", 0)
+    assert enumerated != wolf_chances(view) == pytest.approx(enumerated, abs=0.08)
 
 
 class Illegal(RandomAgent):

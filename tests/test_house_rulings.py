@@ -245,12 +245,12 @@ def stated(*rounds):
     ("speech", "false"), [("4 speak saved=5", 0), ("4 speak saved=6", 1), ("1 speak saved=5", 1)]
 )
 def test_saved_is_true_only_from_the_witch_who_did(speech, false):
-    (_, marked), counts = stated(f"kill 5; 4 save 5; {speech}")
+    (_, marked, _), counts = stated(f"kill 5; 4 save 5; {speech}")
     assert (marked, counts.saves_claimed, counts.false_saves) == (false, 1, false)
 
 
 def test_saved_is_false_if_it_is_said_before_it_is_done():
-    assert stated("4 speak saved=5", "kill 5; 4 save 5")[0] == (
+    assert stated("4 speak saved=5", "kill 5; 4 save 5")[0][:2] == (
         "claims to have saved Player 5",
         True,
     )
@@ -267,7 +267,7 @@ def test_saved_is_false_if_it_is_said_before_it_is_done():
     ],
 )
 def test_badge_plan_is_scored_against_the_next_check(day, night, scored, broken):
-    (words, marked), counts = stated(day, night)
+    (words, marked, _), counts = stated(day, night)
     assert words == "plans to check Players 6, 5"
     assert (marked, counts.badge_plans, counts.broken_plans) == (broken, scored, broken)
 

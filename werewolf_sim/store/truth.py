@@ -1,6 +1,5 @@
 """Whether a statement about the speaker's own night was true."""
 
-
 from werewolf_sim.engine.events import Died, Speech
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.hearing.speeches import understood
