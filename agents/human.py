@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from werewolf_sim.agents.base import Agent
 from werewolf_sim.engine.actions import Action, describe
+from werewolf_sim.engine.boards import statements_in_play
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.questions import accept
+from werewolf_sim.engine.questions import accept, is_compulsory
 from werewolf_sim.errors import IllegalActionError, InputError, RunError
 from werewolf_sim.wording.narrator import narrator
 from werewolf_sim.wording.safe import for_terminal
@@ -19,8 +20,9 @@ _HELP = {
         "choose": "Type one of: {legal}. The number alone will do.",
         "yes": "Type {verb} (or y), or pass (or n).",
         "speak": "Type your speech, or nothing to stay silent.",
-        "statements": "Bots listen to your words. To leave no doubt, you can end with any of: "
-        "/claim seer /check 4 wolf /read 2 good /call 4 /saved 5 /badge_plan 6 7",
+        "statements": "Bots listen to your words. To leave no doubt, you can end with: {examples}",
+        "drawn": "If you pass, a target is drawn for you.",
+        "for_good": "Staying silent gives up your later turns in this discussion.",
         "instead": "In place of a speech: {legal}.",
         "again": "{problem} Try again.",
     },
@@ -28,11 +30,20 @@ _HELP = {
         "choose": "请输入：{legal}。只输入号码也可以。",
         "yes": "请输入 {verb}（或 y），或 pass（或 n）。",
         "speak": "请输入你的发言，直接回车则过麦。",
-        "statements": "机器人听得懂你的发言。想说得更明确，可以在末尾加上："
-        "/claim 预言家 /check 4 查杀 /read 2 好人 /call 4 /saved 5 /badge_plan 6 7",
+        "statements": "机器人听得懂你的发言。想说得更明确，可以在末尾加上：{examples}",
+        "drawn": "如果不选，法官会替你抽签。",
+        "for_good": "过麦后，这次讨论中你不再发言。",
         "instead": "也可以不发言，改为：{legal}。",
         "again": "没看懂，请重新输入。（{problem}）",
     },
+}
+_EXAMPLES = {
+    "claim": "/claim {claim}",
+    "checks": "/check 4 {wolf}",
+    "reads": "/read 2 {good}",
+    "call": "/call 4",
+    "saved": "/saved 3",
+    "badge_plan": "/badge_plan 2 3",
 }
 
 
@@ -66,12 +77,17 @@ class HumanAgent(Agent):
     def _help(self, observation: Observation) -> Iterator[str]:
         words, question = _HELP[self.language], observation.question
         assert question is not None
-        options = question.options
+        options, board = question.options, observation.board
         if question.wants_speech:
             yield words["speak"]
-            if observation.board.settings.statements and not self._explained:
+            if board.settings.statements and not self._explained:
                 self._explained = True
-                yield words["statements"]
+                role = narrator(self.language, board.ruleset).role
+                examples = " ".join(_EXAMPLES[name] for name in statements_in_play(board))
+                filled = examples.format(claim=role("seer"), wolf=role("wolf"), good=role("good"))
+                yield words["statements"].format(examples=filled)
+            if board.settings.pass_ends_talk and question.kind == "speak":
+                yield words["for_good"]
             if options:
                 yield words["instead"].format(legal="/" + describe(options))
         elif options[0].targets:
@@ -80,6 +96,8 @@ class HumanAgent(Agent):
             yield words["yes"].format(verb=options[0].action)
         else:
             yield words["choose"].format(legal=describe(question.legal_actions))
+        if is_compulsory(question.kind, board):
+            yield words["drawn"]
 
 
 @contextmanager

@@ -225,7 +225,9 @@ def test_role_is_a_whole_plugin_in_one_file(file):
         source = source.replace(word, word + "my")
     for table in ("questions", "declined", "events"):
         source = source.replace(f'"{table}": {{"', f'"{table}": {{"my')
-    Path("mine.py").write_text(source.replace("禁言長老", "长老"), "utf-8")
+    Path("mine.py").write_text(
+        source.replace("禁言長老", "长老").replace('"elder"', '"old"'), "utf-8"
+    )
     check_plugin("mine.py", games=2)
 
 

@@ -30,7 +30,7 @@ from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.draws import derive
 
 PENALTY = 20.0
-PEOPLES_SHARE = 0.5
+PEOPLES_SHARE = 0.65
 ROUNDS = 2
 BOARDS = ["standard-9"] * 5 + ["standard-12"] * 3 + ["guard-9", "wolf-king-12"]
 CONFESSION = 8.0  # It is set, not fitted: a confession is meant to count, whoever makes it.
@@ -182,7 +182,13 @@ def limits(name, is_pair):
         if name.startswith("trusts")
         else free
     )
-    return [free if name.startswith("counter-claims") else nothing, aim, free]
+    # Accusing a teammate in words costs a wolf nothing, so it must not show that the two are apart.
+    is_mere_talk = name == "accuses again" or name.startswith("accuses: a ")
+    return [
+        free if name.startswith("counter-claims") else nothing,
+        aim,
+        (0, None) if is_mere_talk else free,
+    ]
 
 
 def as_weights(parameters):
@@ -232,7 +238,7 @@ def fit(peoples, simulated):
 
 def train(peoples, games):
     """Returns the weights, and the simulated positions that they were fitted on."""
-    weights, simulated, favourites = None, [], []
+    weights, simulated, trials, favourites = None, [], [], []
     with ProcessPoolExecutor() as pool:
         for round in range(ROUNDS + 1):
             seeds = range(
@@ -242,7 +248,8 @@ def train(peoples, games):
                 pool.map(simulate, seeds, repeat(weights), repeat(favourites), chunksize=25)
             )
             simulated += [each for found, _ in played for each in found]
-            if trials := [trial for _, trial in played if trial]:
+            trials += [trial for _, trial in played if trial]
+            if trials:
                 scores = promise(*zip(*trials, strict=True))
                 favourites += [ALL_POLICIES[index] for index in np.argsort(-scores)[:40]]
                 print(f"round {round}: the most promising trick is {favourites[-40]}", flush=True)

@@ -29,7 +29,8 @@ from werewolf_sim.wording.phrasebook import built_in, load_phrases
 PENALTY = 2.0
 FEWEST_USES = 3
 COPIES = {"en": 40, "zh": 20}  # How often each written sentence is filled in.
-WRITTEN_WEIGHT, BOTS_WEIGHT, ENGLISH_WEIGHT = 0.5, 2.0, 2.0
+WRITTEN_WEIGHT, BOTS_WEIGHT, ENGLISH_WEIGHT = 0.7, 2.0, 2.0
+CONFESSION_WEIGHT = 6.0  # A confession must be heard with high odds to count.
 BOARD = Game("werewolf=4,seer,witch,hunter,guard,knight,medium,villager=2").board
 SEAT_NAMES = {
     "en": ["Player {}"] * 4 + ["No. {}", "Number {}", "{}", "{}", "P{}", "#{}", "seat {}"],
@@ -112,12 +113,11 @@ def written_examples():
     sentences = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text("utf-8"))
     for language, groups in sentences.items():
         for labels, templates in groups.items():
+            weight = CONFESSION_WEIGHT if labels == "claim werewolf" else WRITTEN_WEIGHT
             for template in templates:
                 copies = min(COPIES[language], 4 * template.count("|") + 4)
                 for _ in range(copies):
-                    yield filled_in(
-                        template, labels, language, rng, WRITTEN_WEIGHT, SEAT_NAMES[language]
-                    )
+                    yield filled_in(template, labels, language, rng, weight, SEAT_NAMES[language])
         for table, keys in built_in(language, "voice.toml").items():
             for key, lines in keys.items():
                 labels = BOTS_LINES.get(f"{table}.{key}", BOTS_LINES.get(table, ""))

@@ -77,7 +77,8 @@ class Verb:
 FLOW_VERBS = (
     Verb(
         "kill",
-        "each living wolf names one living player a night, as wolf_kill and kill_targets allow",
+        "a wolf names one living player a night, as wolf_kill and kill_targets allow, "
+        "and never one whose card exempts him",
         intent="harm",
         aliases="attack eliminate 刀 刀人 杀 杀人 杀死 击杀 袭击",
         compulsory=True,
@@ -97,15 +98,15 @@ FLOW_VERBS = (
     Verb("order", "the sheriff gives the order of talk, up or down", takes="direction"),
     Verb(
         "speak",
-        "a living player speaks once in each of his turns",
+        "a living player speaks once in each turn that the order of talk or the bids give him",
         takes="text",
         aliases="say speech talk last_words 发言",
     ),
     Verb(
         "vote",
-        "a living voter votes once in each ballot that is held, for one of its candidates; "
-        "those who stood do not elect, a flipped idiot has no vote, "
-        "and the tied vote only if tied_players_vote is set",
+        "a living voter votes once in each ballot, for one of its candidates. None is held on day 0 "
+        "or for a lone candidate. By default those who stood do not elect, and the tied and a "
+        "flipped idiot have no vote",
         aliases="vote_for 投 投票 投给 投票给",
         compulsory=True,
     ),

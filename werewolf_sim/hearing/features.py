@@ -18,6 +18,9 @@ def mentions(words: list[Word]) -> Iterator[tuple[Word, Sequence[Word], list[str
         earlier = concepts[number - 1] if number else []
         later = concepts[number + 1] if number + 1 < len(clauses) else []
         around = [*mood, *_neighbour("before", earlier[-6:]), *_neighbour("after", later[:6])]
+        around += (
+            [f"?{concept}" for concept in concepts[number]] if "?" in mood and not later else []
+        )
         if any("IF" in each for each in concepts[max(0, number - 3) : number]):
             around.append("after a condition")
         for index, word in enumerate(clause):
@@ -74,6 +77,11 @@ def _in_clause(
     features += [f"<{a}<{b}" for a, b in combinations(near_left, 2)]
     features += [f">{a}>{b}" for a, b in combinations(near_right, 2)]
     features += [f"<{a}>{b}" for a in near_left[:3] for b in near_right[:4]]
+    # A negation turns a whole clause round, whatever else is in it.
+    if "NOT" in before:
+        features += [f"not <{c}" for c in near_left] + [f"not >{c}" for c in near_right]
+    if not (right or next_clause):
+        features.append(f"{l2} {l1}_{word.text}.")
     if SEAT not in after and SEAT not in next_clause:
         features += [f"<{l1},{c}" for c in next_clause[:4]]
     for mark, side in (("[", left), ("]", right)):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.hearing.features import mentions
-from werewolf_sim.hearing.words import Word, words_of
+from werewolf_sim.hearing.words import Word, may_name, words_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -29,20 +29,16 @@ Odds = tuple[str, int | str, float]  # A kind of statement, its seat or role, an
 
 def odds_in(passage: str, speaker: int | None, board: Board) -> tuple[Odds, ...]:
     """A seat that is read as a god has that god's role as its kind of statement."""
-    found, named = _scored(passage, None, board)
-    return _scored(passage, speaker, board)[0] if speaker in named else found
+    # Bots repeat each other's sentences, and the speaker matters only where he is named.
+    return _scored(passage, speaker if may_name(passage, speaker) else None, board)
 
 
 @lru_cache(maxsize=32768)
-def _scored(
-    passage: str, speaker: int | None, board: Board
-) -> tuple[tuple[Odds, ...], frozenset[int]]:
-    """Also gives the seats named. Bots repeat each other's sentences, hence the cache."""
+def _scored(passage: str, speaker: int | None, board: Board) -> tuple[Odds, ...]:
     found: list[Odds] = []
-    words = words_of(passage, speaker, board)
-    for word, clause, features in mentions(words):
+    for word, clause, features in mentions(words_of(passage, speaker, board)):
         rows, weights = _weights()
-        scores = weights[[rows[f] for f in set(features) if f in rows]].sum(axis=0).tolist()
+        scores = weights.take([*map(rows.__getitem__, rows.keys() & features)], 0).sum(0).tolist()
         for kind, score in zip(KINDS, scores, strict=True):
             if score > _NEGLIGIBLE and (kind in ABOUT_ROLES) == bool(word.role):
                 odds = exp(min(score / UNITS, 20))
@@ -50,7 +46,7 @@ def _scored(
                 found += [
                     (named, about, odds) for about in word.seats or (word.role or "",) if named
                 ]
-    return tuple(found), frozenset(seat for word in words for seat in word.seats)
+    return tuple(found)
 
 
 def _nearest_god(mention: Word, clause: Sequence[Word]) -> str | None:

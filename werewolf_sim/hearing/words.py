@@ -29,6 +29,7 @@ _SENTENCE = re.compile(r"(?:[^.!?。！？\n]++|(?<=\bno)\.(?= ?\d)|(?<=\d)\.(?=
 _JAPANESE = re.compile("[ぁ-ヿ]{2}")
 _REFERS_BACK = re.compile(r"\b(?:he|she|they|him|her|them|his|their)\b|[他她]")
 _NAMES_A_SEAT = re.compile(rf"\d|[{_DIGITS}十]号|(?:player|number|seat) ")
+_SPELT_OUT = re.compile(rf"[{_DIGITS}十][号號]|(?:player|number|seat)\s+[a-z]")
 _TOKEN = re.compile(
     rf"""(?:(?:players?|seats?|numbers?|no\.?|\bp|\#|玩家|agent)\s*\[?)*
         (?P<digits>\d+(?:\.\d+)?)\]?(?P<marked>[号號](?:玩家|牌|位)?)?
@@ -39,7 +40,8 @@ _TOKEN = re.compile(
 )
 _NOT_A_SEAT_BEFORE = re.compile(r"(?:\b(?:day|night|round|turn|ballot|[dn]|of the|all|are) ?|第)\Z")
 _NOT_A_SEAT_AFTER = re.compile(
-    r" ?(?:%|(?:st|nd|rd|th|votes|(?:were)?wolves|players|people|villagers|gods|days|nights|of us)\b"
+    r" ?(?:%|(?:st|nd|rd|th|votes|(?:were)?wolves|players|people|villagers|gods|days|nights)\b"
+    r"|(?:of us|are still|are left)\b"
     r"|[天晚夜轮票个张名位头瓶人次]|[狼神民](?![人面坑]))"
 )
 _JOINS_SEATS = ("、", ",", "and", "&", "/", "和", "与", "跟", "及", "以及", "or", "或", "或者")
@@ -76,6 +78,11 @@ def passages(text: str) -> list[str]:
             found.append(sentence.strip())
         can_join = names_a_seat
     return list(dict.fromkeys(found))
+
+
+def may_name(passage: str, seat: int | None) -> bool:
+    """A quick test that errs toward yes."""
+    return str(seat) in passage or bool(_SPELT_OUT.search(passage))
 
 
 def words_of(passage: str, speaker: int | None, board: Board) -> list[Word]:
@@ -129,9 +136,12 @@ def _with_lists_joined(words: list[Word]) -> list[Word]:
     """Make one word of "3, 4 and 5", so that each seat has the whole list's context."""
     joined: list[Word] = []
     for index, word in enumerate(words):
+        if not word.seats:
+            joined.append(word)
+            continue
         gap = [each.text for each in joined[-2:]][::-1]
         links = next((n for n, text in enumerate(gap) if text not in _JOINS_SEATS), len(gap))
-        first = joined[-links - 1] if word.seats and len(joined) > links else None
+        first = joined[-links - 1] if len(joined) > links else None
         following = [each.text for each in words[index + 1 : index + 2]]
         # A comma between two seats may as well end a clause, unless the list goes on or ends there.
         ends_a_clause = "," in gap[:links] and following and following[0] not in _JOINS_SEATS

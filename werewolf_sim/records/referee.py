@@ -136,6 +136,8 @@ class _Attempt:
         who = f"seat {entry.seat} is the {game.roles[entry.seat - 1].replace('_', ' ')}"
         if death := deaths.get(entry.seat):
             who += f" and died in round {death.round} ({death.cause})"
+        elif ev.Silenced(entry.round, ev.EVERYONE, entry.seat) in game.events:
+            who += " and was silenced that day"
         if game.over and game.round == entry.round:
             who += ", and the game ended in this round"
         return f"{who}. The rule: {rule}"

@@ -71,7 +71,8 @@ class Cupid(Role):
             "Cupid: nobody else can win while any of the three lives, and they win when only they "
             'are left.{{ " If both lovers are wolves, Cupid wins with the wolves." if '
             'rules.cupid_side == "follows_pair" }} Cupid is not told his side. Outside the good '
-            "side he still checks as good, but counts as neither god nor wolf.{% endif %}",
+            "side he still checks as good, but counts as neither god nor wolf.{% endif %}"
+            '{{ " As a lover the possessed counts as a wolf." if "possessed" in cards }}',
             "advice": "Linking yourself tells you one other player's role. Keep the lovers secret, "
             "since one attack kills both.",
             "questions": {"link": "Choose two players to be lovers."},
@@ -95,7 +96,8 @@ class Cupid(Role):
             '{{ "人狼恋" if rules.cupid_side == "follows_pair" else "情侣中只要有狼人，他们就" }}'
             "与丘比特组成第三方：三人中有人存活，别人都不能获胜；场上只剩他们时获胜。"
             '{{ "狼狼恋时丘比特随狼人获胜。" if rules.cupid_side == "follows_pair" }}'
-            "丘比特不知道自己的阵营。不属于好人阵营时，他查验仍为好人，但既不算神也不算狼。{% endif %}",
+            "丘比特不知道自己的阵营。不属于好人阵营时，他查验仍为好人，但既不算神也不算狼。{% endif %}"
+            '{{ "狂人做情侣时按狼人算。" if "possessed" in cards }}',
             "advice": "连自己可以得知另一名玩家的底牌。不要暴露情侣，否则狼人一刀两命。",
             "questions": {"link": "请选择两名玩家连为情侣。"},
             "declined": {"link": "不连情侣"},

@@ -11,7 +11,7 @@ class SilenceChosen(Event, frozen=True, tag="silence_chosen"):
 class SilencingElder(Role):
     name = "silencing_elder"
     wakes = 90
-    aliases = ("禁言長老",)
+    aliases = ("禁言長老", "elder")
     verbs = (
         Verb(
             "silence",

@@ -44,7 +44,8 @@ class Werewolf(Role):
     verbs: ClassVar[tuple[Verb, ...]] = (
         Verb(
             "explode",
-            "a living wolf may explode in the election or the day as the explode setting allows, "
+            "a living wolf other than the wolf beauty may explode in the election or the day as the "
+            "explode setting allows, "
             "and only the white wolf king takes another living player along",
             question="speak",
             aliases="self_destruct 自爆",

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from werewolf_sim.engine.actions import PASS, Action
+from werewolf_sim.engine.actions import PASS, Action, describe
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.spelling import fold, one_of
-from werewolf_sim.errors import InputError
+from werewolf_sim.errors import InputError, brief
 
 _PASSES = ("pass", "n", "no", "过", "弃票", "否")
 _YESES = ("y", "yes", "是")
@@ -35,7 +35,11 @@ def parse_move(typed: str, observation: Observation) -> Action:
         if len(verbs) > 1:
             raise InputError(f"Say which: {' or '.join(verbs)}.")
         return _move(verbs[0], [first, *rest], observation)
-    return _move(one_of("action", word, observation.board.ruleset.verbs), rest, observation)
+    if word not in observation.board.ruleset.verbs:
+        raise InputError(
+            f"{brief(first)} is not a move. Legal now: {describe(question.legal_actions)}."
+        )
+    return _move(word, rest, observation)
 
 
 def _move(verb: str, words: list[str], observation: Observation) -> Action:
