@@ -65,7 +65,7 @@ class Evidence:
         if speech.call and speech.call != seat and self._calls.get(seat) != speech.call:
             how = "joins" if speech.call in self._calls.values() else "starts"
             share = 0.5 if seat in self._calls else 1.0
-            name = f"accuses: {_kind_of(role)} {how} a call on {self._kind(speech.call)}"
+            name = f"accuses: {_kind_of(role)} {how} a call on {self._target(speech.call)}"
             yield Clue(name, seat, speech.call, share)
             self._calls[seat] = speech.call
 
@@ -100,6 +100,11 @@ class Evidence:
                 yield Clue("tell: names no suspect" if views else "tell: states nothing", seat)
             if max(suspects, len(views) - suspects) > LONG_LIST:
                 yield Clue("tell: gives a long list", seat)
+        seers = self._notes.claimants.get("seer", ())
+        if len(seers) == 2 and seat not in seers:  # To go after one seer is to back the other.
+            for one, other in (seers, seers[::-1]):
+                if views.get(one) or speech.call == one:
+                    views.setdefault(other, False)
         for other, wolf in views.items():
             before = self._stances.get((seat, other))
             self._stances[seat, other] = (wolf, speech.round)
@@ -110,7 +115,7 @@ class Evidence:
             if before and before[0] == wolf:
                 yield Clue(f"{stance} again", seat, other, share)
             else:
-                yield Clue(f"{stance}: {speaker} of {self._kind(other)}", seat, other, share)
+                yield Clue(f"{stance}: {speaker} of {self._target(other)}", seat, other, share)
 
     def _ballot(self, ballot: ev.Ballot) -> Iterator[Clue]:
         together: dict[int, list[int]] = {}
@@ -140,6 +145,10 @@ class Evidence:
 
     def _kind(self, seat: int) -> str:
         return _kind_of(self._notes.god_claims.get(seat))
+
+    def _target(self, seat: int) -> str:
+        is_unrivalled = self._notes.claimants.get("seer") == [seat]
+        return "the only seer" if is_unrivalled else self._kind(seat)
 
     def _when(self) -> str:
         return "round 1" if self._notes.round <= 1 else "later"

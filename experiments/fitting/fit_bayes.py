@@ -30,10 +30,17 @@ from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.draws import derive
 
 PENALTY = 20.0
-PEOPLES_SHARE = 0.65
+PEOPLES_SHARE = 0.6
 ROUNDS = 2
 BOARDS = ["standard-9"] * 5 + ["standard-12"] * 3 + ["guard-9", "wolf-king-12"]
 CONFESSION = 8.0  # It is set, not fitted: a confession is meant to count, whoever makes it.
+# The search's best finds, which the few games of one round here can miss.
+KNOWN_TRICKS = [
+    tricks.Policy(reads="against the true seer", call="the true seer"),
+    tricks.Policy(reads="against the true seer"),
+    tricks.Policy(call="the true seer"),
+    tricks.Policy(reads="a teammate"),
+]
 # About the share of wolves among the other players, for a good player and for a wolf.
 WOLF_SHARES = np.array([0.37, 0.25])
 
@@ -99,11 +106,8 @@ def simulate(seed, weights, favourites):
     agents = [kind.seeded(derive(seed, seat)) for seat, kind in enumerate(kinds)]
     policy = None
     if RandomAgent not in kinds and rng.random() < 0.55:
-        policy = (
-            rng.choice(favourites)
-            if favourites and rng.random() < 0.5
-            else tricks.random_policy(rng)
-        )
+        pool = rng.choice([KNOWN_TRICKS, favourites, []])
+        policy = rng.choice(pool) if pool else tricks.random_policy(rng)
         agents = [
             tricks.Trickster(a, policy) if s in wolves else a for s, a in enumerate(agents, 1)
         ]
@@ -182,8 +186,8 @@ def limits(name, is_pair):
         if name.startswith("trusts")
         else free
     )
-    # Accusing a teammate in words costs a wolf nothing, so it must not show that the two are apart.
-    is_mere_talk = name == "accuses again" or name.startswith("accuses: a ")
+    # Calling a teammate suspect costs a wolf nothing, so it must not show that the two are apart.
+    is_mere_talk = name == "accuses again" or (name.endswith(" of a player") and "accuses" in name)
     return [
         free if name.startswith("counter-claims") else nothing,
         aim,
