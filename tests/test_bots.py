@@ -32,6 +32,7 @@ from werewolf_sim.hearing.speeches import fields_disagree
 BOTS = [RandomAgent, HeuristicAgent, BayesAgent]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bot", BOTS)
 def test_bots_pass_their_own_check(bot):
     check_agent(bot, games=1)

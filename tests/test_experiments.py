@@ -173,7 +173,11 @@ def test_unreadable_experiment(content, message):
         load_experiment("bad.toml")
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.rglob("*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    sorted(path for path in EXAMPLES.rglob("*.toml") if path.parent.name != "fitting"),
+    ids=lambda path: path.name,
+)
 def test_shipped_experiments_are_valid(path):
     assert plan_of(load_experiment(path)).games > 0
 

@@ -212,6 +212,21 @@ def test_seer_who_rightly_names_more_wolves_is_trusted_more():
     assert doubt(2, 3) <= doubt() + 0.02
 
 
+def test_calling_one_of_two_seers_a_wolf_is_taken_as_backing_the_other():
+    def chances(*reads):
+        seers = [(seat, {"claim": "seer"}) for seat in (1, 4)]
+        speakers = [(seat, {"reads": reads}) for seat in (2, 3, 5, 6, 7, 8)]
+        game = Game(deal=record("WWWSTHVVV")["roles"], rules={"discussion_rounds": 2})
+        while (view := game.observe(game.pending[0])).question.kind != "vote":
+            fields = dict(seers if view.question.turn == 1 else speakers).get(view.seat)
+            speaks = fields and view.phase == "day"
+            game.act(view.seat, Action("speak", **fields) if speaks else Action("pass"))
+        return wolf_chances(game.observe(9))
+
+    attack = Verdict(4, "wolf")
+    assert chances() != chances(attack) == chances(attack, Verdict(1, "seer"))
+
+
 def test_listener_is_moved_by_calls_but_not_by_repeats():
     def chance(*speeches):
         return vote_chances(before_the_vote(*speeches))[2]
@@ -259,6 +274,16 @@ def test_bot_that_votes_against_its_call_says_why_when_it_next_speaks(games):
                     owed += 1
                     assert "yesterday" in tomorrow.text.lower()
     assert owed
+
+
+def test_bot_leaves_its_call_only_for_a_player_whom_someone_has_called(games):
+    for game in games:
+        for ballot in game.told("ballot"):
+            today = [s for s in game.told("speech") if (s.round, s.phase) == (ballot.round, "day")]
+            calls = {speech.seat: speech.call for speech in today[::-1]}
+            if (ballot.phase, ballot.ballot) == ("day", 1):
+                votes = {target for seat, target in ballot.votes if calls.get(seat)}
+                assert votes <= {speech.call for speech in today}
 
 
 def test_bots_quote_only_the_seer_that_they_back(games):

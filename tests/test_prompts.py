@@ -75,6 +75,7 @@ def test_both_languages_have_the_same_files_and_phrases():
             assert set(table) <= set(built_in("zh", file)[name])
 
 
+@pytest.mark.slow
 @given(boards(max_rounds=3), seeds)
 @settings(max_examples=20)
 def test_last_lines_name_the_legal_actions_in_quotes(board, seed):

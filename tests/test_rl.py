@@ -24,6 +24,7 @@ def test_pettingzoos_own_tests(setup):
     seed_test(lambda: rl.WerewolfEnv(**setup))
 
 
+@pytest.mark.slow
 @given(boards(max_rounds=3), seeds)
 @settings(max_examples=15)
 def test_mask_allows_just_the_legal_actions(board, seed):

@@ -30,6 +30,7 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted((ROOT / "experiments" / "setups").glob("*.toml"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_example_is_played_read_forked_and_quizzed(werewolf, example):
     run = run_experiment(example, "run", games=4, workers=1, progress=False)

@@ -226,7 +226,7 @@ class Strategy:
         notes = self.notes
         call = notes.day_speeches[self.seat].call if notes.has_spoken_today(self.seat) else None
         if not call or call not in self.targets():
-            return self.vote_to_exile()
+            return self.aim("vote", self.choose_exile(self.targets()))
         return self.keep_my_word(call)
 
     def elect(self) -> Action:
@@ -250,7 +250,7 @@ class Strategy:
             allowed = seat in self.targets() and seat != self.memory.lover and known.get(seat, True)
             return seat != call and allowed and theirs > mine + margin
 
-        best = None if self.seat in self.notes.calls else self.vote_to_exile().target
+        best = None if self.seat in self.notes.calls else self.choose_exile(self._named())
         favourite = max(calls, key=calls.__getitem__, default=call)
         if best and beats_my_call(best, WORTH_A_CHANGE):
             change = Point("switch", "news", call, best)
@@ -261,10 +261,15 @@ class Strategy:
         self._changed_vote = change if self.question.ballot == 1 else self._changed_vote
         return self.aim("vote", change.other)
 
-    def vote_to_exile(self) -> Action:
-        known, seats = self.sure_of(), self.targets()
-        target = self.known_wolf(known, seats) or self.best_suspect(self.read(known), known, seats)
-        return self.aim("vote", target)
+    def _named(self) -> list[int]:
+        """The candidates whom someone has called today. A vote for any other would be wasted."""
+        notes = self.notes
+        calls = {said.call for said in notes.day_speeches.values() if said.round == notes.round}
+        return [seat for seat in self.targets() if seat in calls]
+
+    def choose_exile(self, seats: list[int]) -> int | None:
+        known = self.sure_of()
+        return self.known_wolf(known, seats) or self.best_suspect(self.read(known), known, seats)
 
     def badge(self) -> Action:
         """To the latest player whom I cleared, or else the one I trust most."""
@@ -341,7 +346,7 @@ class Strategy:
         if self._changed_vote and not notes.has_spoken_today(self.seat):
             remarks, self._changed_vote = [self._changed_vote], None
         if self.seat in notes.accused:
-            seers = [s for s in self.now.alive if notes.first_reports.get(s, {}).get(self.seat)]
+            seers = [s for s, reports in notes.first_reports.items() if reports.get(self.seat)]
             if seers:
                 return remarks + [Point("answer", "checked", seers[0])] * (seers[0] not in suspects)
         callers = [

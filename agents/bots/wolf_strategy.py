@@ -293,12 +293,12 @@ class PossessedStrategy(WolfStrategy):
     def can_carry_the_vote(self) -> bool:
         return False
 
-    def vote_to_exile(self) -> Action:
+    def choose_exile(self, seats: list[int]) -> int | None:
         """Where one wrong exile ends the game, vote for whoever is least likely a wolf."""
         if len(self.now.alive) > 2 * self.notes.wolves + 1:
-            return super().vote_to_exile()
-        chances, seats = self.table_suspicion(), self.harmless(self.targets())
-        return self.aim("vote", self.top({seat: -chances[seat] for seat in seats}))
+            return super().choose_exile(seats)
+        chances = self.table_suspicion()
+        return self.top({seat: -chances[seat] for seat in self.harmless(seats)})
 
     def _by_custom(self) -> int | None:
         return self.seat if self._bluffs else None

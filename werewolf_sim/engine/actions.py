@@ -104,9 +104,9 @@ FLOW_VERBS = (
     ),
     Verb(
         "vote",
-        "a living voter votes once in each ballot, for one of its candidates. None is held on day 0 "
-        "or for a lone candidate. By default those who stood do not elect, and the tied and a "
-        "flipped idiot have no vote",
+        "a living voter votes once in each ballot that is held, for one of its candidates. None is "
+        "held on day 0 or for a lone candidate. By default those who stood do not elect, and the "
+        "tied and a flipped idiot have no vote",
         aliases="vote_for 投 投票 投给 投票给",
         compulsory=True,
     ),
