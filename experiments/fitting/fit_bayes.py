@@ -38,7 +38,8 @@ CONFESSION = 8.0  # It is set, not fitted: a confession is meant to count, whoev
 KNOWN_TRICKS = [
     tricks.Policy(reads="against the true seer", call="the true seer"),
     tricks.Policy(reads="against the true seer"),
-    tricks.Policy(call="the true seer"),
+    tricks.Policy(reads="pack good", call="a teammate"),
+    tricks.Policy(call="a teammate"),
     tricks.Policy(reads="a teammate"),
 ]
 # About the share of wolves among the other players, for a good player and for a wolf.
@@ -186,8 +187,10 @@ def limits(name, is_pair):
         if name.startswith("trusts")
         else free
     )
-    # Calling a teammate suspect costs a wolf nothing, so it must not show that the two are apart.
-    is_mere_talk = name == "accuses again" or (name.endswith(" of a player") and "accuses" in name)
+    # Talking against a teammate costs a wolf nothing, so it must not show that the two are apart.
+    is_mere_talk = name == "accuses again" or (
+        name.startswith("accuses: a ") and name.endswith("a player")
+    )
     return [
         free if name.startswith("counter-claims") else nothing,
         aim,
