@@ -1,4 +1,4 @@
-"""The built-in bots, `check_agent` and the quiz."""
+"""The built-in bots and `check_agent`."""
 
 import pickle
 import random
@@ -10,7 +10,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from support.server import completion, error
 from support.strategies import any_move, boards, seeds
 from support.table import RULES, Played, play, play_out
 
@@ -293,46 +292,3 @@ def test_check_agent_lists_each_kind_of_fault_once():
     with pytest.raises(AssertionError, match="Legal now: ") as failure:
         check_agent(Careless, board="standard-12", games=6)
     assert len(failure.value.problems) == 2
-
-
-def test_quiz_scores_the_first_ballots_of_good_players(werewolf, bots):
-    score = werewolf("quiz", bots.path, "--agent", "bayes", "--json").lines[0]
-    good = bots.seats.query("side == 'good'")
-    assert score["positions"] == good.ballots.sum()
-    assert score["original_accuracy"] == pytest.approx(good.wolf_votes.sum() / good.ballots.sum())
-    assert score["chance"] == pytest.approx(
-        good.chance_wolf_votes.sum() / good.ballots.sum(), abs=1e-3
-    )
-    assert score["accuracy_low"] < score["accuracy"] < score["accuracy_high"]
-    assert (score["over_chance_low"] > 0, 0 < score["brier"] < 0.25) == (True, True)
-
-
-def test_quiz_of_a_model_is_stored_resumed_and_counts_a_pass_as_a_miss(
-    werewolf, bots, server, model, write
-):
-    file = write(agents={"m": model(retries=0, concurrency=1, price={"input": 1, "output": 1})})
-    words = [
-        "quiz",
-        bots.path,
-        "--agent",
-        "m",
-        "--experiment",
-        file,
-        "--out",
-        "calls",
-        "--json",
-        "--limit",
-    ]
-    passing = '{"action": "pass"}'
-    server.behave = lambda request, n: (
-        error(500, "down") if n == 3 else completion(request, passing)
-    )
-    assert werewolf(*words, 6).status == 1
-    assert "budget" in werewolf(*words, 9, "--budget-usd", 0).err
-    score = werewolf(*words, 9).lines[0]
-    assert (score["positions"], score["accuracy"], score["brier"], len(server.requests)) == (
-        9,
-        0,
-        None,
-        10,
-    )

@@ -54,7 +54,12 @@ def test_commands(page, werewolf, server, baselines):
             if set(words) & set(ONLY_PARSED):
                 typer.main.get_command(cli.app).commands[words[0]].make_context(words[0], words[1:])
                 continue
-            few = ["--games", "9" if "baselines" in line else "2", "--workers", "1"]
+            few = [
+                "--games",
+                "9" if re.search("baselines|by-role", line) else "2",
+                "--workers",
+                "1",
+            ]
             result = werewolf(*words, *(few if words[0] in ("run", "fork") else []))
             assert result.status == 0, (line, result.err)
 

@@ -133,40 +133,59 @@ class Run:
 
     def quiz(
         self,
-        agent: "AgentLike",
+        agent: "AgentLike | list[AgentLike]",
         *,
+        task: str = "vote",
+        listener: "AgentLike | None" = None,
         limit: int | None = None,
+        unseen: bool = False,
+        stop: str | None = None,
+        margin: float | None = None,
         language: str | None = None,
         experiment: StrPath | Mapping[str, Any] | None = None,
         budget_usd: float | None = None,
         out: StrPath | None = None,
+        page: StrPath | None = None,
         allow_changes: bool = False,
         progress: bool = True,
     ) -> dict[str, Any]:
-        """How often `agent` votes for a wolf in this run's positions, as `quiz --json` prints it."""
+        """Examine an agent, or a list of them, in this run's positions. Returns what `quiz --json` prints.
+
+        With `page`, every answer is also written to that HTML file.
+        """
         from werewolf_sim.display.progress import ProgressBar
         from werewolf_sim.experiment.casting import Casting
-        from werewolf_sim.studies.quiz import take_quiz
+        from werewolf_sim.studies.quiz import plan_exam, take_exam
 
         casting = Casting(experiment)
         with (
             Reader(self.path, [*casting.plugins, *self._plugins]) as reader,
             ProgressBar("positions") as bar,
         ):
-            score, _, stopped = take_quiz(
+            exam = plan_exam(
                 reader,
-                agent,
+                agent if isinstance(agent, list | tuple) else [agent],
                 casting,
+                task=task,
+                listener=listener,
                 limit=None if limit is None else whole_number("limit", limit, 1, 2**62),
+                unseen=unseen,
                 language=language,
                 budget=_checked_budget(budget_usd),
+                stop=stop,
+                margin=margin,
                 out=None if out is None else Path(out),
-                allow_changes=allow_changes,
-                watch=bar.update if progress else None,
             )
-        if stopped:
-            warnings.warn(f"Positions are unanswered: {stopped}. Run it again.", stacklevel=2)
-        return score
+            result = take_exam(reader, exam, allow_changes, bar.update if progress else None)
+        if page:
+            from werewolf_sim.display.quiz_page import write_quiz_page
+
+            write_quiz_page(result, self.path, Path(page))
+        if result.stopped:
+            warnings.warn(
+                f"Positions are unanswered: {result.stopped}. Run it again.", stacklevel=2
+            )
+        return result.to_dict()
 
     def __repr__(self) -> str:
         return f"<Run {self.path}>"
@@ -219,13 +238,14 @@ def _play(
 ) -> None:
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.display.streams import surviving_closed_output
-    from werewolf_sim.runner.tournament import RunOptions, play_plan
+    from werewolf_sim.runner.tournament import RunOptions
+    from werewolf_sim.studies.experiments import play_until_done
 
     if workers is not None:
         workers = whole_number("workers", workers, 1, 1024)
     with surviving_closed_output(), ProgressBar("games") as bar:
         options = RunOptions(workers, scheduler, allow_changes, bar.update if progress else None)
-        if why := play_plan(plan, out, options):
+        if why := play_until_done(plan, out, options):
             warnings.warn(f"Games are unfinished: {why}. Run it again to go on.", stacklevel=3)
 
 

@@ -28,6 +28,7 @@ from werewolf_sim.agents.bots import evidence, posterior
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.draws import derive
+from werewolf_sim.studies.positions import words_alone
 
 PENALTY = 20.0
 PEOPLES_SHARE = 0.6
@@ -85,9 +86,7 @@ def position(view, wolves, spectator=False):
 
 def peoples_positions(votes):
     """Each vote with the speakers' labels, and from their words alone."""
-    return [
-        position(view, v.wolves) for v in votes for view in (v.view, people.words_alone(v.view))
-    ]
+    return [position(view, v.wolves) for v in votes for view in (v.view, words_alone(v.view))]
 
 
 def with_weights(weights):
@@ -272,7 +271,7 @@ def cross_validate(votes, positions, simulated):
             fit([p for other in votes if other != fold for p in positions[other]], simulated)
         )
         for number, vote in enumerate(unseen):
-            for name, view in (("labels", vote.view), ("words", people.words_alone(vote.view))):
+            for name, view in (("labels", vote.view), ("words", words_alone(vote.view))):
                 hits[name].append(agent.seeded(number).act(view).target in vote.wolves)
             hits["people"].append(vote.target in vote.wolves)
     print({name: f"{np.mean(own):.1%}" for name, own in hits.items()})

@@ -15,6 +15,7 @@ import people
 from scipy import optimize, special
 
 from werewolf_sim.agents.bots import listener
+from werewolf_sim.studies.positions import words_alone
 
 PENALTY = 4.0
 # People confess only once the game is decided, so their votes cannot show what it would cost.
@@ -22,7 +23,7 @@ FIXED = {"confessed": 3.0}
 
 
 def fit(votes):
-    views = [(view, v.target) for v in votes for view in (v.view, people.words_alone(v.view))]
+    views = [(view, v.target) for v in votes for view in (v.view, words_alone(v.view))]
     choices = [(listener.features_of(view), target) for view, target in views]
     choices = [(features, target) for features, target in choices if target in features]
     names = list(next(iter(choices[0][0].values())))

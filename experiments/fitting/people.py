@@ -7,20 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.replay import retrace
+from werewolf_sim.records.held_out import TEST_FOLD, fold_of
 from werewolf_sim.records.sources import judge_all
-from werewolf_sim.studies.quiz import without_own_speech
+from werewolf_sim.studies.positions import without_own_speech
 
-TEST, VALIDATION = 0, 1
-
-
-def fold_of(name):
-    """From 0 to 4. FanLang-9's few games have no labels, and are only fitted on."""
-    return derive("held out", name) % 5 if name.startswith("makto") else 4
+TEST, VALIDATION = TEST_FOLD, 1
 
 
 def chinese_games(data, folds):
@@ -72,15 +66,6 @@ def votes_in(games):
                 view = without_own_speech(table.observe(made.seat))
                 votes.append(Vote(number, view, made.action.target, wolves))
     return votes
-
-
-def words_alone(view):
-    """The view without the speakers' labels."""
-    events = [
-        Speech(e.round, e.audience, e.seat, e.phase, e.text) if type(e) is Speech else e
-        for e in view.events
-    ]
-    return structs.replace(view, events=tuple(events))
 
 
 def rate(hits, votes):

@@ -12,6 +12,7 @@ import people
 from werewolf_sim import BayesAgent, HeuristicAgent, hear
 from werewolf_sim.agents.bots.listener import vote_chances
 from werewolf_sim.hearing.speeches import fields_disagree
+from werewolf_sim.studies.positions import words_alone
 
 KINDS = {
     "wolf reads": lambda said, gods: {read.seat for read in said.reads if read.verdict == "wolf"},
@@ -59,7 +60,7 @@ def print_votes(games):
     print("  people vote for a wolf:", people.rate([v.target in v.wolves for v in votes], votes))
     for name, seen in (
         ("with labels", lambda view: view),
-        ("from words alone", people.words_alone),
+        ("from words alone", words_alone),
     ):
         chances = [vote_chances(seen(vote.view)) for vote in cast]
         agreed = [max(own, key=own.get) == v.target for own, v in zip(chances, cast, strict=True)]

@@ -144,5 +144,5 @@ def _results(report, game):
         keys = value if isinstance(value, dict) else getattr(value, "columns", ())
         yield from (f"report {field.name} {key}" for key in keys)
     yield from (f"report behaviour measure {name}" for name in MEASURES)
-    yield from (f"json quiz {key}" for key in quiz_score([]))
+    yield from (f"json quiz {key}" for key in quiz_score([]) | quiz_score([], task="deceive"))
     yield from (f"json referee {key}" for key in summary(game.transcript))

@@ -1,8 +1,9 @@
 """Paired differences between agents' win rates: same deal, same side, same company."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -11,49 +12,73 @@ from numpy.typing import NDArray
 
 from werewolf_sim.analysis.intervals import Floats, Paired, holm
 from werewolf_sim.analysis.sample import NO_OPPONENT
+from werewolf_sim.analysis.sequences import anytime_test
 
 SMALL_DIFFERENCE = 0.05
+SIDES = ("both", "wolves", "good")
+Key = tuple[str, str, str]  # Two agents and a side.
 COLUMNS = "agent other side deals difference low high p p_holm distinct games_needed"
 
 
 class Differences:
     """Adds up the paired differences in win rate between agents."""
 
-    def __init__(self, agents: Sequence[str]) -> None:
-        self._agents = agents
-        self._pairs: dict[tuple[str, str, str], Paired] = defaultdict(Paired)
+    def __init__(self, agents: Sequence[str], sequential: bool = False) -> None:
+        """With `sequential` the results hold although the run stopped when they were clear."""
+        self._agents, self._sequential = agents, sequential
+        self._pairs: dict[Key, Paired] = defaultdict(Paired)
+        self._by_deal: dict[Key, list[tuple[int, float]]] = defaultdict(list)
         self._games = 0
 
     def add(self, seats: pd.DataFrame) -> None:
-        # In a deal of one game only teammates could be paired, and they always share their result.
-        games_in_deal = seats.groupby("deal_key")["game"].transform("nunique")
-        seats = seats[seats["complete"] & (games_in_deal > 1)]
-        if seats.empty:
-            return
+        seats = _comparable(seats)
         self._games += seats["game"].nunique()
-        cells = _Cells(seats)
-        present = [agent for agent in self._agents if agent in cells.rates]
-        for agent, other in combinations(present, 2):
-            for side, gaps in cells.gaps(agent, other).items():
-                if len(gaps):
-                    self._pairs[agent, other, side].add(gaps)
+        for key, deals, gaps in gaps_by_deal(seats, self._agents):
+            self._pairs[key].add(gaps)
+            if self._sequential:
+                self._by_deal[key] += zip(deals.tolist(), gaps.tolist(), strict=True)
 
     def table(self) -> pd.DataFrame:
-        keys = [
-            (agent, other, side)
-            for agent, other in combinations(self._agents, 2)
-            for side in ("both", "wolves", "good")
-            if (agent, other, side) in self._pairs
-        ]
-        p_values = [self._pairs[key].p_value() for key in keys]
+        pairs = combinations(self._agents, 2)
+        keys = [(*pair, side) for pair in pairs for side in SIDES if (*pair, side) in self._pairs]
+        if self._sequential:
+            tests = [anytime_test([gap for _, gap in sorted(self._by_deal[key])]) for key in keys]
+            compared = len({name for key in keys for name in key[:2]})
+            corrected = [min(1, p * comparisons_among(compared)) for _, _, p in tests]
+        else:
+            tests = [(*self._pairs[key].interval(), self._pairs[key].p_value()) for key in keys]
+            corrected = holm([p for _, _, p in tests])
         rows = []
-        for key, p, corrected in zip(keys, p_values, holm(p_values), strict=True):
-            pair, (agent, other, side) = self._pairs[key], key
+        for key, test, p in zip(keys, tests, corrected, strict=True):
+            pair = self._pairs[key]
             # In the `seat` design only some deals put the seat on a given side.
-            games = round(pair.deals_needed(SMALL_DIFFERENCE) * self._games / pair.deals)
-            result = (pair.mean, *pair.interval(), p, corrected, corrected < 0.05, games)
-            rows.append((agent, other, side, pair.deals, *result))
+            games = round(pair.deals_needed(SMALL_DIFFERENCE, len(keys)) * self._games / pair.deals)
+            rows.append((*key, pair.deals, pair.mean, *test, p, p < 0.05, games))
         return pd.DataFrame(rows, columns=COLUMNS.split())
+
+
+def comparisons_among(agents: int) -> int:
+    """The most rows that the table can have. A stopping rule must know that in advance."""
+    return len(SIDES) * comb(agents, 2)
+
+
+def gaps_by_deal(
+    seats: pd.DataFrame, agents: Sequence[str]
+) -> Iterator[tuple[Key, NDArray[np.int64], Floats]]:
+    """For each pair and side: the numbers of the deals that compare them, and each one's gap."""
+    if seats.empty:
+        return
+    cells = _Cells(seats)
+    for agent, other in combinations([agent for agent in agents if agent in cells.rates], 2):
+        for side, gaps in cells.gaps(agent, other).items():
+            if (known := ~np.isnan(gaps)).any():
+                yield (agent, other, side), cells.numbers[known], gaps[known]
+
+
+def _comparable(seats: pd.DataFrame) -> pd.DataFrame:
+    # In a deal of one game only teammates could be paired, and they always share their result.
+    games_in_deal = seats.groupby("deal_key")["game"].transform("nunique")
+    return seats[seats["complete"] & (games_in_deal > 1)]
 
 
 def turned_round(row: dict[Any, Any]) -> dict[Any, Any]:
@@ -85,9 +110,10 @@ class _Cells:
         self._by_seat = cells["stratum"].str.startswith(NO_OPPONENT).to_numpy(bool)
         self._against = {agent: (cells["stratum"] == agent).to_numpy(bool) for agent in self.rates}
         self._deals = len(deals)
+        self.numbers = seats.groupby("deal_key")["deal"].first()[deals].to_numpy(np.int64)
 
     def gaps(self, agent: str, other: str) -> dict[str, Floats]:
-        """For each side and for both, the gap in each deal that gives one."""
+        """For each side and for both, the gap in each deal, or NaN where it gives none."""
         gap = self.rates[agent] - self.rates[other]
         shared = ~np.isnan(gap)
         sums, counts = self._by_side(gap, shared), self._by_side(1, shared)
@@ -122,4 +148,4 @@ class _Cells:
 
 
 def _means(sums: Floats, counts: Floats) -> Floats:
-    return sums[counts > 0] / counts[counts > 0]
+    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)

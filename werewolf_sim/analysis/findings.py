@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 
 from werewolf_sim.analysis.differences import turned_round
-from werewolf_sim.analysis.intervals import FEWEST_DEALS
+from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.sample import GameTotals
+from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import Meta
 
 _MOST_SENTENCES = 12
 
@@ -17,7 +19,8 @@ def _as(side: str) -> str:
     return {"both": "", "good": " as the good side"}.get(side, f" as {side}")
 
 
-def findings(differences: pd.DataFrame, by_side: pd.DataFrame) -> list[str]:
+def findings(differences: pd.DataFrame, by_side: pd.DataFrame, margin: float | None) -> list[str]:
+    """A decided run gives its `margin`: each pair that it did not tell apart is within that."""
     if by_side.empty:
         return ["No game is finished yet."]
     if differences.empty:
@@ -31,10 +34,10 @@ def findings(differences: pd.DataFrame, by_side: pd.DataFrame) -> list[str]:
             return [f"{unpaired} The tables give each one's win rates."]
         return rates + [unpaired] * (by_side["agent"].nunique() > 1)
     pairs = differences.groupby(["agent", "other"], sort=False)
-    return [_verdict(rows.to_dict("records")) for _, rows in pairs]
+    return [_verdict(rows.to_dict("records"), len(differences), margin) for _, rows in pairs]
 
 
-def _verdict(rows: list[dict[Any, Any]]) -> str:
+def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None) -> str:
     """One sentence on a pair: overall if that is clear, or else on a side where it is."""
     row = next((row for row in rows if row["distinct"]), rows[0])
     ahead, behind, gap, low, high = (
@@ -50,10 +53,16 @@ def _verdict(rows: list[dict[Any, Any]]) -> str:
             f"{ahead} wins more often than {behind}{_as(row['side'])}, by {100 * gap:.1f} points "
             f"({interval}, {_corrected_p(row)}).{overall}"
         )
-    if row["deals"] < FEWEST_DEALS:
+    if margin:
         return (
-            f"This run cannot tell {ahead} from {behind}{_as(row['side'])}: no gap can show in fewer "
-            f"than {FEWEST_DEALS} deals, and it has {row['deals']}."
+            f"{ahead} and {behind} are within {100 * margin:g} points of each other{_as(row['side'])}: "
+            f"the gap is {100 * gap:.1f} points ({interval})."
+        )
+    if row["deals"] < (fewest := fewest_deals(comparisons)):
+        return (
+            f"This run cannot tell {ahead} from {behind}{_as(row['side'])}: with "
+            f"{count(comparisons, 'comparison')} no gap can show in fewer than {fewest} deals, and it "
+            f"has {row['deals']}."
         )
     if low > 0:
         interval += f", but {_corrected_p(row)} over all the comparisons"
@@ -130,16 +139,21 @@ def caveats(
         )
     if ratings["agent"].nunique() > 1:
         for side, rows in ratings[~ratings["identified"]].groupby("side"):
+            need = (
+                "games that link them to the rated agents, directly or through others"
+                if side == "both"
+                else "games in which that side's line-up changes and the other's does not"
+            )
+            names = ", ".join(rows["agent"])
             notes.append(
-                f"These games cannot identify a rating{_as(str(side))} for {', '.join(rows['agent'])}: "
-                "that takes games in which that side's line-up changes and the other's does not."
+                f"These games cannot identify a rating{_as(str(side))} for {names}: that takes {need}."
             )
     return list(dict.fromkeys(notes))
 
 
 def _about_run(run: Reader, named: bool) -> Iterator[str]:
     meta, prefix = run.meta, f"{run.folder.name}: " if named else ""
-    if missing := meta.planned - run.count("games"):
+    if missing := run.unfinished():
         why = f" ({meta.stopped.rstrip('.')})" if meta.stopped else ""
         yield (
             f"{prefix}{missing:,} of {count(meta.planned, 'game')} {'is' if missing == 1 else 'are'} "
@@ -147,7 +161,14 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
             "you rely on it."
         )
     if background := meta.schedule.get("background"):
-        yield f"The seats of the background, {background}, are left out of every table."
+        yield f"The other seats were held by the background, {background}, and are left out."
+        if not (run.folder / BACKGROUND_FOLDER).is_dir():
+            yield (
+                f"{prefix}{background} has not played the compared seat itself. A bot does so when "
+                "the run is next played; enter a model again under another name."
+            )
+    if meta.experiment.get("stop") == "decided":
+        yield prefix + _about_stopping(meta, pooled=named)
     if len(meta.boards) > 1:
         yield f"{prefix}The games were played on {len(meta.boards)} different boards or sets of rules."
     if meta.design == "fork":
@@ -157,3 +178,15 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _about_stopping(meta: Meta, pooled: bool) -> str:
+    within = f"within {100 * meta.experiment.get('margin', 0):g} points"
+    outcome = (
+        f"The run stopped after deal {meta.decided}, when each pair was told apart or shown to be {within}."
+        if meta.decided
+        else f"Some pair is not yet told apart, or shown to be {within}."
+    )
+    if pooled:
+        return f"{outcome} These pooled intervals do not allow for stopping early."
+    return f"{outcome} The differences allow for stopping early; the other intervals do not."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, floor, log2, sqrt
 
 import numpy as np
 import pandas as pd
@@ -118,19 +118,26 @@ class Paired:
         return max(-1, low), min(1, high)
 
     def p_value(self) -> float:
-        """The paired t-test's, but never below what flipping the deals' signs could give."""
-        floor = min(1, 2.0 ** (1 - self.unequal))
+        """The paired t-test's, but never below the smallest p-value of a sign-flip permutation test."""
+        lowest = min(1, 2.0 ** (1 - self.unequal))
         if self.variance < 1e-12:
-            return floor
+            return lowest
         t = abs(self.mean) / sqrt(self.variance / self.deals)
-        return max(floor, float(2 * special.stdtr(self.deals - 1, -t)))
+        return max(lowest, float(2 * special.stdtr(self.deals - 1, -t)))
 
-    def deals_needed(self, difference: float) -> int:
-        """For 80% power at 5%. Too few deals say nothing of the spread, so a coin's is taken."""
-        variance = self.variance
-        if self._degenerate:
-            variance = 0.5 if self.deals < 100 else max(variance, difference)
-        return max(FEWEST_DEALS, ceil((Z + _Z_POWER) ** 2 * variance / difference**2))
+    def deals_needed(self, difference: float, comparisons: int = 1) -> int:
+        """For 80% power at 5%, even at the strictest step of Holm's correction for `comparisons`."""
+        if self._degenerate:  # So few deals say nothing of the spread, so a coin's is taken.
+            variance = 0.5 if self.deals < 100 else max(self.variance, difference)
+        else:  # The spread is itself an estimate, so this is its upper 80% bound.
+            variance = self.variance * (self.deals - 1) / float(special.chdtri(self.deals - 1, 0.8))
+        z = special.ndtri(1 - 0.025 / comparisons) + _Z_POWER
+        return max(fewest_deals(comparisons), ceil(z**2 * min(1, variance) / difference**2))
+
+
+def fewest_deals(comparisons: int) -> int:
+    """With fewer, no result can pass the sign-flip bound on p once it is corrected."""
+    return floor(1 + log2(comparisons / 0.05)) + 1
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,64 +1,127 @@
-"""A quiz's score, beside the original players' and chance."""
+"""An exam's scores, beside its baselines and each other. Intervals are clustered by deal."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from werewolf_sim.analysis.intervals import FEWEST_DEALS, Rates, Z, t_quantile
+from werewolf_sim.analysis.intervals import FEWEST_DEALS, Rates, Z, holm, t_quantile
+from werewolf_sim.analysis.sequences import anytime_test
+from werewolf_sim.engine.actions import Action
 
-_MEASURES = {
-    "accuracy": ("hit", "one"),
-    "original_accuracy": ("original_hit", "one"),
-    "chance": ("chance", "one"),
-    "brier": ("belief_error", "beliefs"),
-    "fallback_rate": ("fallback", "one"),
+# The keys of each task's score, with the column that each is the mean of.
+_VOTE = {
+    "accuracy": "score",
+    "original_accuracy": "original",
+    "chance": "chance",
+    "commonest_call": "commonest_call",
 }
+_SPEECH = {"score": "score", "original_score": "original", "silent_score": "silent"}
 
 
-class MarkedVote(NamedTuple):
-    """One answer to a quiz. A hit is a vote for a wolf."""
+class Answer(NamedTuple):
+    """An agent's move in one position. Its score is from 0 to 1, and higher is better."""
+
+    action: Action
+    score: float
+    belief_errors: Sequence[float] = ()
+
+
+class Marked(NamedTuple):
+    """One position with every agent's answer. `baselines` are the scores of the plain alternatives."""
 
     game: int
     deal_key: int
-    hit: bool
-    original_hit: bool
-    chance: float
-    fallback: bool
-    beliefs: int
-    belief_error: float
+    decision: int
+    seat: int
+    role: str
+    wolves: tuple[int, ...]
+    original: Action
+    baselines: dict[str, float]
+    answers: dict[str, Answer]
 
 
-def quiz_score(answers: Sequence[MarkedVote]) -> dict[str, Any]:
-    """Intervals are clustered by game, or by deal where games share one."""
-    rows = (
-        pd.DataFrame(answers, columns=list(MarkedVote._fields)).astype(float).assign(one=1, quiz=0)
+def quiz_score(marked: Sequence[Marked], agent: str = "", task: str = "vote") -> dict[str, Any]:
+    means = _VOTE if task == "vote" else _SPEECH
+    columns = ["game", "deal_key", "fallback", "beliefs", "belief_error", *means.values()]
+    rows = pd.DataFrame([_row(each, agent) for each in marked], columns=columns).assign(
+        one=1, quiz=0
     )
-    rates = Rates(["quiz"], _MEASURES)
+    ratios = {name: (column, "one") for name, column in means.items()} if task == "vote" else {}
+    ratios |= {"brier": ("belief_error", "beliefs")} if task == "vote" else {}
+    rates = Rates(["quiz"], ratios | {"fallback_rate": ("fallback", "one")})
     rates.add(rows)
     score: dict[str, Any] = {"positions": len(rows), "games": int(rows["game"].nunique())}
-    for name in _MEASURES:
+    for name, column in () if task == "vote" else means.items():
+        score |= _with_interval(name, _clustered(rows[column], rows["deal_key"], lowest=0)[:3])
+    for name in rates.measures:
         table = rates.table(name)
         values = [None] * 3 if table.empty else table[["rate", "low", "high"]].iloc[0].tolist()
         score |= _with_interval(name, values)
-    for name, column in (("over_original", "original_hit"), ("over_chance", "chance")):
-        gaps = (rows["hit"] - rows[column]).groupby(rows["deal_key"])
-        score |= _with_interval(name, _paired(gaps.sum().to_numpy(), gaps.size().to_numpy()))
+    for column in list(means.values())[1:]:
+        gaps = rows["score"] - rows[column]
+        score |= _with_interval(f"over_{column}", _clustered(gaps, rows["deal_key"])[:3])
     return score
+
+
+def quiz_differences(
+    marked: Sequence[Marked], agents: Sequence[str], sequential: bool
+) -> list[dict[str, Any]]:
+    """Each pair's paired difference. If `sequential`, each deal weighs the same, as it did in stopping."""
+    deals, rows = pd.Series([each.deal_key for each in marked]), []
+    for agent, other in combinations(agents, 2) if marked else ():
+        gaps = pd.Series([each.answers[agent].score - each.answers[other].score for each in marked])
+        if sequential:
+            by_deal = gaps.groupby(deals, sort=False).mean().tolist()
+            result: Sequence[float | None] = (float(np.mean(by_deal)), *anytime_test(by_deal))
+        else:
+            result = _clustered(gaps, deals)
+        keys = ("agent", "other", "difference", "low", "high", "p")
+        rows.append(dict[str, Any](zip(keys, (agent, other, *result), strict=True)))
+    raw = [row["p"] for row in rows]
+    corrected = [min(1, p * len(raw)) for p in raw] if sequential else holm(raw)
+    return [
+        row | {"p_holm": p, "distinct": p < 0.05} for row, p in zip(rows, corrected, strict=True)
+    ]
+
+
+def _row(marked: Marked, agent: str) -> dict[str, float]:
+    answer = marked.answers[agent]
+    return {name: float(value) for name, value in marked.baselines.items()} | {
+        "game": marked.game,
+        "deal_key": marked.deal_key,
+        "score": float(answer.score),
+        "fallback": float(bool(answer.action.fallback)),
+        "beliefs": len(answer.belief_errors),
+        "belief_error": sum(answer.belief_errors),
+    }
 
 
 def _with_interval(name: str, values: Sequence[float | None]) -> dict[str, float | None]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
 
-def _paired(sums: np.ndarray, sizes: np.ndarray) -> Sequence[float | None]:
-    clusters = len(sums)
-    if not clusters:
-        return [None] * 3
-    mean = float(sums.sum() / sizes.sum())
+def _clustered(
+    values: "pd.Series[Any]", deals: "pd.Series[Any]", lowest: int = -1
+) -> Sequence[float | None]:
+    """The mean, the ends of its interval, and the p-value for a mean of 0."""
+    if values.empty:
+        return [None] * 4
+    grouped = values.astype(float).groupby(deals)
+    sums, sizes = grouped.sum().to_numpy(), grouped.size().to_numpy()
+    clusters, mean, unequal = (
+        len(sums),
+        float(sums.sum() / sizes.sum()),
+        int((abs(sums) > 1e-9).sum()),
+    )
     spread = ((sums - mean * sizes) ** 2).sum() * clusters / max(1, clusters - 1)
-    reach = float(t_quantile(clusters - 1) * np.sqrt(spread) / sizes.sum())
-    if np.count_nonzero(sums) < FEWEST_DEALS or reach < 1e-9:
+    error = float(np.sqrt(spread) / sizes.sum())
+    reach, p = float(t_quantile(clusters - 1)) * error, min(1, 2.0 ** (1 - unequal))
+    if unequal < FEWEST_DEALS or error < 1e-9:
         reach = max(reach, (1 + abs(mean)) * Z**2 / (clusters + Z**2))
-    return mean, max(-1, mean - reach), min(1, mean + reach)
+    else:
+        p = max(p, float(2 * special.stdtr(clusters - 1, -abs(mean) / error)))
+    return mean, max(lowest, mean - reach), min(1, mean + reach), p

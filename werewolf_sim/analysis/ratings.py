@@ -56,15 +56,20 @@ class Ratings:
         rows, means = [], []
         for side, first in zip(SIDES, (1, 1 + len(self._agents)), strict=True):
             columns = [first + index for index in range(len(self._agents)) if played[first + index]]
-            peers = fit.largest_comparable_group(columns)
+            peers = [
+                columns[n] for n in fit.largest_comparable_group([fit.unit(c) for c in columns])
+            ]
             means.append(sum((fit.unit(column) for column in peers), fit.zero) / max(1, len(peers)))
             for column in columns:
                 rated = column in peers and len(peers) > 1
                 estimate = fit.estimate(fit.unit(column) - means[-1]) if rated else (nan,) * 3
                 agent = self._agents[column - first]
                 rows.append((agent, side, int(played[column]), *(ELO * x for x in estimate), rated))
-        if not any(row[-1] for row in rows):
-            rows += self._overall(fit, played)
+        unrated = {row[0] for row in rows if not row[-1]}
+        overall = self._overall(fit, played) if unrated else []
+        # One scale that holds more agents is better than two that rate only some of them.
+        if sum(row[-1] for row in overall) > len({row[0] for row in rows} - unrated):
+            rows = [(*row[:3], nan, nan, nan, False) for row in rows] + overall
         bias, chance = fit.unit(0) + means[0] - means[1], None
         if fit.identifies(bias):
             middle, low, high = (float(special.expit(x)) for x in fit.estimate(bias))
@@ -79,23 +84,22 @@ class Ratings:
         """
         count = len(self._agents)
         own = [n for n in range(count) if played[1 + n] and played[1 + count + n]]
-        if len(own) < 2:
+        scales = [
+            [share * fit.unit(1 + n) + (1 - share) * fit.unit(1 + count + n) for n in own]
+            for share in (0.5, 1 - self._wolves_share)
+        ]
+        blends, peers = max(
+            ((s, fit.largest_comparable_group(s)) for s in scales), key=lambda s: len(s[1])
+        )
+        if len(peers) < 2:
             return []
-        for share in (0.5, 1 - self._wolves_share):
-            blend = [share * fit.unit(1 + n) + (1 - share) * fit.unit(1 + count + n) for n in own]
-            contrasts = np.array(blend) - np.mean(blend, axis=0)
-            if all(map(fit.identifies, contrasts)):
-                return [
-                    (
-                        self._agents[n],
-                        "both",
-                        self._games[self._agents[n]],
-                        *(ELO * x for x in fit.estimate(c)),
-                        True,
-                    )
-                    for n, c in zip(own, contrasts, strict=True)
-                ]
-        return []
+        mean, rows = np.mean([blends[place] for place in peers], axis=0), []
+        for place, agent in enumerate(self._agents[n] for n in own):
+            estimate = fit.estimate(blends[place] - mean) if place in peers else (nan,) * 3
+            rows.append(
+                (agent, "both", self._games[agent], *(ELO * x for x in estimate), place in peers)
+            )
+        return rows
 
     def _shares(self, game: Played) -> tuple[float, ...]:
         background = game.meta.schedule.get("background")
@@ -135,10 +139,11 @@ class _Fit:
     def identifies(self, contrast: Floats) -> bool:
         return bool(np.allclose(self.basis @ (self.basis.T @ contrast), contrast, atol=1e-6))
 
-    def largest_comparable_group(self, columns: list[int]) -> list[int]:
-        groups = [
-            [b for b in columns if self.identifies(self.unit(a) - self.unit(b))] for a in columns
-        ]
+    def largest_comparable_group(self, ratings: list[Floats]) -> list[int]:
+        """The places of the most `ratings` whose differences the games identify."""
+        # Two are comparable if the parts of them that the games cannot see are equal.
+        unseen = [rating - self.basis @ (self.basis.T @ rating) for rating in ratings]
+        groups = [[n for n, b in enumerate(unseen) if np.abs(a - b).max() < 1e-6] for a in unseen]
         return max(groups, key=len, default=[])
 
     def estimate(self, contrast: Floats) -> tuple[float, float, float]:

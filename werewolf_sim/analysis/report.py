@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from werewolf_sim.analysis import sample
+from werewolf_sim.analysis.background import background_rates
 from werewolf_sim.analysis.behaviour import Behaviour
 from werewolf_sim.analysis.differences import Differences
 from werewolf_sim.analysis.findings import caveats, findings, fork_findings
@@ -49,6 +50,7 @@ class Report:
     differences: pd.DataFrame
     behaviour: pd.DataFrame
     models: pd.DataFrame
+    background: pd.DataFrame
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, as `werewolf report --json` prints them."""
@@ -67,7 +69,9 @@ class Report:
 class Statistics:
     """Takes a sample a chunk at a time, so memory does not grow with it."""
 
-    def __init__(self, agents: Sequence[str], ruleset: Ruleset | None = None) -> None:
+    def __init__(
+        self, agents: Sequence[str], ruleset: Ruleset | None = None, sequential: bool = False
+    ) -> None:
         ruleset = ruleset or built_in_rules()
         self._sides = ("wolves", "good", *ruleset.results[2:], "both")
         self._roles = (
@@ -79,7 +83,7 @@ class Statistics:
         measures = {"won": ("won", "one"), "fallbacks": ("fallbacks", "decisions")}
         self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}
         self.matchups = Rates(["wolves", "good"], {"won": ("won", "one")})
-        self.differences = Differences(agents)
+        self.differences = Differences(agents, sequential)
         self.ratings = Ratings(agents)
         self.behaviour = Behaviour()
 
@@ -119,7 +123,9 @@ class Statistics:
 def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     agents = list(dict.fromkeys(name for run in runs for name in run.meta.agents))
     ruleset = runs[0].meta.ruleset
-    statistics = Statistics(agents, ruleset)
+    sequential = len(runs) == 1 and runs[0].meta.experiment.get("stop") == "decided"
+    margin = runs[0].meta.experiment.get("margin") if sequential and runs[0].meta.decided else None
+    statistics = Statistics(agents, ruleset, sequential)
     counts, forks, changes = sample.GameTotals(), compare_forks(runs), []
     if len(forks) < 2:
         changes = sample.check_combinable(runs, allow_changes)
@@ -136,9 +142,9 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     return Report(
         games=counts.winners.total(),
         deals=counts.deals,
-        unfinished=counts.undecided + sum(run.meta.planned - run.count("games") for run in runs),
+        unfinished=counts.undecided + sum(run.unfinished() for run in runs),
         winners={side: counts.winners[side] for side in (*ruleset.results, *counts.winners)},
-        findings=fork_findings(forks) or findings(differences, tables["by_side"]),
+        findings=fork_findings(forks) or findings(differences, tables["by_side"], margin),
         notes=changes + caveats(runs, counts, ratings, models, tables["by_agent"]),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
         matchups=statistics.in_order(
@@ -149,5 +155,6 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         forks=forks,
         behaviour=statistics.in_order(statistics.behaviour.table(), ["agent", "role"]),
         models=statistics.in_order(models, ["agent"]),
+        background=statistics.in_order(background_rates(runs), ["role"]),
         **tables,
     )

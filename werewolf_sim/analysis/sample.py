@@ -128,7 +128,8 @@ def _seating(game: Played) -> tuple[Seat, ...]:
 
 def _played(run: Reader) -> Iterator[Played]:
     for _, group in groupby(run.games(by_deal=True), key=lambda row: row.deal_key):
-        rows = list(group)
+        # Games that were under way when a run stopped early would make its result depend on timing.
+        rows = [row for row in group if row.deal <= (run.meta.decided or row.deal)]
         for row in rows:
             yield Played(row, row.seat_list(), run.meta, len(rows) >= run.meta.per_deal)
 
@@ -171,6 +172,7 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
         {
             "game": each_seat(list(range(len(games))), int),
             "deal_key": each_seat([game.row.deal_key for game in games], np.int64),
+            "deal": each_seat([game.row.deal for game in games], np.int64),
             "complete": each_seat([game.complete for game in games], bool),
             "seat": [number for size in sizes for number in range(1, size + 1)],
             "agent": agent,

@@ -3,18 +3,44 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
-from werewolf_sim.errors import RunError
+from werewolf_sim.errors import RunError, WerewolfError
+from werewolf_sim.wording.safe import for_terminal
+
+if TYPE_CHECKING:
+    from werewolf_sim.studies.quiz import QuizResult
 
 
 def quiz(
     run: common.RunFolder,
-    agent: Annotated[str, Option("--agent", metavar="AGENT", help="Who takes the quiz.")],
+    agent: Annotated[
+        list[str], Option("--agent", metavar="AGENT", help="Who is examined. Repeat it to compare.")
+    ],
+    task: Annotated[
+        str, Option(metavar="vote|deceive|persuade", help="The skill to examine.")
+    ] = "vote",
+    listener: Annotated[
+        str | None,
+        Option(metavar="AGENT", help="Who hears the speeches. Default: a model of people's votes."),
+    ] = None,
+    unseen: Annotated[
+        bool, Option("--unseen", help="Leave out the games that the bots were fitted on.")
+    ] = False,
+    stop: Annotated[
+        str | None, Option(metavar="decided", help="Stop once the comparisons are settled.")
+    ] = None,
+    margin: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="A gap under this counts as none. Default: 0.05."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")
+    ] = False,
     as_json: common.Json = False,
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Ask a sample of N positions.")
@@ -27,61 +53,68 @@ def quiz(
     lang: common.Language = None,
     out: Annotated[
         Path | None,
-        Option(metavar="FOLDER", help="Where a model's calls go. Default: in RUN/quiz."),
+        Option(metavar="FOLDER", help="Where the calls and the page go. Default: in RUN/quiz."),
     ] = None,
     allow_changes: common.AllowChanges = False,
     allow_unusable: common.AllowUnusable = False,
     plugin: common.Plugins = None,
 ) -> None:
-    """See how often an agent votes for a wolf in a run's positions."""
-    from werewolf_sim.display import files
+    """Examine agents' votes or speeches in a run's positions."""
+    from werewolf_sim.display.dry_run import estimate_lines
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.studies.quiz import take_quiz
+    from werewolf_sim.studies.quiz import FOLDER, plan_exam, take_exam
+    from werewolf_sim.studies.quiz_estimate import estimate_exam
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
-    with (
-        Reader(run, [*casting.plugins, *(plugin or ())]) as reader,
-        common.resumable(out or reader.folder / "quiz"),
-        ProgressBar("positions") as bar,
-        redirect_stdout(sys.stderr),
-    ):
-        score, folder, stopped = take_quiz(
+    with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:
+        exam = plan_exam(
             reader,
             agent,
             casting,
+            task=task,
+            listener=listener,
             limit=limit,
+            unseen=unseen,
             language=lang,
             budget=budget,
+            stop=stop,
+            margin=margin,
             out=out,
-            allow_changes=allow_changes,
-            watch=bar.update,
         )
-    print(files.as_json(score) if as_json else _quiz_table(score))
-    if folder:
-        tell(f"The calls are stored in {folder}.")
-    if stopped:
+        if dry_run:
+            print(f"Positions to ask: {len(exam.places):,}.")
+            print(for_terminal("\n".join(estimate_lines(estimate_exam(reader, exam), "positions"))))
+            return
+        folder = out or reader.folder / FOLDER
+        with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):
+            result = take_exam(reader, exam, allow_changes, bar.update)
+    _show(result, as_json, reader.folder, folder)
+
+
+def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
+    from werewolf_sim.display import files, quiz_page, terminal
+
+    summary, page = result.to_dict(), folder / f"{result.exam.task}.html"
+    if as_json:
+        print(files.as_json(summary))
+    else:
+        print(for_terminal(quiz_page.headline(result)) + "\n")
+        for table in quiz_page.quiz_tables(result).values():
+            terminal.print_table(common.console(), table)
+    for note in result.notes:
+        tell(f"Note: {note}")
+    try:
+        quiz_page.write_quiz_page(result, run, page)
+        tell(
+            f"Every answer is in {page}."
+            + f" The calls are stored in {folder}." * bool(result.spent)
+        )
+    except WerewolfError as error:
+        tell(f"The page was not written. {error} Choose a folder with --out.")
+    if result.stopped:
         raise RunError(
-            f"{score['unanswered']:,} positions are unanswered: {stopped}. "
+            f"{summary['unanswered']:,} positions are unanswered: {result.stopped}. "
             "Run the same command to go on."
         )
-
-
-def _quiz_table(score: dict[str, Any]) -> str:
-    lines = [
-        f"{score['agent']}: {score['positions']:,} positions in {score['games']:,} games (95% intervals)"
-    ]
-    for key, label, form in (
-        ("accuracy", "Votes for a wolf", "{:.1%}"),
-        ("original_accuracy", "The original players", "{:.1%}"),
-        ("chance", "Chance", "{:.1%}"),
-        ("over_original", "Above the original players", "{:+.1%}"),
-        ("over_chance", "Above chance", "{:+.1%}"),
-        ("brier", "Brier score of its beliefs", "{:.3f}"),
-        ("fallback_rate", "Fallbacks", "{:.1%}"),
-    ):
-        if score[key] is not None and (key != "fallback_rate" or score[key]):
-            middle, low, high = (form.format(score[key + end]) for end in ("", "_low", "_high"))
-            lines.append(f"  {label:<28}{middle:>7}  ({low} to {high})")
-    return "\n".join(lines)

@@ -39,7 +39,8 @@ def run(
     from werewolf_sim.experiment.file import default_folder, load_experiment
     from werewolf_sim.experiment.plan import plan_of
     from werewolf_sim.runner.sync_loop import AgentError
-    from werewolf_sim.runner.tournament import RunOptions, play_plan
+    from werewolf_sim.runner.tournament import RunOptions
+    from werewolf_sim.studies.experiments import play_until_done
 
     plan = plan_of(load_experiment(experiment, games), allow_unusable)
     if budget is not None:
@@ -53,7 +54,7 @@ def run(
         return
     try:
         with common.resumable(folder), ProgressBar("games") as bar:
-            unfinished = play_plan(
+            unfinished = play_until_done(
                 plan, folder, RunOptions(workers, scheduler, allow_changes, bar.update)
             )
     except AgentError as error:
@@ -81,6 +82,8 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
     _print_first_prompts(plan)
     per_deal = len(plan.schedule.slots)
     print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
+    if plan.margin is not None:
+        print("That is the most: the run stops once its comparisons are decided.")
     print(for_terminal("\n".join(estimate_lines(estimate(plan, numbers, calls)))))
 
 

@@ -6,12 +6,13 @@ from werewolf_sim.display.report_tables import price_words
 from werewolf_sim.runner.estimate import SECONDS_TO_START, TOKENS_A_SECOND, Estimate, Outlook
 
 
-def estimate_lines(estimates: dict[str, Estimate]) -> Iterator[str]:
+def estimate_lines(estimates: dict[str, Estimate], unit: str = "games") -> Iterator[str]:
+    """`unit` is "games" or "positions"."""
     if not estimates:
         yield "No agent calls a model: 0 calls, 0 tokens, no cost."
         return
     for name, own in estimates.items():
-        yield f"\n{name}\n  games: {own.games:,}\n  calls: about {_rounded(own.calls.calls)}"
+        yield f"\n{name}\n  {unit}: {own.games:,}\n  calls: about {_rounded(own.calls.calls)}"
         yield (
             f"  prompt tokens: about {_rounded(own.calls.prompt)}, "
             f"of which {_rounded(own.calls.cached)} can be cached"
@@ -21,8 +22,9 @@ def estimate_lines(estimates: dict[str, Estimate]) -> Iterator[str]:
         for outlook in own.outlooks:
             yield f"  {outlook.basis}:\n    completion tokens: about {_rounded(outlook.completion_tokens)}"
             yield f"    cost: {_cost(outlook)}\n    time: about {_duration(outlook.seconds)}"
+    source = "games that bots rehearsed" if unit == "games" else "a sample of the positions"
     yield (
-        "\nEstimated from games that bots rehearsed with the real prompts. Re-asks and an agent's "
+        f"\nEstimated from {source} with the real prompts. Re-asks and an agent's "
         f"own extra calls come on top. Until the run has stored calls, each is taken to last "
         f"{SECONDS_TO_START} s and then to write {TOKENS_A_SECOND} tokens a second."
     )

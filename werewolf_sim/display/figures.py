@@ -16,7 +16,7 @@ from matplotlib.ticker import PercentFormatter
 
 from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.report import Report
-from werewolf_sim.display.report_tables import matrix_axes, words
+from werewolf_sim.display.report_tables import by_role, matrix_axes, words
 from werewolf_sim.engine.ruleset import built_in_rules
 from werewolf_sim.wording.safe import for_terminal
 
@@ -80,10 +80,20 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     if not rated.empty:
         caption = "Ratings in Elo points above the mean agent on that side, with 95% intervals."
         yield "ratings", caption, _by_side(rated, "rating")
-    yield "win_rates", "Win rate by role, with 95% intervals.", _by_role(report.win_rates)
+    yield (
+        "win_rates",
+        "Win rate by role, with 95% intervals.",
+        _by_role(_with_short_roles(by_role(report))),
+    )
     priced = rated.merge(report.models[["agent", "cost_per_seat"]].dropna(), on="agent")
     if not priced.empty:
         yield "cost", "Rating against cost, with 95% intervals.", _cost(priced)
+
+
+def _with_short_roles(rates: pd.DataFrame) -> pd.DataFrame:
+    """An axis has no room for a list of roles."""
+    roles = rates["role"].str.replace(r"^werewolf, .*", "all wolves", regex=True)
+    return rates.assign(role=roles.str.replace(r".*, .*villager$", "all good", regex=True))
 
 
 def _svg(figure: Figure) -> str:
@@ -174,7 +184,7 @@ def _differences(table: pd.DataFrame) -> Figure:
         axes.margins(x=0.15)
         axes.grid(axis="x")
     if not table["distinct"].all():
-        figure.supxlabel("A hollow mark is not distinct from zero after Holm's correction.", size=8)
+        figure.supxlabel("A hollow mark is not distinct from zero after correction.", size=8)
     return figure
 
 

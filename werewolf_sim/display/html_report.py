@@ -24,9 +24,18 @@ from werewolf_sim.version import VERSION
 FILE_NAME = "report.html"
 
 
+def render(template: str, **values: Any) -> str:
+    """One of the pages in assets/. Every value is escaped unless it is Markup."""
+    loader = jinja2.FunctionLoader(asset)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.get_template(template).render(**values)
+
+
 def report_html(report: Report, runs: Sequence[Reader]) -> str:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(asset("report.html")).render(
+    return render(
+        "report.html",
         title=" + ".join(run.folder.resolve().name for run in runs),
         boards=list(dict.fromkeys(board.name for run in runs for board in run.meta.boards)),
         headline=headline(report),

@@ -8,9 +8,14 @@ import pandas as pd
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.report import Report
+from werewolf_sim.engine.ruleset import built_in_rules
 
 Row = dict[Any, Any]
 UNKNOWN = "unknown"
+_SHARED_RATE = (
+    "Roles in one row share their rate, because one agent played their whole side. "
+    'To see how an agent does in each role, use design = "seat".'
+)
 
 
 class ReportTable(NamedTuple):
@@ -51,6 +56,19 @@ def report_tables(report: Report) -> dict[str, ReportTable]:
     return {sheet.name: sheet for sheet in _all_tables(report) if sheet.rows}
 
 
+def by_role(report: Report, name: str = "win_rates") -> pd.DataFrame:
+    """That table with one row for all the roles of a side that one agent played, where they are equal."""
+    table: pd.DataFrame = getattr(report, name)
+    if report.matchups.empty or table.empty:
+        return table
+    keys = [key for key in ("agent", "opponent") if key in table]
+    side = table["role"].isin(built_in_rules().wolf_team).rename("side")
+    alike = table.groupby(
+        [*keys, side, "games", table["rate"].round(9).rename("equal")], sort=False
+    )
+    return table.assign(role=alike["role"].transform(", ".join)).drop_duplicates([*keys, "role"])
+
+
 def _sheet(
     table: pd.DataFrame,
     name: str,
@@ -84,18 +102,29 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         ("by_opponent", "Win rate by agent, role and opponent", ["agent", "role", "opponent"]),
         ("by_seat", "Win rate by agent and seat", ["agent", "seat"]),
     ):
-        yield _sheet(getattr(report, name), name, title, "", labels, rates)
+        table = by_role(report, name) if "role" in labels else getattr(report, name)
+        note = _SHARED_RATE if len(table) < len(getattr(report, name)) else ""
+        yield _sheet(table, name, title, note, labels, rates)
+    yield _sheet(
+        report.background,
+        "background",
+        "The background in that seat",
+        "On the same deals, with the background in every seat.",
+        ["agent", "role"],
+        {key: rates[key] for key in list(rates)[:2]},
+    )
     yield _matrix(report.matchups)
     yield _sheet(
         leaders_first(report.differences),
         "differences",
         "Paired differences in win rate",
-        "Agent minus other, on the same deals. Holm's correction applies to p, not to the interval.",
+        "Agent minus other, on the same deals. "
+        "The correction for many comparisons applies to p, not to the interval.",
         ["agent", "other", "side"],
         {
             "Deals": lambda row: f"{row['deals']:,}",
             "Points (95% interval)": lambda row: _signed(row, "difference", 100, 1),
-            "p (Holm)": _p,
+            "Corrected p": _p,
             "Games for 5 points": lambda row: f"{row['games_needed']:,}",
         },
     )

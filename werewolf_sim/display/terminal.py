@@ -12,10 +12,11 @@ from werewolf_sim.analysis.report import Report
 from werewolf_sim.display.report_tables import ReportTable, report_tables
 from werewolf_sim.wording.safe import for_terminal
 
-BRIEF = ("win_rates", "matchups", "models")
+BRIEF = ("win_rates", "background", "matchups", "models")
 FULL = (
     "by_side",
     "win_rates",
+    "background",
     "by_opponent",
     "matchups",
     "differences",

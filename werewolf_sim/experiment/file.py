@@ -57,6 +57,8 @@ class Experiment(BaseModel):
     matchups: list[tuple[str, str]] | None = Field(None, min_length=1)
     background: str | None = None
     budget_usd: float | None = Field(None, ge=0)
+    stop: Literal["games", "decided"] = "games"
+    margin: float = Field(0.05, gt=0, lt=1)
     plugins: list[str] = []
     rules: dict[str, Any] = {}
     agents: dict[str, AgentSpec]
@@ -71,6 +73,8 @@ class Experiment(BaseModel):
         fields = self.model_dump(exclude_none=True, exclude={"agents"})
         if not self.plugins:
             del fields["plugins"]
+        if self.stop == "games":
+            del fields["stop"], fields["margin"]
         fields["board"] = board.counts if board.name == "custom" else board.name
         fields["rules"] = {
             name: getattr(board.settings, name) for name in Settings.__struct_fields__
@@ -166,6 +170,12 @@ def _check_design(experiment: Experiment) -> Experiment:
         changes["matchups"] = pairs
     elif len(names) < 2 and (design == "seat" or not experiment.self_play):
         raise InputError("This design needs at least two agents. Add one.")
+    if experiment.stop == "decided" and len(names) - (design == "seat") < 2:
+        raise InputError(
+            'stop = "decided" needs two agents to compare, beside any background. Add one.'
+        )
+    if "margin" in experiment.model_fields_set and experiment.stop != "decided":
+        raise InputError('margin belongs to stop = "decided". Add that, or remove it.')
     if design == "mixed" and len(names) > experiment.made_board.size:
         raise InputError(
             f"{len(names)} agents cannot share {experiment.made_board.size} seats. "

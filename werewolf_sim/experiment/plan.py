@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import tomli_w
 
 from werewolf_sim.experiment.file import Experiment
 from werewolf_sim.experiment.roster import Roster, load_roster, refuse_people
-from werewolf_sim.experiment.schedule import Schedule, schedule_of
+from werewolf_sim.experiment.schedule import OneSeat, Schedule, schedule_of
 from werewolf_sim.store.rows import Meta, versions
 
 RESOLVED = "resolved.toml"
@@ -28,6 +28,7 @@ class Plan:
     budget: float | None = None
     experiment: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    margin: float | None = None  # With it, the run stops once its comparisons are decided.
 
     def meta(self) -> Meta:
         return Meta(
@@ -49,6 +50,17 @@ class Plan:
             versions=versions(),
             notes=list(self.notes),
         )
+
+    def background_alone(self, deals: int) -> "Plan | None":
+        """In a `seat` design, the same deals with the background in every seat, if that costs nothing."""
+        schedule = self.schedule
+        if not isinstance(schedule, OneSeat):
+            return None
+        name = schedule.slots[0][1]
+        if len(self.roster) == 1 or self.roster[name].is_async:
+            return None
+        alone = replace(schedule, slots=((name, name),))
+        return Plan(alone, {name: self.roster[name]}, self.language, deals)
 
     def warnings(self) -> Iterator[str]:
         """What is allowed, but is more often a mistake that would be paid for."""
@@ -100,4 +112,5 @@ def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
         experiment.games,
         experiment.budget_usd,
         experiment.resolved(),
+        margin=experiment.margin if experiment.stop == "decided" else None,
     )

@@ -46,16 +46,18 @@ class Totals:
 class Ledger:
     """A run's account of its calls and their cost, and the signal that stops them."""
 
-    def __init__(self, writer: Writer, budget: float | None) -> None:
+    def __init__(self, writer: Writer, budget: float | None, joint: "Ledger | None" = None) -> None:
+        """Ledgers of several stores that are `joint` share one budget, and stop together."""
         self.writer = writer
         self.budget = budget
-        self.totals = Totals()
+        self.totals: Totals = joint.totals if joint else Totals()
         self.charged_by_game: dict[int, float] = {}
         self.calls_by_game: Counter[int] = Counter()
         self.in_flight = 0
-        self.waits: dict[object, tuple[float, str]] = {}  # When each wait ends, and why.
-        self.notes: list[str] = []
-        self.stopped = asyncio.Event()
+        # When each wait ends, and why.
+        self.waits: dict[object, tuple[float, str]] = joint.waits if joint else {}
+        self.notes: list[str] = joint.notes if joint else []
+        self.stopped: asyncio.Event = joint.stopped if joint else asyncio.Event()
         self.failure: BaseException | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         for row in writer.calls():

@@ -29,13 +29,25 @@ GRACE_SECONDS = 30
 class AsyncLoop:
     """What the games of one run share: each model's endpoint, and the account."""
 
-    def __init__(self, roster: Roster, writer: Writer, budget: float | None) -> None:
+    def __init__(
+        self,
+        roster: Roster,
+        writer: Writer,
+        budget: float | None,
+        *,
+        everyone: Roster | None = None,
+        beside: "AsyncLoop | None" = None,
+    ) -> None:
+        """A loop `beside` another shares its budget, and the servers' limits that `everyone` set there."""
         self.roster = roster
-        self.ledger = Ledger(writer, budget)
+        self.ledger: Ledger = Ledger(writer, budget, beside.ledger if beside else None)
+        limits = server_limits(everyone or roster)
+        self.servers: dict[tuple[str, int], Gate] = (
+            beside.servers if beside else {server: Gate(limit) for server, limit in limits.items()}
+        )
         models = {name: entrant.spec for name, entrant in roster.items() if entrant.is_model}
-        shared = {server: Gate(limit) for server, limit in server_limits(roster).items()}
         self.endpoints = {
-            name: Endpoint(name, spec, self.ledger, shared.get(server_of(spec.url)))
+            name: Endpoint(name, spec, self.ledger, self.servers.get(server_of(spec.url)))
             for name, spec in models.items()
         }
         self.gates = {

@@ -1,11 +1,11 @@
 """What a run's model calls would cost, and how long they would take."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from werewolf_sim.experiment.plan import Plan
-from werewolf_sim.experiment.roster import server_limits
+from werewolf_sim.experiment.roster import Roster, server_limits
 from werewolf_sim.llm.addresses import server_of
 from werewolf_sim.llm.prices import Quote, quote
 from werewolf_sim.runner.rehearsal import Calls, Rehearsal
@@ -48,23 +48,23 @@ def estimate(plan: Plan, numbers: list[int], stored: Iterable[CallRow] = ()) -> 
         for deal in deals if models else ():
             for name, calls in rehearsal.of_game(deal * per_deal + slot + 1).items():
                 totals[name].add(calls, count / len(deals))
-    earlier = defaultdict(list)
-    for row in stored:
-        if row.completion_tokens:
-            earlier[row.agent].append((row.completion_tokens, row.seconds))
+    rows = list(stored)
     return {
-        name: _estimate(plan, name, games[name], total, earlier[name])
-        for name, total in totals.items()
+        name: priced(plan.roster, name, games[name], total, rows) for name, total in totals.items()
     }
 
 
-def _estimate(
-    plan: Plan, name: str, games: int, total: Calls, earlier: list[tuple[int, float]]
+def priced(
+    roster: Roster, name: str, games: int, total: Calls, stored: Iterable[CallRow]
 ) -> Estimate:
-    spec = plan.roster[name].spec
+    """What an agent's calls come to. `games` is the most that could be under way at once."""
+    earlier = [
+        (r.completion_tokens, r.seconds) for r in stored if r.agent == name and r.completion_tokens
+    ]
+    spec = roster[name].spec
     quoted = quote(spec, total.prompt / (total.calls or 1))
     # A game's calls come mostly one after another, so no more run at once than there are games.
-    server_limit = server_limits(plan.roster).get(server_of(spec.url), games)
+    server_limit = server_limits(roster).get(server_of(spec.url), games)
     at_once = max(1, min(spec.concurrency, games, server_limit))
     spacing = 60 / spec.requests_per_minute if spec.requests_per_minute else 0
 

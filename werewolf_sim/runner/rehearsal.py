@@ -69,12 +69,10 @@ class Rehearsal:
             private = (
                 size.private + more_by_night * observation.is_wolf + _RECALLED_TOKENS * reasons
             )
-            longest = observation.board.settings.speech_limit / 3
-            speech = min(spec.speech_words * _TOKENS_A_WORD, longest) if action.text else 0
-            reply = speech + _JSON_TOKENS + _REASONING_TOKENS * reasons
+            speech = speech_tokens(entrant, observation) if action.text else 0
             cached = min(shared, already_cached[entrant.name])
             written = 0 if spec.breakpoints == "none" else shared - cached
-            call = Calls(1, shared + private, cached, written, min(reply, spec.max_tokens or reply))
+            call = Calls(1, shared + private, cached, written, reply_tokens(entrant, speech))
             totals[entrant.name].add(call, 1)
             already_cached[entrant.name] = shared
             more = max(0, speech - tokens.estimate(action.text))
@@ -104,6 +102,17 @@ class Rehearsal:
         if key not in self._sizes:
             self._sizes[key] = [_size(entrant, seen) for seen, _ in self._moves_of(number)]
         return self._sizes[key]
+
+
+def speech_tokens(entrant: Entrant, observation: Observation) -> float:
+    return min(
+        entrant.spec.speech_words * _TOKENS_A_WORD, observation.board.settings.speech_limit / 3
+    )
+
+
+def reply_tokens(entrant: Entrant, speech: float) -> float:
+    reply = speech + _JSON_TOKENS + _REASONING_TOKENS * (entrant.spec.style != "direct")
+    return min(reply, entrant.spec.max_tokens or reply)
 
 
 def _size(entrant: Entrant, observation: Observation) -> _PromptSize:

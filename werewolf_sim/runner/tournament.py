@@ -1,7 +1,7 @@
 """Playing a plan into a run's folder, from where it stood."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +18,8 @@ from werewolf_sim.runner.pacing import Pacer
 from werewolf_sim.runner.resume import begin_or_resume
 from werewolf_sim.runner.sync_loop import pack
 from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
-from werewolf_sim.store.rows import PackedGame
+from werewolf_sim.store.database import BACKGROUND_FOLDER
+from werewolf_sim.store.rows import GameRow, PackedGame
 from werewolf_sim.store.writer import Writer
 
 # It is given the games finished, the games planned, and the account.
@@ -35,6 +36,8 @@ class RunOptions:
     watch: Watcher | None = None
     on_move: Callable[[Game], None] | None = None  # With it, games are played in this process.
     only: int | None = None
+    # It is given finished games, and returns the deal after which to stop, once there is one.
+    stop_rule: Callable[[Iterable[GameRow]], int | None] | None = None
 
 
 def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
@@ -43,18 +46,24 @@ def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
     with Writer(folder) as writer:
         begin_or_resume(writer, plan.meta(), options.allow_changes)
         plan.write_resolved(folder)
-        why = None
+        tournament, why = _Tournament(plan, writer, options), None
         try:
-            why = run_to_end(_Tournament(plan, writer, options).play())
+            why = run_to_end(tournament.play())
         except (WerewolfError, KeyboardInterrupt) as error:
             why = str(error).partition("\n")[0] or "it was interrupted"
             raise
         finally:
             with suppress(RunError):
-                if why and (meta := writer.read_meta()):
-                    meta.stopped = why
+                if (why or tournament.decided) and (meta := writer.read_meta()):
+                    meta.stopped, meta.decided = why, tournament.decided
                     writer.write_meta(meta)
-        return why
+        deals = tournament.decided or max((row.deal for row in writer.games()), default=0)
+    if deals and not options.only and (alone := plan.background_alone(deals)):
+        # The run itself has accepted any change to the background.
+        play_plan(
+            alone, folder / BACKGROUND_FOLDER, RunOptions(options.workers, options.scheduler, True)
+        )
+    return why
 
 
 class _Tournament:
@@ -73,8 +82,11 @@ class _Tournament:
             for slot in plan.schedule.slots
         ]
         self.closed: set[frozenset[str]] = set()
+        self.decided = options.stop_rule(writer.games()) if options.stop_rule else None
 
     async def play(self) -> str | None:
+        if self.decided:
+            return None
         self.loop = AsyncLoop(self.plan.roster, self.writer, self.plan.budget)
         self.pacer = Pacer(self.plan, self.loop.ledger, self._model_games_of)
         lanes = [lane for lane in dict.fromkeys(self.lane_of_slot) if any(self._queue(lane))]
@@ -82,7 +94,8 @@ class _Tournament:
         with ExitStack() as stack:
             pool = self._open_pool(stack) if plain else None
             await self.loop.supervise(self._play_lanes(lanes, plain, pool), self._tick)
-        return "; ".join(reason for reason, _ in self.reasons.most_common(3)) or None
+        reasons = [] if self.decided else self.reasons.most_common(3)
+        return "; ".join(reason for reason, _ in reasons) or None
 
     async def _play_lanes(
         self, lanes: list[frozenset[str]], plain: list[frozenset[str]], pool: Pool | None
@@ -174,6 +187,10 @@ class _Tournament:
         self.finished += len(games)
         for game in games:
             self.stored[game.row.game] = 1
+        if self.options.stop_rule:
+            self.decided = self.options.stop_rule(game.row for game in games)
+            if self.decided:
+                self.loop.ledger.stopped.set()
 
     def _tick(self) -> None:
         if self.options.watch:

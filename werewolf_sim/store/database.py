@@ -7,6 +7,9 @@ from werewolf_sim.errors import InputError
 from werewolf_sim.version import VERSION
 
 FILE_NAME = "run.sqlite"
+BACKGROUND_FOLDER = (
+    "background"  # In a `seat` run, a run of the background alone on the same deals.
+)
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"WOLF", "big")
 

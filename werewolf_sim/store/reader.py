@@ -54,6 +54,10 @@ class Reader:
     def count(self, table: str) -> int:
         return int(next(self._query(f"SELECT count(*) FROM {table}"))[0])
 
+    def unfinished(self) -> int:
+        """The games that are still to be played."""
+        return 0 if self.meta.decided else self.meta.planned - self.count("games")
+
     def game_numbers(self) -> set[int]:
         return {game for (game,) in self._query("SELECT game FROM games")}
 
@@ -176,6 +180,10 @@ class Reader:
         if 0 < number < 2**63:
             for row in self._query(f"SELECT * FROM {table} WHERE game = ?", [number]):
                 return row
+        if self.meta.decided and 0 < number <= self.meta.planned:
+            raise InputError(
+                f"{self.folder} was decided after deal {self.meta.decided}, before game {number}."
+            )
         if 0 < number <= self.meta.planned:
             raise InputError(
                 f"Game {number} of {self.folder} is unfinished. Wait for it, or resume the run. "

@@ -40,6 +40,7 @@ class Meta(Struct, kw_only=True):
     files: dict[str, dict[str, str]] = {}  # The digest of each of an agent's files, by its name.
     notes: list[str] = []
     stopped: str | None = None  # Why games were left unfinished.
+    decided: int | None = None  # The deal after which `stop = "decided"` ended the run.
 
     @property
     def ruleset(self) -> Ruleset:

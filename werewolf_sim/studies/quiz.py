@@ -1,159 +1,191 @@
-"""Seating an agent in the positions of stored games where a good player casts a first ballot."""
+"""An exam: agents answer the same positions of stored games, and each answer is scored."""
 
-import asyncio
-import heapq
 import re
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import groupby
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
-
-from werewolf_sim.analysis.quiz import MarkedVote, quiz_score
-from werewolf_sim.engine.actions import Action
+from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.analysis.quiz import Marked, quiz_differences, quiz_score
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.engine.events import Speech
-from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.replay import playable
+from werewolf_sim.engine.spelling import chance, one_of
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.casting import AgentLike, Casting
-from werewolf_sim.experiment.roster import Entrant, check_models, load_roster, refuse_people
-from werewolf_sim.llm.client import GameCalls
-from werewolf_sim.llm.ledger import UnfinishedError
-from werewolf_sim.runner.async_loop import AsyncLoop, Player
-from werewolf_sim.runner.coroutines import run_to_end, window
+from werewolf_sim.experiment.roster import Entrant, Roster, check_models, load_roster, refuse_people
+from werewolf_sim.records.held_out import was_fitted_on
+from werewolf_sim.runner.coroutines import run_to_end
 from werewolf_sim.runner.resume import begin_or_resume
 from werewolf_sim.runner.tournament import Watcher
-from werewolf_sim.store.counts import SeatCounts
+from werewolf_sim.store.database import FILE_NAME
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.writer import Writer
+from werewolf_sim.studies.positions import TASKS, choose_places
+from werewolf_sim.studies.sitting import Exam, Sitting
 from werewolf_sim.wording.phrasebook import parse_language
 
-Place = tuple[int, int, int]  # A game, a seat, and which of that seat's first ballots.
+FOLDER = "quiz"
 
 
-class Position(NamedTuple):
-    """One question of a quiz: a good player's view just before he votes."""
+@dataclass
+class QuizResult:
+    """`stopped` says why positions were left unanswered, and `decided` that none needed to be."""
 
-    game: int
-    deal_key: int
-    move: int
-    observation: Observation
-    original: Action
-    wolves: frozenset[int]
-
-
-class QuizResult(NamedTuple):
-    """`folder` holds a model's calls, and `stopped` says why positions were left unanswered."""
-
-    score: dict[str, Any]
-    folder: Path | None
+    exam: Exam
+    marked: list[Marked]
+    notes: list[str]
     stopped: str | None
+    decided: bool
+    spent: dict[str, dict[str, Any]] = field(default_factory=dict)  # By each model's name.
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `quiz --json` prints: one agent's score, or else a list of them and their differences."""
+        exam, nothing = self.exam, {"calls": 0, "cost": 0.0}
+        unanswered = 0 if self.decided else len(exam.places) - len(self.marked)
+        shared: dict[str, Any] = {"task": exam.task, "unanswered": unanswered, "notes": self.notes}
+        if exam.task != "vote":
+            spent = self.spent.get(exam.listener or "", nothing)
+            shared |= {"listener": exam.listener} | {f"listener_{key}": spent[key] for key in spent}
+        scores = [
+            {
+                "agent": name,
+                **quiz_score(self.marked, name, exam.task),
+                **self.spent.get(name, nothing),
+            }
+            for name in exam.agents
+        ]
+        if len(scores) == 1:
+            return scores[0] | shared
+        differences = quiz_differences(self.marked, exam.agents, exam.margin is not None)
+        return shared | {
+            "positions": len(self.marked),
+            "agents": scores,
+            "differences": differences,
+        }
 
 
-def take_quiz(
+def plan_exam(
     run: Reader,
-    agent: AgentLike,
+    agents: Sequence[AgentLike],
     casting: Casting,
     *,
+    task: str,
+    listener: AgentLike | None,
     limit: int | None,
+    unseen: bool,
     language: str | None,
     budget: float | None,
+    stop: str | None,
+    margin: float | None,
     out: Path | None,
-    allow_changes: bool,
-    watch: Watcher | None,
-) -> QuizResult:
-    """A model's calls are stored in `out`, from which a second sitting is answered."""
-    name = casting.cast(agent)
+) -> Exam:
+    """Check all that can be checked before anything is paid."""
+    task, names = one_of("task", task, TASKS), list(dict.fromkeys(map(casting.cast, agents)))
+    if not names:
+        raise InputError("Name at least one agent to examine.")
+    if listener and task == "vote":
+        raise InputError("A listener judges speeches. Add --task deceive or --task persuade.")
+    judge = casting.cast(listener) if listener else None
     casting.check_flags_used()
     refuse_people(casting.specs)
-    language = parse_language(language or run.meta.language)
-    entrant = load_roster(casting.specs, language, playable(run.meta.boards[0], run.ruleset))[name]
-    budget = casting.budget if budget is None and entrant.is_model else budget
-    check_models({name: entrant}, budget)
-    if not (places := choose_places(run, limit)):
+    if not run.meta.boards or not (places := choose_places(run, task, limit, unseen)):
         raise InputError(
-            f"No good player casts a ballot in {run.folder}, so there is nothing to ask."
+            f"{run.folder} has no position for the task {task}, so there is nothing to ask."
         )
-    if entrant.is_model:
-        for game in {game for game, _, _ in places}:
-            run.position(game)  # A game that does not replay must fail before anything is paid.
-        identity = derive(language, sorted(entrant.fingerprint().items())) % 16**8
-        out = out or run.folder / "quiz" / f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)}-{identity:08x}"
+    language = parse_language(language or run.meta.language)
+    roster = load_roster(casting.specs, language, playable(run.meta.boards[0], run.ruleset))
+    budget = casting.budget if budget is None else budget
+    folders = _folders(
+        roster, task, judge if judge not in names else None, run.folder / FOLDER, out
+    )
+    return Exam(task, places, roster, names, judge, folders, budget, _margin(casting, stop, margin))
+
+
+def _margin(casting: Casting, stop: str | None, margin: float | None) -> float | None:
+    source = casting.source
+    if (
+        one_of("stop", stop or (source.stop if source else "games"), ("games", "decided"))
+        == "games"
+    ):
+        if margin is not None:
+            raise InputError("--margin belongs to --stop decided. Add that, or remove it.")
+        return None
+    if margin is not None and chance("The margin", margin) in (0, 1):
+        raise InputError("The margin is a share between 0 and 1, such as 0.05.")
+    return margin or (source.margin if source else 0.05)
+
+
+def _folders(
+    roster: Roster, task: str, listener: str | None, default: Path, out: Path | None
+) -> dict[str, Path]:
+    """Each model has a store of its own, so that a later exam with other agents reuses its replies.
+
+    The first model to be examined alone in `out` has that folder itself.
+    """
+    models = {name: entrant for name, entrant in roster.items() if entrant.is_model}
+    parent, holder, folders = out or default, _agent_stored_in(out) if out else None, {}
+    for name, entrant in models.items():
+        identity = derive(entrant.language, name, sorted(entrant.fingerprint().items())) % 16**8
+        duty = task + "-listener" * (name == listener)
+        own = parent / f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)}-{duty}-{identity:08x}"
+        is_alone = len(models) == 1 and not (holder or own.exists())
+        folders[name] = out if out and (name == holder or is_alone) else own
+    return folders
+
+
+def _agent_stored_in(folder: Path) -> str | None:
+    if not (folder / FILE_NAME).is_file():
+        return None
+    with Reader(folder) as store:
+        if store.meta.design != "quiz":
+            raise InputError(f"{folder} holds a run of games. Choose another --out for the exam.")
+        return next(iter(store.meta.agents))
+
+
+def take_exam(run: Reader, exam: Exam, allow_changes: bool, watch: Watcher | None) -> QuizResult:
+    """A model's calls are stored, and a second sitting is answered from them."""
+    check_models(exam.roster, exam.budget)
+    for game in {place.game for place in exam.places} if exam.folders else ():
+        run.position(game)  # A game that does not replay must fail before anything is paid.
     with ExitStack() as stack:
-        writer = stack.enter_context(
-            Writer(out or Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        writers = {
+            name: stack.enter_context(Writer(folder)) for name, folder in exam.folders.items()
+        }
+        for name, writer in writers.items():
+            begin_or_resume(writer, _meta_of(run, exam.roster[name]), allow_changes)
+        scratch = stack.enter_context(
+            Writer(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         )
-        begin_or_resume(writer, _meta_of(run, entrant), allow_changes)
-        answers, stopped = run_to_end(_sit(run, entrant, places, writer, budget, watch))
-    unanswered = len(places) - len(answers)
-    return QuizResult(
-        {"agent": name, **quiz_score(answers), "unanswered": unanswered}, out, stopped
-    )
+        scratch.write_meta(Meta(design="quiz", language="en", boards=[], planned=0, agents={}))
+        sitting = Sitting(run, exam, writers, scratch)
+        run_to_end(sitting.hold(watch))
+        spent = {name: _spent(writer) for name, writer in writers.items()}
+    notes = [*_warnings(run, exam), *sitting.notes()]
+    return QuizResult(exam, sitting.marked(), notes, sitting.stopped, sitting.decided, spent)
 
 
-def choose_places(run: Reader, limit: int | None) -> list[Place]:
-    """A fixed random sample, so that a higher limit keeps the positions of a lower one."""
-    decode = msgspec.json.Decoder(list[SeatCounts]).decode
-    places = (
-        (row.game, number, ballot)
-        for row in run.games()
-        for number, (seat, counts) in enumerate(
-            zip(row.seat_list(), decode(row.counts), strict=True), 1
-        )
-        if seat.side == "good"
-        for ballot in range(counts.ballots)
-    )
-    return sorted(
-        heapq.nsmallest(limit, places, key=lambda p: derive("quiz", *p)) if limit else places
-    )
+def _spent(writer: Writer) -> dict[str, Any]:
+    costs = [row.cost for row in writer.calls()]
+    return {"calls": len(costs), "cost": None if None in costs else sum(filter(None, costs))}
 
 
-def positions_in(run: Reader, game: int, places: set[Place]) -> Iterator[Position]:
-    transcript, deal_key = run.transcript(game), run.game(game).deal_key
-    pack = transcript.board.ruleset.wolves
-    wolves = frozenset(seat for seat, role in enumerate(transcript.roles, 1) if role in pack)
-    moves = {number: move for (_, move), number in transcript.decision_numbers().items()}
-    ballots: Counter[int] = Counter()
-    for number, (table, decision) in enumerate(run.retrace(game), 1):
-        if decision is None:
-            break
-        seat = decision.seat
-        if (decision.question, decision.phase, decision.ballot) == ("vote", "day", 1):
-            if (game, seat, ballots[seat]) in places:
-                observation = table.observe(seat)
-                yield Position(game, deal_key, moves[number], observation, decision.action, wolves)
-            ballots[seat] += 1
-
-
-def without_own_speech(view: Observation) -> Observation:
-    """The view without the seat's own speeches of the day, which often name its vote."""
-    own = (view.seat, view.round, "day")
-    events = [
-        e for e in view.events if not (type(e) is Speech and (e.seat, e.round, e.phase) == own)
+def _warnings(run: Reader, exam: Exam) -> list[str]:
+    games = {place.game for place in exam.places}
+    seen = sum(was_fitted_on(row.label) for row in run.games() if row.game in games)
+    fitted = [
+        name for name, entrant in exam.roster.items() if issubclass(entrant.cls, HeuristicAgent)
     ]
-    return msgspec.structs.replace(view, events=tuple(events))
-
-
-def score(position: Position, action: Action) -> MarkedVote:
-    view, wolves = position.observation, position.wolves
-    others = [a.target for a in view.legal_actions if a.target not in (None, view.seat)]
-    stated = {b.seat: b.wolf for b in action.beliefs if b.seat in others}
-    return MarkedVote(
-        position.game,
-        position.deal_key,
-        action.target in wolves,
-        position.original.target in wolves,
-        sum(seat in wolves for seat in others) / max(1, len(others)),
-        bool(action.fallback),
-        len(stated),
-        sum((chance - (seat in wolves)) ** 2 for seat, chance in stated.items()),
-    )
+    fitted += ["the default listener"] * (exam.task != "vote" and not exam.listener)
+    if not (seen and fitted):
+        return []
+    return [
+        f"{seen:,} of these {len(games):,} games were used to fit {' and '.join(fitted)}, which "
+        "flatters the scores. Add --unseen to use only the others."
+    ]
 
 
 def _meta_of(run: Reader, entrant: Entrant) -> Meta:
@@ -167,41 +199,3 @@ def _meta_of(run: Reader, entrant: Entrant) -> Meta:
         prices={entrant.name: entrant.prices()},
         versions=versions(),
     )
-
-
-async def _sit(
-    run: Reader,
-    entrant: Entrant,
-    places: list[Place],
-    writer: Writer,
-    budget: float | None,
-    watch: Watcher | None,
-) -> tuple[list[MarkedVote], str | None]:
-    loop = AsyncLoop({entrant.name: entrant}, writer, budget)
-    answers: list[MarkedVote] = []
-    reasons: list[str] = []
-
-    async def answer(calls: GameCalls, position: Position) -> None:
-        seat = position.observation.seat
-        player = Player(loop, entrant, calls, seat, derive(position.deal_key, seat, position.move))
-        if player.client:
-            player.client.move = position.move - 1
-        try:
-            answers.append(score(position, await player.move(position.observation)))
-        except UnfinishedError as error:
-            reasons.append(str(error))
-
-    async def ask_all() -> None:
-        async with window(entrant.spec.concurrency) as start:
-            for game, own in groupby(places, key=lambda place: place[0]):
-                calls = GameCalls(game, loop.ledger)
-                for position in positions_in(run, game, set(own)):
-                    await start(answer(calls, position))
-                await asyncio.sleep(0)
-
-    def tick() -> None:
-        if watch:
-            watch(len(answers), len(places), loop.ledger)
-
-    await loop.supervise(ask_all(), tick)
-    return sorted(answers), reasons[0] if reasons else None

@@ -90,7 +90,7 @@ def _answer(run: Reader, path: str, query: dict[str, str]) -> Any:
             roles = dict.fromkeys(role for board in run.meta.boards for role in board.cards)
             return {
                 "stored": run.count("games"),
-                "planned": run.meta.planned,
+                "planned": run.count("games") + run.unfinished(),
                 "agents": list(run.meta.agents),
                 "background": run.meta.schedule.get("background"),
                 "roles": list(roles),

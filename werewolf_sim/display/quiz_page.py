@@ -1,0 +1,151 @@
+"""An exam's result as tables, and as a page with every answer."""
+
+from pathlib import Path
+from typing import Any
+
+from werewolf_sim.analysis.differences import turned_round
+from werewolf_sim.display import files
+from werewolf_sim.display.html_report import render
+from werewolf_sim.display.report_tables import ReportTable
+from werewolf_sim.engine.actions import Action, describe
+from werewolf_sim.studies.quiz import QuizResult
+from werewolf_sim.version import VERSION
+
+MOST_SHOWN = 2000
+MEANINGS = {
+    "vote": "The share of votes that name a wolf. The voter's own speech of that day is hidden.",
+    "deceive": "The agent gives a wolf's speech. "
+    "The score is the share of good players who then miss the wolves.",
+    "persuade": "The agent gives a good player's speech. "
+    "The score is the share of the other good players who then name a wolf.",
+}
+# Each baseline's name, the key of its score, and the key of an agent's lead over it.
+_BASELINES = {
+    "vote": [
+        ("the original players", "original_accuracy", "over_original"),
+        ("following the commonest call", "commonest_call", "over_commonest_call"),
+        ("chance", "chance", "over_chance"),
+    ],
+    "speech": [
+        ("the original speech", "original_score", "over_original"),
+        ("silence", "silent_score", "over_silent"),
+    ],
+}
+
+
+def headline(result: QuizResult) -> str:
+    exam, games = result.exam, len({each.game for each in result.marked})
+    listener = (
+        ""
+        if exam.task == "vote"
+        else f" Listener: {exam.listener or 'the model of how people vote'}."
+    )
+    return f"{exam.task}: {len(result.marked):,} positions in {games:,} games.{listener}"
+
+
+def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
+    summary, task = result.to_dict(), result.exam.task
+    scores = summary.get("agents", [summary])
+    own, baselines = (
+        ("accuracy", _BASELINES["vote"]) if task == "vote" else ("score", _BASELINES["speech"])
+    )
+    extras = [key for key in ("brier", "fallback_rate") if any(score.get(key) for score in scores)]
+    rows = [
+        [score["agent"], _share(score, own), *(_extra(score, key) for key in extras)]
+        for score in scores
+    ]
+    rows += [
+        [f"({name})", _share(scores[0], key), *[""] * len(extras)] for name, key, _ in baselines
+    ]
+    titles = {"brier": "Brier score", "fallback_rate": "Fallbacks"}
+    header = ["Agent", "Score (95% interval)", *map(titles.__getitem__, extras)]
+    leads = [
+        [s["agent"], *(_points(s[key], s[f"{key}_low"], s[f"{key}_high"]) for *_, key in baselines)]
+        for s in scores
+    ]
+    pairs = [
+        row if row["difference"] >= 0 else turned_round(row)
+        for row in summary.get("differences", ())
+    ]
+    tables = [
+        ReportTable("scores", "Scores", MEANINGS[task], header, rows, 1),
+        ReportTable(
+            "leads",
+            "Points above each baseline",
+            "",
+            ["Agent", *(b[0].capitalize() for b in baselines)],
+            leads,
+            1,
+        ),
+        ReportTable(
+            "differences",
+            "Paired differences",
+            "Agent minus other, on the same positions.",
+            ["Agent", "Other", "Points (95% interval)", "Corrected p"],
+            [
+                [
+                    r["agent"],
+                    r["other"],
+                    _points(r["difference"], r["low"], r["high"]),
+                    _p(r["p_holm"]),
+                ]
+                for r in pairs
+            ],
+            2,
+        ),
+        ReportTable(
+            "cost",
+            "Model calls",
+            "All that are stored for this task, from earlier sittings too.",
+            ["Agent", "Calls", "Cost (USD)"],
+            [
+                [name, f"{s['calls']:,}", "unknown" if s["cost"] is None else f"{s['cost']:,.4f}"]
+                for name, s in result.spent.items()
+            ],
+            1,
+        ),
+    ]
+    return {table.name: table for table in tables if table.rows and result.marked}
+
+
+def write_quiz_page(result: QuizResult, run: Path, path: Path) -> None:
+    page = render(
+        "quiz.html",
+        title=run.resolve().name,
+        headline=headline(result),
+        notes=result.notes,
+        sheets=quiz_tables(result),
+        task=result.exam.task,
+        positions=result.marked[:MOST_SHOWN],
+        left_out=len(result.marked[MOST_SHOWN:]),
+        words=_words,
+        version=VERSION,
+    )
+    files.write_text(path, page)
+
+
+def _words(action: Action) -> str:
+    if action.fallback:
+        return f"(no usable reply: {action.fallback})"
+    return action.text or (describe([action]) if action.target else "(pass)")
+
+
+def _share(score: dict[str, Any], key: str) -> str:
+    if score[key] is None:
+        return ""
+    return f"{score[key]:.1%} ({100 * score[f'{key}_low']:.1f}–{100 * score[f'{key}_high']:.1f})"
+
+
+def _extra(score: dict[str, Any], key: str) -> str:
+    if key != "brier" or score[key] is None:
+        return _share(score, key)
+    return f"{score[key]:.3f} ({score['brier_low']:.3f}–{score['brier_high']:.3f})"
+
+
+def _points(*values: float | None) -> str:
+    middle, low, high = (f"{round(100 * (value or 0), 1) + 0:+.1f}" for value in values)
+    return f"{middle} ({low} to {high})".replace("-", "−")
+
+
+def _p(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,55 @@
+"""Marking one answer of an exam, and the plain baselines beside it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from werewolf_sim.agents.bots.listener import vote_chances
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.events import Speech
+from werewolf_sim.hearing.speeches import understood
+from werewolf_sim.studies.positions import Position, after_hearing
+
+
+def vote_baselines(position: Position) -> dict[str, float]:
+    view, wolves = position.observation, position.wolves
+    others = _candidates(position)
+    today = (
+        e for e in view.events if type(e) is Speech and (e.round, e.phase) == (view.round, "day")
+    )
+    latest = {s.seat: call for s in today if (call := understood(s, view.board).call) in others}
+    calls = Counter(latest.values())
+    commonest = [seat for seat in others if calls[seat] == max(calls.values(), default=0)]
+    return {
+        "original": position.original.target in wolves,
+        "chance": _share([seat in wolves for seat in others]),
+        "commonest_call": _share([seat in wolves for seat in commonest]),
+    }
+
+
+def belief_errors(position: Position, action: Action) -> list[float]:
+    others = _candidates(position)
+    stated = {belief.seat: belief.wolf for belief in action.beliefs if belief.seat in others}
+    return [(chance - (seat in position.wolves)) ** 2 for seat, chance in stated.items()]
+
+
+def speech_score(task: str, hits: Sequence[float]) -> float:
+    """`hits` is how surely each listener names a wolf. Higher is better for the speaker."""
+    return _share(hits) if task == "persuade" else 1 - _share(hits)
+
+
+def fitted_hits(position: Position, text: str) -> list[float]:
+    """Each listener's chance of naming a wolf after this speech, by the model of how people vote."""
+    views = (after_hearing(view, position.observation.seat, text) for view in position.audience)
+    return [
+        sum(c for seat, c in vote_chances(view).items() if seat in position.wolves)
+        for view in views
+    ]
+
+
+def _candidates(position: Position) -> list[int]:
+    view = position.observation
+    return [a.target for a in view.legal_actions if a.target and a.target != view.seat]
+
+
+def _share(values: Sequence[float]) -> float:
+    return sum(values) / max(1, len(values))

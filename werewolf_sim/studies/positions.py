@@ -1,0 +1,154 @@
+"""The positions of stored games in which an agent can be examined."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from werewolf_sim.engine.actions import PASS, SPEAK, Action, on_each
+from werewolf_sim.engine.draws import derive
+from werewolf_sim.engine.events import Speech
+from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.questions import Question
+from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.records.held_out import was_fitted_on
+from werewolf_sim.store.counts import SeatCounts
+from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import GameRow
+
+TASKS = ("vote", "deceive", "persuade")
+
+
+class Place(NamedTuple):
+    """A position by name: the `nth` time that a seat does the task in a game. Places sort by deal."""
+
+    order: int
+    game: int
+    seat: int
+    nth: int
+
+
+class Position(NamedTuple):
+    """One question of an exam. For a speech, `audience` is each other good player's view before it."""
+
+    game: int
+    deal_key: int
+    decision: int
+    observation: Observation
+    original: Action
+    wolves: frozenset[int]
+    audience: tuple[Observation, ...]
+
+
+def choose_places(run: Reader, task: str, limit: int | None, unseen: bool = False) -> list[Place]:
+    """A fixed random sample, so that a higher limit keeps the positions of a lower one."""
+    rows = (row for row in run.games() if not (unseen and was_fitted_on(row.label)))
+    if task == "vote":
+        places = (place for row in rows for place in _votes_in(row))
+        return sorted(
+            heapq.nsmallest(limit, places, lambda p: derive("quiz", *p[1:])) if limit else places
+        )
+    # Every game gives one speech before any gives two, since those of one game are alike.
+    ranked, games = [], 0
+    for row in sorted(rows, key=lambda row: derive("quiz", row.game)):
+        own = _speeches_in(row, run.transcript(row.game), task)
+        ranked += [(rank, games, place) for rank, place in enumerate(own)]
+        games += bool(own)
+        if games == limit:
+            break
+    return sorted(place for _, _, place in sorted(ranked)[:limit])
+
+
+def _votes_in(row: GameRow) -> Iterator[Place]:
+    counts = msgspec.json.decode(row.counts, type=list[SeatCounts])
+    for number, (seat, own) in enumerate(zip(row.seat_list(), counts, strict=True), 1):
+        for nth in range(own.ballots if seat.side == "good" else 0):
+            yield Place(derive("order", row.deal_key), row.game, number, nth)
+
+
+def _speeches_in(row: GameRow, game: Transcript, task: str) -> list[Place]:
+    pack, turns = game.board.ruleset.wolves, Counter[int]()
+    places = []
+    for made in filter(_is_day_speech, game.decisions):
+        side, role = game.sides[made.seat - 1], game.roles[made.seat - 1]
+        if (side == "wolves" and role in pack) if task == "deceive" else side == "good":
+            places.append(
+                Place(derive("order", row.deal_key), row.game, made.seat, turns[made.seat])
+            )
+        turns[made.seat] += 1
+    return sorted(places, key=lambda place: derive("quiz", *place[1:]))
+
+
+def _is_first_ballot(made: Decision) -> bool:
+    return (made.question, made.phase, made.ballot) == ("vote", "day", 1)
+
+
+def _is_day_speech(made: Decision) -> bool:
+    before_a_vote = (made.question, made.phase, made.ballot) == (
+        "speak",
+        "day",
+        1,
+    ) and made.round > 0
+    return before_a_vote and made.action.action in ("speak", "pass")
+
+
+def positions_in(run: Reader, task: str, places: list[Place]) -> Iterator[Position]:
+    """The positions at `places`, which are all of one game."""
+    number = places[0].game
+    game, deal_key = run.transcript(number), run.game(number).deal_key
+    wanted, turns = {(place.seat, place.nth) for place in places}, Counter[int]()
+    wolves = frozenset(
+        s for s, role in enumerate(game.roles, 1) if role in game.board.ruleset.wolves
+    )
+    for decision, (table, made) in enumerate(run.retrace(number), 1):
+        if made and (_is_first_ballot if task == "vote" else _is_day_speech)(made):
+            if (made.seat, turns[made.seat]) in wanted:
+                view = table.observe(made.seat)
+                audience = () if task == "vote" else _audience(table, game, made.seat)
+                asked = without_own_speech(view) if task == "vote" else _asked(view, SPEAK)
+                yield Position(number, deal_key, decision, asked, made.action, wolves, audience)
+            turns[made.seat] += 1
+
+
+def _audience(table: Game, game: Transcript, speaker: int) -> tuple[Observation, ...]:
+    seats = [
+        s for s in table.observe(speaker).alive if s != speaker and game.sides[s - 1] == "good"
+    ]
+    return tuple(words_alone(without_own_speech(table.observe(seat))) for seat in seats)
+
+
+def _asked(view: Observation, *options: Action) -> Observation:
+    """The view with a question that has just these options, and a pass."""
+    legal, turn = (*options, PASS), view.question.turn if view.question else 1
+    question = Question(options[0].action, "day", legal, turn=turn)
+    return structs.replace(view, question=question, legal_actions=legal)
+
+
+def after_hearing(view: Observation, speaker: int, text: str) -> Observation:
+    """A listener's view once he has heard these words, and is asked whom he would exile now."""
+    limit = view.board.settings.speech_limit
+    speech = Speech(view.round, None, speaker, "day", text[:limit], cut=len(text) > limit)
+    others = tuple(seat for seat in view.alive if seat != view.seat)
+    return _asked(structs.replace(view, events=(*view.events, speech)), *on_each("vote", others))
+
+
+def without_own_speech(view: Observation) -> Observation:
+    """The view without the seat's own speeches of the day, which often name its vote."""
+    own = (view.seat, view.round, "day")
+    events = [
+        e for e in view.events if not (type(e) is Speech and (e.seat, e.round, e.phase) == own)
+    ]
+    return structs.replace(view, events=tuple(events))
+
+
+def words_alone(view: Observation) -> Observation:
+    """The view with no speech's statement fields."""
+    events = [
+        Speech(e.round, e.audience, e.seat, e.phase, e.text, cut=e.cut) if type(e) is Speech else e
+        for e in view.events
+    ]
+    return structs.replace(view, events=tuple(events))
