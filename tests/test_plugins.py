@@ -87,10 +87,11 @@ def test_model_plays_a_whole_game_with_plug_ins(play_model):
     assert (len(run.games), set(run.calls.outcome)) == (1, {"ok"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
 def test_bots_aim_a_new_power_by_its_intent(bot):
     hits = []
-    for seed in range(25):
+    for seed in range(250):  # The raven seldom lives to a second night.
         game = play_out(Game(deal=DEAL, seed=seed, plugins=[RAVEN]), bot, seed)
         hits += [e.target <= 2 for e in game.events if e.kind == "curse" and e.round > 1]
     assert sum(hits) / len(hits) > 0.45  # A blind curse would hit in about a third.

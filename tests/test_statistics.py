@@ -68,7 +68,8 @@ def test_paired_difference_agrees_with_scipy_and_statsmodels():
     assert (paired.p_value(), *paired.interval()) == pytest.approx(
         (test.pvalue, *test.confidence_interval())
     )
-    needed = TTestPower().solve_power(0.05 / gaps.std(ddof=1), alpha=0.05, power=0.8)
+    upper_spread = gaps.std(ddof=1) * (149 / stats.chi2.ppf(0.2, 149)) ** 0.5
+    needed = TTestPower().solve_power(0.05 / upper_spread, alpha=0.05, power=0.8)
     assert paired.deals_needed(0.05) == pytest.approx(needed, abs=3)
 
 
