@@ -8,7 +8,6 @@ spectator had seen. After each fit, wolves try cheap tricks against it, and the 
 those that worked best. Simulated games use seeds from 1,000,000 up, which no benchmark does.
 """
 
-import argparse
 import json
 import random
 from collections import defaultdict
@@ -278,12 +277,8 @@ def cross_validate(votes, positions, simulated):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data")
+    parser = people.fit_parser(__doc__)
     parser.add_argument("--games", type=int, default=1500, help="simulated games in each round")
-    parser.add_argument("--validate", action="store_true")
     arguments = parser.parse_args()
     votes = {
         fold: people.votes_in(people.chinese_games(arguments.data, (fold,)))

@@ -7,7 +7,6 @@ It writes werewolf_sim/hearing/weights.npz. A speaker's labels say what a whole 
 where, so the odds of a statement are the sum of the odds that its mentions give.
 """
 
-import argparse
 import random
 import re
 import tomllib
@@ -181,11 +180,7 @@ def save(names, weights):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data")
-    parser.add_argument("--validate", action="store_true")
+    parser = people.fit_parser(__doc__)
     arguments = parser.parse_args()
     chinese = people.chinese_games(
         arguments.data, (2, 3, 4) if arguments.validate else (1, 2, 3, 4)

@@ -6,7 +6,6 @@
 Each vote is used twice: with the speakers' labels, and from their words alone.
 """
 
-import argparse
 import json
 from pathlib import Path
 
@@ -54,11 +53,7 @@ def agrees(view, target, weights=None):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data")
-    parser.add_argument("--validate", action="store_true")
+    parser = people.fit_parser(__doc__)
     arguments = parser.parse_args()
     folds = {
         fold: people.votes_in(people.chinese_games(arguments.data, (fold,)))

@@ -3,6 +3,7 @@
 The split is a hash of each game's name. No shipped weights have seen the test games.
 """
 
+import argparse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,3 +76,13 @@ def rate(hits, votes):
     draws = np.random.default_rng(0).integers(len(sizes), size=(2000, len(sizes)))
     low, high = np.percentile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5])
     return f"{np.mean(hits):.1%} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def fit_parser(description):
+    """The arguments that every fitting script takes."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data")
+    parser.add_argument("--validate", action="store_true")
+    return parser

@@ -6,7 +6,7 @@ from typing import Any
 from werewolf_sim.analysis.differences import turned_round
 from werewolf_sim.display import files
 from werewolf_sim.display.html_report import render
-from werewolf_sim.display.report_tables import ReportTable
+from werewolf_sim.display.report_tables import ReportTable, corrected_p, signed
 from werewolf_sim.engine.actions import Action, describe
 from werewolf_sim.studies.quiz import QuizResult
 from werewolf_sim.version import VERSION
@@ -44,6 +44,8 @@ def headline(result: QuizResult) -> str:
 
 
 def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
+    if not result.marked:
+        return {}
     summary, task = result.to_dict(), result.exam.task
     scores = summary.get("agents", [summary])
     own, baselines = (
@@ -59,10 +61,7 @@ def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
     ]
     titles = {"brier": "Brier score", "fallback_rate": "Fallbacks"}
     header = ["Agent", "Score (95% interval)", *map(titles.__getitem__, extras)]
-    leads = [
-        [s["agent"], *(_points(s[key], s[f"{key}_low"], s[f"{key}_high"]) for *_, key in baselines)]
-        for s in scores
-    ]
+    leads = [[s["agent"], *(signed(s, key, 100, 1) for *_, key in baselines)] for s in scores]
     pairs = [
         row if row["difference"] >= 0 else turned_round(row)
         for row in summary.get("differences", ())
@@ -83,12 +82,7 @@ def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
             "Agent minus other, on the same positions.",
             ["Agent", "Other", "Points (95% interval)", "Corrected p"],
             [
-                [
-                    r["agent"],
-                    r["other"],
-                    _points(r["difference"], r["low"], r["high"]),
-                    _p(r["p_holm"]),
-                ]
+                [r["agent"], r["other"], signed(r, "difference", 100, 1), corrected_p(r)]
                 for r in pairs
             ],
             2,
@@ -105,7 +99,7 @@ def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
             1,
         ),
     ]
-    return {table.name: table for table in tables if table.rows and result.marked}
+    return {table.name: table for table in tables if table.rows}
 
 
 def write_quiz_page(result: QuizResult, run: Path, path: Path) -> None:
@@ -140,12 +134,3 @@ def _extra(score: dict[str, Any], key: str) -> str:
     if key != "brier" or score[key] is None:
         return _share(score, key)
     return f"{score[key]:.3f} ({score['brier_low']:.3f}–{score['brier_high']:.3f})"
-
-
-def _points(*values: float | None) -> str:
-    middle, low, high = (f"{round(100 * (value or 0), 1) + 0:+.1f}" for value in values)
-    return f"{middle} ({low} to {high})".replace("-", "−")
-
-
-def _p(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"

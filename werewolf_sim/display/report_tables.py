@@ -41,13 +41,13 @@ def _known(value: float, form: str) -> str:
     return UNKNOWN if pd.isna(value) else form.format(value)
 
 
-def _signed(row: Row, key: str, scale: float, digits: int) -> str:
+def signed(row: Row, key: str, scale: float, digits: int) -> str:
     ends = (f"{key}_low", f"{key}_high") if f"{key}_low" in row else ("low", "high")
     middle, low, high = (f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, *ends))
     return f"{middle} ({low} to {high})".replace("-", "−")
 
 
-def _p(row: Row) -> str:
+def corrected_p(row: Row) -> str:
     return "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
 
 
@@ -123,8 +123,8 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         ["agent", "other", "side"],
         {
             "Deals": lambda row: f"{row['deals']:,}",
-            "Points (95% interval)": lambda row: _signed(row, "difference", 100, 1),
-            "Corrected p": _p,
+            "Points (95% interval)": lambda row: signed(row, "difference", 100, 1),
+            "Corrected p": corrected_p,
             "Games for 5 points": lambda row: f"{row['games_needed']:,}",
         },
     )
@@ -142,7 +142,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
             {
                 "Games": lambda row: f"{row['games']:,}",
                 "Rating (95% interval)": lambda row: (
-                    _signed(row, "rating", 1, 0) if row["identified"] else "not identified"
+                    signed(row, "rating", 1, 0) if row["identified"] else "not identified"
                 ),
             },
         )
@@ -166,9 +166,9 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
             "Games": rates["Games"],
             "Wolves win (95% interval)": lambda row: percent(row, "wolf_rate"),
             "Points (95% interval)": lambda row: (
-                _signed(row, "difference", 100, 1) if row["pairs"] else ""
+                signed(row, "difference", 100, 1) if row["pairs"] else ""
             ),
-            "p (Holm)": lambda row: _p(row) if row["pairs"] else "",
+            "p (Holm)": lambda row: corrected_p(row) if row["pairs"] else "",
         },
     )
 

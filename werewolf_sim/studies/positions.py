@@ -44,6 +44,11 @@ class Position(NamedTuple):
     audience: tuple[Observation, ...]
 
 
+def order_of(deal_key: int) -> int:
+    """Where a deal comes in an exam."""
+    return derive("order", deal_key)
+
+
 def choose_places(run: Reader, task: str, limit: int | None, unseen: bool = False) -> list[Place]:
     """A fixed random sample, so that a higher limit keeps the positions of a lower one."""
     rows = (row for row in run.games() if not (unseen and was_fitted_on(row.label)))
@@ -67,7 +72,7 @@ def _votes_in(row: GameRow) -> Iterator[Place]:
     counts = msgspec.json.decode(row.counts, type=list[SeatCounts])
     for number, (seat, own) in enumerate(zip(row.seat_list(), counts, strict=True), 1):
         for nth in range(own.ballots if seat.side == "good" else 0):
-            yield Place(derive("order", row.deal_key), row.game, number, nth)
+            yield Place(order_of(row.deal_key), row.game, number, nth)
 
 
 def _speeches_in(row: GameRow, game: Transcript, task: str) -> list[Place]:
@@ -76,9 +81,7 @@ def _speeches_in(row: GameRow, game: Transcript, task: str) -> list[Place]:
     for made in filter(_is_day_speech, game.decisions):
         side, role = game.sides[made.seat - 1], game.roles[made.seat - 1]
         if (side == "wolves" and role in pack) if task == "deceive" else side == "good":
-            places.append(
-                Place(derive("order", row.deal_key), row.game, made.seat, turns[made.seat])
-            )
+            places.append(Place(order_of(row.deal_key), row.game, made.seat, turns[made.seat]))
         turns[made.seat] += 1
     return sorted(places, key=lambda place: derive("quiz", *place[1:]))
 

@@ -21,7 +21,7 @@ from werewolf_sim.runner.tournament import Watcher
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies import marking
-from werewolf_sim.studies.positions import Place, Position, after_hearing, positions_in
+from werewolf_sim.studies.positions import Place, Position, after_hearing, order_of, positions_in
 
 Calls = dict[str, GameCalls]  # One game's stored calls, by agent.
 
@@ -62,10 +62,7 @@ class Sitting:
             name: AsyncLoop({name: exam.roster[name]}, writer, exam.budget, beside=self._first)
             for name, writer in writers.items()
         }
-        self._order = {
-            run.game(p.game).deal_key: p.order for p in {p.game: p for p in exam.places}.values()
-        }
-        self._done: dict[int, list[Marked]] = {order: [] for order in self._order.values()}
+        self._done: dict[int, list[Marked]] = {place.order: [] for place in exam.places}
         self._unjudged = [
             (o, len(list(own))) for o, own in groupby(exam.places, lambda p: p.order)
         ][::-1]
@@ -144,7 +141,7 @@ class Sitting:
         marked = Marked(
             *place, tuple(sorted(position.wolves)), position.original, baselines, by_agent
         )
-        self._done[self._order[position.deal_key]].append(marked)
+        self._done[order_of(position.deal_key)].append(marked)
         self._judge_complete_deals()
 
     async def _ask(self, name: str, view: Observation, position: Position, calls: Calls) -> Action:
