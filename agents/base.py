@@ -3,7 +3,7 @@
 import random
 from collections.abc import Awaitable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
@@ -19,6 +19,12 @@ class Agent:
     """
 
     language: str = "en"
+    remembers: ClassVar[bool] = False  # Whether a run carries `memory` from game to game.
+
+    @cached_property
+    def memory(self) -> dict[str, Any]:
+        """Plain JSON values, as `on_game_end` left them in earlier games. It starts empty."""
+        return {}
 
     @cached_property
     def rng(self) -> random.Random:
@@ -34,6 +40,14 @@ class Agent:
     def act(self, observation: Observation) -> Action | Awaitable[Action]:
         """Answer `observation.question` with one of `observation.legal_actions`."""
         raise NotImplementedError(f"{type(self).__name__} needs an act(observation) method")
+
+    def on_game_end(self, observation: Observation, won: bool) -> Awaitable[None] | None:
+        """Called once for each seat, dead or alive. The last event shows the winner and every card."""
+        return None
+
+
+def wants_the_result(cls: type[Any]) -> bool:
+    return getattr(cls, "on_game_end", Agent.on_game_end) is not Agent.on_game_end
 
 
 def create(cls: type[Any], attributes: dict[str, Any], params: dict[str, Any]) -> Any:

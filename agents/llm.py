@@ -11,14 +11,14 @@ from werewolf_sim.llm import schema, tokens
 from werewolf_sim.llm.addresses import is_private
 from werewolf_sim.llm.backends.base import Request
 from werewolf_sim.llm.client import DID_NOT_FIT, TOO_LONG, Client, Reply
-from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.llm.prompter import Prompter, shortened
 from werewolf_sim.llm.replies.moves import Reading
 from werewolf_sim.llm.replies.reading import read_move
 from werewolf_sim.llm.replies.unusable import UnusableError, no_json
 from werewolf_sim.llm.tokens import Messages
 
 RE_ASKS = 2
-THOUGHTS_RECALLED, THOUGHT_LENGTH = 3, 200
+THOUGHTS_RECALLED = 3
 _ECHO_LENGTH = 600
 _ROOM_FOR_A_REPLY = 512
 
@@ -63,14 +63,14 @@ class LLMAgent(Agent):
 
     async def ask(self, observation: Observation, question: str) -> str:
         """The model's plain answer to a private question, with all that its seat knows."""
-        reply = await self._fitted(observation, question, [])
+        reply = await self._fitted(observation, question, [], None)
         return reply.text if reply.outcome in ("ok", "cut_off") else ""
 
     async def decide(self, observation: Observation) -> Action:
         """The model's move. After three unusable replies it is a pass, marked as a fallback."""
         follow_up = Messages()
         for attempt in range(RE_ASKS + 1):
-            reply = await self._fitted(observation, None, follow_up)
+            reply = await self._fitted(observation, None, follow_up, self._schema(observation))
             try:
                 reading = self._read(reply, observation, insist=attempt < RE_ASKS)
             except UnusableError as error:
@@ -94,8 +94,11 @@ class LLMAgent(Agent):
 
     def _re_ask(self, reply: Reply, problem: UnusableError, observation: Observation) -> Messages:
         reason = problem.reason(self._prompter.narrator.phrases)
-        question = self._prompter.question(observation, reason)
-        echo = "" if reply.outcome == "filtered" else _shortened(reply.text, _ECHO_LENGTH)
+        return self._exchange(reply, self._prompter.question(observation, reason))
+
+    def _exchange(self, reply: Reply, question: str) -> Messages:
+        """An unusable reply, and the question that follows it."""
+        echo = "" if reply.outcome == "filtered" else shortened(reply.text, _ECHO_LENGTH)
         return [
             {"role": "assistant", "content": echo or "…"},
             {"role": "user", "content": question},
@@ -103,16 +106,18 @@ class LLMAgent(Agent):
 
     def _recall(self, action: Action, reply: Reply, observation: Observation) -> None:
         if thought := action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking:
-            brief = _shortened(" ".join(thought.split()), THOUGHT_LENGTH)
-            dated = self._prompter.dated(brief, observation)
+            dated = self._prompter.dated(thought, observation.round, observation.phase)
             self._thoughts = (*self._thoughts, dated)[-THOUGHTS_RECALLED:]
 
     async def _fitted(
-        self, observation: Observation, question: str | None, follow_up: Messages
+        self,
+        observation: Observation,
+        question: str | None,
+        follow_up: Messages,
+        reply_schema: dict[str, Any] | None,
     ) -> Reply:
         """Call the model, leaving out the oldest rounds' speeches until the prompt fits."""
         context, cap = self._prompter.options.context_tokens, self._prompter.options.max_tokens
-        reply_schema = self._schema(observation) if question is None else None
         while True:
             messages = self.messages(observation, question) + follow_up
             can_shorten = self._rounds_left_out < observation.round - 1
@@ -145,8 +150,3 @@ class LLMAgent(Agent):
             own = schema.question_schema(board, observation.question, reasoning, options.beliefs)
             return own if is_private(options.url) else schema.with_object_root(own)
         return schema.fixed_schema(board, reasoning, options.beliefs)
-
-
-def _shortened(text: str, length: int) -> str:
-    """Keeps the end as well as the start: that is where the conclusion is."""
-    return text if len(text) <= length else f"{text[: length // 3]} … {text[-length * 2 // 3 :]}"

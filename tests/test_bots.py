@@ -125,7 +125,7 @@ def test_sentences_name_the_seats_that_the_statements_do(games):
         assert set(map(int, re.findall(r"\d+", speech.text))) >= {*stated, *speech.badge_plan} - {
             None
         }
-        assert not fields_disagree(speech, games[0].board)
+        assert not fields_disagree(speech, games[0].board, ())
     assert len({speech.text for speech in public_speeches(games[0])}) > 20
 
 

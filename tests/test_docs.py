@@ -16,7 +16,9 @@ from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.tables import TABLES
 from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.settings import Settings
-from werewolf_sim.experiment.file import AgentSpec, Experiment, load_experiment
+from werewolf_sim.experiment.file import load_experiment
+from werewolf_sim.experiment.spec import AgentSpec, Experiment
+from werewolf_sim.studies.annotation.file import Annotation, load_annotation
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
@@ -45,8 +47,8 @@ def baselines(tmp_path_factory):
 def test_commands(page, werewolf, server, baselines):
     shutil.copytree(baselines, "results/baselines")
     shutil.copytree(ROOT / "experiments", "experiments")
-    local = Path("experiments/providers/local.toml")
-    local.write_text(local.read_text("utf-8").replace(LOCAL_SERVER, server.url), "utf-8")
+    for local in Path("experiments").rglob("*.toml"):
+        local.write_text(local.read_text("utf-8").replace(LOCAL_SERVER, server.url), "utf-8")
 
     for line in "".join(blocks(page, "sh")).replace(LOCAL_SERVER, server.url).splitlines():
         if found := re.search(r"(?:^|/)werewolf (.*?)(?: > \S+)?$", line):
@@ -56,7 +58,7 @@ def test_commands(page, werewolf, server, baselines):
                 continue
             few = [
                 "--games",
-                "9" if re.search("baselines|by-role", line) else "2",
+                "9" if re.search("baselines|by-role|style", line) else "2",
                 "--workers",
                 "1",
             ]
@@ -72,7 +74,10 @@ def test_code_and_experiments(page):
         exec(code, {"__name__": "__main__"})
     for text in blocks(page, "toml"):
         Path("shown.toml").write_text(text, "utf-8")
-        assert load_experiment("shown.toml").agents
+        if re.search("^kind = ", text, re.MULTILINE):
+            assert load_annotation("shown.toml", None).answer
+        else:
+            assert load_experiment("shown.toml").agents
 
 
 @pages
@@ -91,7 +96,7 @@ def test_every_name_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     events = [kind.__struct_config__.tag for kind in RULES.events.values()]
     names = [*RULES.roles, *BOARDS, *Settings.__struct_fields__, *TABLES, *MEASURES, *events]
-    names += [*Experiment.model_fields, *AgentSpec.model_fields]
+    names += [*Experiment.model_fields, *AgentSpec.model_fields, *Annotation.model_fields]
     assert [name for name in names if f"`{name}`" not in text] == []
 
 

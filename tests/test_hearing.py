@@ -117,8 +117,8 @@ def test_words_add_to_the_fields_and_only_a_confession_overrides_them():
     speech = said(
         "I am the witch. Vote out Player 8.", claim="villager", reads=(Verdict(8, "good"),)
     )
-    assert understood(speech, BOARD) == structs.replace(speech, call=8)
-    assert understood(said("I am a werewolf.", claim="seer"), BOARD).claim == "werewolf"
+    assert understood(speech, BOARD, ()) == structs.replace(speech, call=8)
+    assert understood(said("I am a werewolf.", claim="seer"), BOARD, ()).claim == "werewolf"
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_words_add_to_the_fields_and_only_a_confession_overrides_them():
     ],
 )
 def test_fields_and_words_disagree(speech, disagree):
-    assert fields_disagree(speech, BOARD) == disagree
+    assert fields_disagree(speech, BOARD, ()) == disagree
 
 
 def test_spoken_lie_is_scored_and_shown_as_inferred(werewolf):

@@ -153,7 +153,7 @@ def test_prompt_keeps_day_zero_and_dates_a_secret_by_day():
 def test_older_rules_template_is_given_new_roles_and_warned_of_new_settings(model):
     agent = model(templates=str(ROOT / "tests/pinned/templates-1.0"))
     plan = plan_of(load_experiment({"board": "aiwolf-9", "agents": {"m": agent}}))
-    assert "Each morning the medium" in plan.roster["m"].prompter.rules(plan.schedule.board)
+    assert "Each morning the medium" in plan.roster["m"].prompter.rules(plan.schedule.boards[0])
     (warning,) = plan.warnings()
     assert "opening" in warning
     assert "wolf_majority" not in warning

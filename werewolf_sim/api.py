@@ -61,6 +61,9 @@ class Run:
     calls = _table("calls")
     exchanges = _table("exchanges")
     records = _table("records")
+    answers = _table("answers")
+    memories = _table("memories")
+    sources = _table("sources")
 
     def __init__(self, path: StrPath, *, plugins: Iterable[StrPath] = ()) -> None:
         files = [plugins] if isinstance(plugins, str | PathLike) else plugins
@@ -186,6 +189,62 @@ class Run:
                 f"Positions are unanswered: {result.stopped}. Run it again.", stacklevel=2
             )
         return result.to_dict()
+
+    def annotate(
+        self,
+        annotation: StrPath | Mapping[str, Any],
+        agent: "AgentLike | list[AgentLike] | None" = None,
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        experiment: StrPath | Mapping[str, Any] | None = None,
+        games: Iterable[int] = (),
+        limit: int | None = None,
+        check: bool = False,
+        name: str | None = None,
+        language: str | None = None,
+        budget_usd: float | None = None,
+        allow_changes: bool = False,
+        progress: bool = True,
+    ) -> "pd.DataFrame":
+        """Run a judge or a probe, given as a file or as a dict, as `werewolf annotate` does.
+
+        Returns its rows of `answers`, with a column such as "answer.lie" for each field.
+        """
+        from werewolf_sim.display.progress import ProgressBar
+        from werewolf_sim.experiment.casting import Casting
+        from werewolf_sim.studies.annotation.file import load_annotation
+        from werewolf_sim.studies.annotation.job import plan_job, run_job
+
+        loaded, casting = (
+            load_annotation(annotation, name),
+            Casting(experiment, model, base_url, api_key_env),
+        )
+        with (
+            Reader(self.path, [*casting.plugins, *self._plugins]) as reader,
+            ProgressBar("questions") as bar,
+        ):
+            job = plan_job(
+                reader,
+                loaded,
+                agent if isinstance(agent, list | tuple) else [agent] if agent else [],
+                casting,
+                games=[whole_number("A game", number, 1, 2**62) for number in games],
+                limit=None if limit is None else whole_number("limit", limit, 1, 2**62),
+                only_known=check,
+                language=language,
+                budget=_checked_budget(budget_usd),
+            )
+            vars(self).pop("answers", None)
+            if why := run_job(reader, job, allow_changes, bar.update if progress else None):
+                warnings.warn(f"Questions are unanswered: {why}. Run it again.", stacklevel=2)
+        own = self.answers[self.answers["study"] == loaded.name].reset_index(drop=True)
+        fields: dict[str, Any] = {
+            f"answer.{key}": [(each or {}).get(key) for each in own["answer"]]
+            for key in loaded.answer
+        }
+        return own.drop(columns="answer").assign(**fields)
 
     def __repr__(self) -> str:
         return f"<Run {self.path}>"

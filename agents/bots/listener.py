@@ -61,7 +61,7 @@ class _VotersView:
         self._calls: dict[int, int] = {}  # Today's, in the order made.
         for event in observation.events:
             if type(event) is ev.Speech and event.audience is None:
-                self._hear(understood(event, observation.board), observation.round)
+                self._hear(understood(event, observation.board, notes.names), observation.round)
         self._seers = notes.claimants.get("seer", [])
         self._liars = {seat for seat in notes.seats if seat != self._me and self._has_lied(seat)}
         self._belief = self._belief_in_seers()

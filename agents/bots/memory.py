@@ -48,7 +48,7 @@ class Memory:
 
     def _learn(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:
-            event = understood(event, self.board)
+            event = understood(event, self.board, self.notes.names)
             if event.claim == "seer" and self.pack_seer is None:
                 self.pack_seer = event.seat
             if event.call:

@@ -37,7 +37,9 @@ class Notes(PublicState):
 
     def see(self, event: ev.Event) -> None:
         """Take in the next public event. Of a speech, both the words and the fields count."""
-        self.take_in(understood(event, self.board) if type(event) is ev.Speech else event)
+        self.take_in(
+            understood(event, self.board, self.names) if type(event) is ev.Speech else event
+        )
 
     def take_in(self, event: ev.Event) -> None:
         if type(event) is ev.Speech:

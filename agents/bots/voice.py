@@ -9,6 +9,7 @@ from msgspec import structs
 
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.names import with_names
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.wording.phrasebook import built_in, load_phrases
 
@@ -69,7 +70,7 @@ class Voice:
         for table, key, seat, other in points:
             ways = lines[table][key]
             said.append(ways[draw(16) % len(ways)].format(seat=seat, other=other, role=role))
-        return space.join(said)
+        return with_names(space.join(said), self._notes.names)
 
     def _grounds(self, seat: int, claim: str | None, seer: int | None) -> str:
         """The public reason that best explains suspecting `seat`, given my claim and the seer I back."""

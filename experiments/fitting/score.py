@@ -45,7 +45,9 @@ def print_scores(language, games):
             f"  {name}: {f1(counts.sum(axis=0))[kind]:.2f} ({low[kind]:.2f}–{high[kind]:.2f}), "
             f"precision {right / heard:.2f}, recall {right / labelled:.2f}"
         )
-    disagree = [fields_disagree(speech, game.board) for speech, game in people.speeches_in(games)]
+    disagree = [
+        fields_disagree(speech, game.board, ()) for speech, game in people.speeches_in(games)
+    ]
     print(f"  labels and words seem to disagree in {np.mean(disagree):.0%} of speeches")
 
 

@@ -19,6 +19,8 @@ def legal_move(request, words=3):
     prompt = text_of(request["messages"][-1])
     draw = zlib.crc32(json.dumps(request["messages"][:2]).encode())
     line = re.findall(r'^- "(\w+)"(.*)$', prompt[prompt.rfind("JSON") :], re.MULTILINE)
+    if not line and (fields := re.findall(r"^- (\w+) \((.*?)\)", prompt, re.MULTILINE)):
+        return json.dumps({name: _a_value(kind, draw) for name, kind in fields})
     if not line:
         return f"A plain answer, number {draw}."
     (action, rest), move = line[0], {"reasoning": f"private-{draw}"}
@@ -37,6 +39,13 @@ def legal_move(request, words=3):
     elif draw % 3:
         move["action"] = "pass"
     return json.dumps(move)
+
+
+def _a_value(kind, draw):
+    """For a field of a judge's or a probe's answer, by the words that describe it."""
+    if choices := re.findall(r'"(.*?)"', kind) * kind.startswith("one of"):
+        return choices[draw % len(choices)]
+    return draw % 2 == 0 if "true" in kind else draw % 4 + 1 if "seat" in kind else 1
 
 
 def completion(request, content=None, finish="stop", message=None, **overrides):

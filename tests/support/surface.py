@@ -18,12 +18,15 @@ from werewolf_sim.engine.boards import make_board
 from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.experiment.agent_code import BUILT_IN
-from werewolf_sim.experiment.file import AgentSpec, Experiment, load_experiment
+from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.schedule import schedule_of
+from werewolf_sim.experiment.spec import AgentSpec, Experiment
 from werewolf_sim.llm.options import ModelOptions, Price
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.records import record
 from werewolf_sim.records.referee import summary
+from werewolf_sim.studies.annotation.file import Annotation
+from werewolf_sim.studies.annotation.form import AnswerField
 from werewolf_sim.wording.phrasebook import load_phrases
 
 
@@ -76,6 +79,10 @@ def _files():
             default = "" if field.is_required() else f" = {field.default!r}"
             yield f"experiment {prefix}{key}{default}"
             yield from (f"experiment {prefix}{key} {v!r}" for v in _choices(field.annotation))
+    for prefix, model in (("", Annotation), ("answer.", AnswerField)):
+        for key in model.model_fields.keys() - ModelOptions.model_fields.keys():
+            choices = _choices(model.model_fields[key].annotation)
+            yield from (f"annotation {prefix}{key} {value}".strip() for value in ["", *choices])
     yield from (f"agent {name}" for name in BUILT_IN)
     yield from (f"record {key}" for key in record._RECORD_KEYS)
     yield from (f"record decision {key}" for key in record._DECISION_KEYS)

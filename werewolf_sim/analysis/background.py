@@ -13,24 +13,26 @@ COLUMNS = ["agent", "role", "games", "deals", "rate", "low", "high"]
 
 def background_rates(runs: Sequence[Reader]) -> pd.DataFrame:
     """A row for each role, from the games that the background played alone on the runs' deals."""
-    by_deal = {row[2]: row for run in runs for row in _results(run)}
+    distinct = {row[2:4]: row for run in runs for row in _results(run)}
     rates = Rates(["agent", "role"], {"won": ("won", "one")})
-    seats = pd.DataFrame(list(by_deal.values()), columns=["agent", "role", "deal_key", "won"])
-    rates.add(seats.assign(game=seats["deal_key"], one=1))
+    columns = ["agent", "role", "deal_key", "board", "won"]
+    seats = pd.DataFrame(list(distinct.values()), columns=columns)
+    rates.add(seats.assign(game=seats.index, one=1))
     return rates.table("won", once_a_game=True)[COLUMNS]
 
 
-def _results(run: Reader) -> Iterator[tuple[str, str, int, bool]]:
+def _results(run: Reader) -> Iterator[tuple[str, str, int, str | None, bool]]:
     name, folder = run.meta.schedule.get("background"), run.folder / BACKGROUND_FOLDER
     if not (name and (folder / FILE_NAME).is_file()):
         return
     ranked_seat = {
-        row.deal_key: next((n for n, seat in enumerate(row.seat_list()) if seat.agent != name), 0)
-        for row in run.games()
-        if row.deal <= (run.meta.decided or row.deal)
+        (row.deal_key, run.meta.label_of(row.game)): next(
+            (n for n, seat in enumerate(row.seat_list()) if seat.agent != name), 0
+        )
+        for row in run.counted_games()
     }
     with Reader(folder) as alone:
         for row in alone.games():
-            if row.deal_key in ranked_seat:
-                seat = row.seat_list()[ranked_seat[row.deal_key]]
-                yield name, seat.role, row.deal_key, seat.side == row.winner
+            if (place := (row.deal_key, alone.meta.label_of(row.game))) in ranked_seat:
+                seat = row.seat_list()[ranked_seat[place]]
+                yield name, seat.role, *place, seat.side == row.winner

@@ -1,7 +1,7 @@
-"""Paired differences between agents' win rates: same deal, same side, same company."""
+"""Paired differences between agents' win rates: same deal, same side or role, same rest of the table."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from math import comb
 from typing import Any
@@ -13,66 +13,107 @@ from numpy.typing import NDArray
 from werewolf_sim.analysis.intervals import Floats, Paired, holm
 from werewolf_sim.analysis.sample import NO_OPPONENT
 from werewolf_sim.analysis.sequences import anytime_test
+from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
+from werewolf_sim.experiment.design import WOLVES
+from werewolf_sim.store.rows import Meta
 
 SMALL_DIFFERENCE = 0.05
 SIDES = ("both", "wolves", "good")
-Key = tuple[str, str, str]  # Two agents and a side.
-COLUMNS = "agent other side deals difference low high p p_holm distinct games_needed"
+Key = tuple[str, str, str]  # Two agents, and a side or the key of a line-up.
+COLUMNS = "agent other side deals difference low high p p_holm distinct games_needed role"
 
 
 class Differences:
     """Adds up the paired differences in win rate between agents."""
 
-    def __init__(self, agents: Sequence[str], sequential: bool = False) -> None:
-        """With `sequential` the results hold although the run stopped when they were clear."""
-        self._agents, self._sequential = agents, sequential
+    def __init__(self, agents: Sequence[str], watched: int = 0) -> None:
+        """With a number of comparisons `watched`, the results hold although the run stopped on them."""
+        self._agents, self._watched = agents, watched
         self._pairs: dict[Key, Paired] = defaultdict(Paired)
         self._by_deal: dict[Key, list[tuple[int, float]]] = defaultdict(list)
         self._games = 0
 
-    def add(self, seats: pd.DataFrame) -> None:
+    def add(self, seats: pd.DataFrame) -> dict[Key, Floats]:
+        """Returns each pair's gap in each of these deals, or NaN where a deal gives none."""
         seats = _comparable(seats)
         self._games += seats["game"].nunique()
-        for key, deals, gaps in gaps_by_deal(seats, self._agents):
-            self._pairs[key].add(gaps)
-            if self._sequential:
-                self._by_deal[key] += zip(deals.tolist(), gaps.tolist(), strict=True)
+        numbers, by_key = _aligned_gaps(seats, self._agents)
+        for key, gaps in by_key.items():
+            known = ~np.isnan(gaps)
+            self._pairs[key].add(gaps[known])
+            if self._watched:
+                self._by_deal[key] += zip(
+                    numbers[known].tolist(), gaps[known].tolist(), strict=True
+                )
+        return by_key
 
-    def table(self) -> pd.DataFrame:
-        pairs = combinations(self._agents, 2)
-        keys = [(*pair, side) for pair in pairs for side in SIDES if (*pair, side) in self._pairs]
-        if self._sequential:
+    def table(self, roles: Sequence[str] = (), ruleset: Ruleset | None = None) -> pd.DataFrame:
+        """`roles` are the keys of the line-up, in the `roles` design."""
+        pairs = list(combinations(self._agents, 2))
+        keys = [(*pair, role) for role in roles for pair in pairs]
+        keys = keys or [(*pair, side) for pair in pairs for side in SIDES]
+        keys = [key for key in keys if key in self._pairs]
+        if self._watched:
             tests = [anytime_test([gap for _, gap in sorted(self._by_deal[key])]) for key in keys]
-            compared = len({name for key in keys for name in key[:2]})
-            corrected = [min(1, p * comparisons_among(compared)) for _, _, p in tests]
+            corrected = [min(1, p * self._watched) for _, _, p in tests]
         else:
             tests = [(*self._pairs[key].interval(), self._pairs[key].p_value()) for key in keys]
             corrected = holm([p for _, _, p in tests])
         rows = []
         for key, test, p in zip(keys, tests, corrected, strict=True):
             pair = self._pairs[key]
+            side, role = side_and_role(key[2], bool(roles), ruleset or built_in_rules())
             # In the `seat` design only some deals put the seat on a given side.
             games = round(pair.deals_needed(SMALL_DIFFERENCE, len(keys)) * self._games / pair.deals)
-            rows.append((*key, pair.deals, pair.mean, *test, p, p < 0.05, games))
+            rows.append((*key[:2], side, pair.deals, pair.mean, *test, p, p < 0.05, games, role))
         return pd.DataFrame(rows, columns=COLUMNS.split())
 
 
+def side_and_role(place: str, by_role: bool, ruleset: Ruleset) -> tuple[str | None, str | None]:
+    """`others` may be either side, so it is given none."""
+    if not by_role:
+        return place, None
+    return ruleset.sides.get(place, "wolves" if place == WOLVES else None), place
+
+
+def place_of(row: Mapping[Any, Any]) -> str:
+    """The role in which a row compares two agents, or else the side."""
+    return str(row["role"] if isinstance(row.get("role"), str) else row["side"])
+
+
 def comparisons_among(agents: int) -> int:
-    """The most rows that the table can have. A stopping rule must know that in advance."""
     return len(SIDES) * comb(agents, 2)
+
+
+def most_comparisons(meta: Meta) -> int:
+    """The most rows that a run's table can have. A stopping rule must know that in advance."""
+    if lineup := meta.schedule.get("lineup"):
+        return sum(comb(len(agents), 2) for agents in lineup.values())
+    return comparisons_among(len(meta.agents.keys() - {meta.schedule.get("background")}))
 
 
 def gaps_by_deal(
     seats: pd.DataFrame, agents: Sequence[str]
 ) -> Iterator[tuple[Key, NDArray[np.int64], Floats]]:
     """For each pair and side: the numbers of the deals that compare them, and each one's gap."""
+    numbers, by_key = _aligned_gaps(seats, agents)
+    for key, gaps in by_key.items():
+        yield key, numbers[~np.isnan(gaps)], gaps[~np.isnan(gaps)]
+
+
+def _aligned_gaps(
+    seats: pd.DataFrame, agents: Sequence[str]
+) -> tuple[NDArray[np.int64], dict[Key, Floats]]:
     if seats.empty:
-        return
-    cells = _Cells(seats)
-    for agent, other in combinations([agent for agent in agents if agent in cells.rates], 2):
-        for side, gaps in cells.gaps(agent, other).items():
-            if (known := ~np.isnan(gaps)).any():
-                yield (agent, other, side), cells.numbers[known], gaps[known]
+        return np.zeros(0, np.int64), {}
+    cells = _Cells(seats) if seats["place"].iloc[0] == "both" else _RoleCells(seats)
+    pairs = combinations([agent for agent in agents if agent in cells.rates], 2)
+    return cells.numbers, {
+        (*pair, place): gaps
+        for pair in pairs
+        for place, gaps in cells.gaps(*pair).items()
+        if not np.isnan(gaps).all()
+    }
 
 
 def _comparable(seats: pd.DataFrame) -> pd.DataFrame:
@@ -90,17 +131,17 @@ def turned_round(row: dict[Any, Any]) -> dict[Any, Any]:
 def leaders_first(differences: pd.DataFrame) -> pd.DataFrame:
     """For showing: in each pair, the agent that is ahead in its first row comes first."""
     rows: list[dict[Any, Any]] = []
-    for _, pair in differences.groupby(["agent", "other"], sort=False):
+    for _, pair in differences.groupby(["agent", "other", "role"], sort=False, dropna=False):
         own = pair.to_dict("records")
         rows += own if own[0]["difference"] >= 0 else map(turned_round, own)
     return pd.DataFrame(rows, columns=differences.columns)
 
 
 class _Cells:
-    """Each agent's win rate in each cell: a deal, a side, and the rest of the table."""
+    """Each agent's win rate in each cell: a deal, a board, a side, and the rest of the table."""
 
     def __init__(self, seats: pd.DataFrame) -> None:
-        won = seats.groupby(["deal_key", "team", "stratum", "agent"])["won"]
+        won = seats.groupby(["deal_key", "board", "team", "stratum", "agent"])["won"]
         rates, sizes = won.mean().unstack("agent"), won.size().unstack("agent")
         self.rates = {str(agent): rates[agent].to_numpy(float) for agent in rates}
         self._sizes = {str(agent): sizes[agent].to_numpy(float) for agent in sizes}
@@ -134,17 +175,39 @@ class _Cells:
             for player, opponent in ((agent, other), (other, agent))
         )
         self_play = self._by_side(1, shared & (self._against[agent] | self._against[other]))
-        swapped = (
-            self._by_side(1, ours) * self._by_side(1, theirs) * ~self_play.any(1, keepdims=True)
-        )
+        swapped = np.minimum(self._by_side(1, ours), self._by_side(1, theirs))
+        swapped *= ~self_play.any(1, keepdims=True)
         lead = self._by_side(self.rates[agent], ours) - self._by_side(self.rates[other], theirs)
-        sums, counts = sums + swapped * lead, counts + swapped
+        sums, counts = sums + (swapped > 0) * lead, counts + swapped
         return np.where(counts.all(1, keepdims=True), sums / np.maximum(counts, 1), np.nan)
 
     def _by_side(self, values: Floats | float, chosen: NDArray[np.bool_]) -> Floats:
         """The sums over the chosen cells, with a row for each deal: the wolves', then the good."""
         places, terms = 2 * self._deal + self._good, np.where(chosen, values, 0)
         return np.bincount(places, terms, 2 * self._deals).reshape(-1, 2).astype(float)
+
+
+class _RoleCells:
+    """Each agent's win rate in each cell: a deal, a key of the line-up, and the rest of that."""
+
+    def __init__(self, seats: pd.DataFrame) -> None:
+        rates = (
+            seats.groupby(["deal_key", "place", "stratum", "agent"])["won"].mean().unstack("agent")
+        )
+        self.rates = {str(agent): rates[agent].to_numpy(float) for agent in rates}
+        self._deal, deals = pd.factorize(rates.index.get_level_values("deal_key"))
+        places = rates.index.get_level_values("place")
+        self._in = {str(place): np.asarray(places == place) for place in places.unique()}
+        self.numbers = seats.groupby("deal_key")["deal"].first()[deals].to_numpy(np.int64)
+
+    def gaps(self, agent: str, other: str) -> dict[str, Floats]:
+        """For each key, the mean gap in each deal over the line-ups that differ in it alone."""
+        gap, found = self.rates[agent] - self.rates[other], {}
+        for place, here in self._in.items():
+            shared = here & ~np.isnan(gap)
+            sums, counts = (np.bincount(self._deal, x) for x in (np.where(shared, gap, 0), shared))
+            found[place] = _means(sums.astype(float), counts.astype(float))
+        return found
 
 
 def _means(sums: Floats, counts: Floats) -> Floats:

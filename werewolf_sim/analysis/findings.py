@@ -5,21 +5,28 @@ from typing import Any
 
 import pandas as pd
 
-from werewolf_sim.analysis.differences import turned_round
+from werewolf_sim.analysis.differences import place_of, turned_round
 from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.sample import GameTotals
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta
+from werewolf_sim.wording.safe import without_folders
 
-_MOST_SENTENCES = 12
+_MOST_SENTENCES, _MOST_PAIRS = 12, 6
 
 
 def _as(side: str) -> str:
-    return {"both": "", "good": " as the good side"}.get(side, f" as {side}")
+    words = {"both": "", "good": " as the good side", "others": " in the other roles"}
+    return words.get(side, f" as {side.replace('_', ' ')}")
 
 
-def findings(differences: pd.DataFrame, by_side: pd.DataFrame, margin: float | None) -> list[str]:
+def findings(
+    differences: pd.DataFrame,
+    by_side: pd.DataFrame,
+    margin: float | None,
+    leaderboard: pd.DataFrame,
+) -> list[str]:
     """A decided run gives its `margin`: each pair that it did not tell apart is within that."""
     if by_side.empty:
         return ["No game is finished yet."]
@@ -33,8 +40,63 @@ def findings(differences: pd.DataFrame, by_side: pd.DataFrame, margin: float | N
         if len(rates) > _MOST_SENTENCES:
             return [f"{unpaired} The tables give each one's win rates."]
         return rates + [unpaired] * (by_side["agent"].nunique() > 1)
-    pairs = differences.groupby(["agent", "other"], sort=False)
+    pairs = differences.groupby(["agent", "other", "role"], sort=False, dropna=False)
+    if len(pairs) > _MOST_PAIRS:
+        return _about_the_ranking(leaderboard, differences, margin)
     return [_verdict(rows.to_dict("records"), len(differences), margin) for _, rows in pairs]
+
+
+def _about_the_ranking(
+    leaderboard: pd.DataFrame, differences: pd.DataFrame, margin: float | None
+) -> list[str]:
+    pairs, sentences = differences.drop_duplicates(["agent", "other", "role"]), []
+    for role, rows in leaderboard.groupby("role", sort=False, dropna=False):
+        own = pairs[pairs["role"] == role] if isinstance(role, str) else pairs
+        first, *others = rows["agent"]
+        apart = own[own["distinct"] & ((own["agent"] == first) | (own["other"] == first))]
+        level = [name for name in others if name not in {*apart["agent"], *apart["other"]}]
+        whom = f"the next {len(level)}" if level == others[: len(level)] else f"{len(level)} others"
+        whom = " or ".join(level) if len(level) < 3 else whom
+        doubt = (
+            f"but this run cannot tell it from {whom}" if level else "and differs from every other"
+        )
+        sentences.append(
+            f"{first} ranks first{_as(role if isinstance(role, str) else 'both')}, {doubt}."
+        )
+    told, unclear = f"Of {len(pairs):,} pairs, {pairs['distinct'].sum():,} can be told apart.", ""
+    if not pairs["distinct"].all():
+        needed = _about(pairs[~pairs["distinct"]]["games_needed"].median())
+        unclear = (
+            f" The rest are within {100 * margin:g} points."
+            if margin
+            else f" Finding a 5-point gap in the rest would take a run of about {needed} games."
+        )
+    return [*sentences, told + unclear]
+
+
+def _about(games: float) -> str:
+    return f"{float(f'{games:.2g}'):,.0f}"
+
+
+def factor_findings(factors: pd.DataFrame) -> list[str]:
+    """A sentence for each factor, on its clearest effect."""
+    sentences = []
+    for _, rows in factors.groupby(["factor", "role"], sort=False, dropna=False):
+        overall = rows[rows["side"] == "both"]
+        telling = next(
+            t
+            for t in (overall[overall["distinct"]], rows[rows["distinct"]], overall, rows)
+            if len(t)
+        )
+        row = max(telling.to_dict("records"), key=lambda each: abs(each["difference"]))
+        gap, low, high = (100 * row[key] + 0 for key in ("difference", "low", "high"))
+        verdict = "matters" if row["distinct"] else "has no clear effect"
+        sentences.append(
+            f"The factor {row['factor']} {verdict}{_as(place_of(row))}: {row['level']} minus "
+            f"{row['other']} is {gap:+.1f} points (95% interval {low:.1f} to {high:.1f}, "
+            f"{count(row['deals'], 'deal')}, {_corrected_p(row)})."
+        )
+    return sentences
 
 
 def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None) -> str:
@@ -50,27 +112,26 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
     if row["distinct"]:
         overall = " Over both sides the run cannot tell them apart." if row is not rows[0] else ""
         return (
-            f"{ahead} wins more often than {behind}{_as(row['side'])}, by {100 * gap:.1f} points "
+            f"{ahead} wins more often than {behind}{_as(place_of(row))}, by {100 * gap:.1f} points "
             f"({interval}, {_corrected_p(row)}).{overall}"
         )
     if margin:
         return (
-            f"{ahead} and {behind} are within {100 * margin:g} points of each other{_as(row['side'])}: "
+            f"{ahead} and {behind} are within {100 * margin:g} points of each other{_as(place_of(row))}: "
             f"the gap is {100 * gap:.1f} points ({interval})."
         )
     if row["deals"] < (fewest := fewest_deals(comparisons)):
         return (
-            f"This run cannot tell {ahead} from {behind}{_as(row['side'])}: with "
+            f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: with "
             f"{count(comparisons, 'comparison')} no gap can show in fewer than {fewest} deals, and it "
             f"has {row['deals']}."
         )
     if low > 0:
         interval += f", but {_corrected_p(row)} over all the comparisons"
-    needed = float(f"{row['games_needed']:.2g}")
     return (
-        f"This run cannot tell {ahead} from {behind}{_as(row['side'])}: the gap is {100 * gap:.1f} "
+        f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: the gap is {100 * gap:.1f} "
         f"points ({interval}). Finding a 5-point gap would take a run of about "
-        f"{needed:,.0f} games."
+        f"{_about(row['games_needed'])} games."
     )
 
 
@@ -152,9 +213,9 @@ def caveats(
 
 
 def _about_run(run: Reader, named: bool) -> Iterator[str]:
-    meta, prefix = run.meta, f"{run.folder.name}: " if named else ""
+    meta, prefix = run.meta, f"{run.name}: " if named else ""
     if missing := run.unfinished():
-        why = f" ({meta.stopped.rstrip('.')})" if meta.stopped else ""
+        why = f" ({without_folders(meta.stopped).rstrip('.')})" if meta.stopped else ""
         yield (
             f"{prefix}{missing:,} of {count(meta.planned, 'game')} {'is' if missing == 1 else 'are'} "
             f"unfinished{why}. Long games are likelier to be cut off, so finish the run before "
@@ -169,7 +230,12 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
             )
     if meta.experiment.get("stop") == "decided":
         yield prefix + _about_stopping(meta, pooled=named)
-    if len(meta.boards) > 1:
+    if learners := [name for name, identity in meta.agents.items() if identity.get("remembers")]:
+        yield (
+            f"{prefix}What {' and '.join(learners)} learnt in one deal bears on the next, so the "
+            "intervals hold for this history of learning alone. Repeat the run with other seeds."
+        )
+    if len(meta.boards) > 1 and meta.design == "records":
         yield f"{prefix}The games were played on {len(meta.boards)} different boards or sets of rules."
     if meta.design == "fork":
         yield "A fork's games go on from one position, so its intervals hold for that position alone."

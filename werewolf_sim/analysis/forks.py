@@ -1,5 +1,6 @@
 """Forks of one game, set side by side."""
 
+import os
 from collections.abc import Sequence
 from math import nan
 
@@ -47,6 +48,8 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
 
 
 def _names(runs: Sequence[Reader]) -> list[str]:
-    """Their folders' names, or their paths where two are named alike."""
-    names = [run.folder.resolve().name for run in runs]
-    return names if len(set(names)) == len(names) else [str(run.folder) for run in runs]
+    """Their folders' names, or where two are named alike, their paths from where these part."""
+    names, folders = [run.name for run in runs], [run.folder.resolve() for run in runs]
+    if len(set(names)) == len(names) or len(set(folders)) == 1:
+        return names
+    return [folder.relative_to(os.path.commonpath(folders)).as_posix() for folder in folders]

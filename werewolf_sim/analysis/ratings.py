@@ -9,7 +9,7 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from math import log, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,20 @@ SIDES = ("wolves", "good")
 COLUMNS = "agent side games rating low high identified"
 
 
+class Fitted(NamedTuple):
+    """Ratings are in Elo points above the mean. `bias` is the wolves' chance between mean agents."""
+
+    by_side: pd.DataFrame
+    bias: tuple[float, float, float] | None
+    overall: pd.DataFrame
+
+
 class Ratings:
     """Collects results, and fits each agent's rating for each side."""
 
-    def __init__(self, agents: Sequence[str]) -> None:
-        self._agents = list(agents)
+    def __init__(self, agents: Sequence[str], boards: Sequence[str] = ()) -> None:
+        """Each of `boards` has a bias of its own, and the one that is reported is their mean."""
+        self._agents, self._boards = list(agents), list(boards)
         self._column = {agent: index for index, agent in enumerate(agents)}
         self._patterns: dict[tuple[float, ...], int] = {}
         self._games: Counter[str] = Counter()
@@ -46,10 +55,9 @@ class Ratings:
                 self._deal.append(game.row.deal_key)
                 self._won.append(game.row.winner == "wolves")
 
-    def fit(self) -> tuple[pd.DataFrame, tuple[float, float, float] | None]:
-        """The ratings in Elo points above the mean, and the wolves' chance between mean agents."""
+    def fit(self) -> Fitted:
         if not self._won:
-            return pd.DataFrame(columns=COLUMNS.split()), None
+            return Fitted(_table([]), None, _table([]))
         design, pattern = np.array(list(self._patterns)), np.array(self._pattern)
         fit = _Fit(design, pattern, np.array(self._deal), np.array(self._won, float))
         played = (design != 0).T @ np.bincount(pattern)
@@ -66,18 +74,18 @@ class Ratings:
                 agent = self._agents[column - first]
                 rows.append((agent, side, int(played[column]), *(ELO * x for x in estimate), rated))
         unrated = {row[0] for row in rows if not row[-1]}
-        overall = self._overall(fit, played) if unrated else []
+        overall = self._overall(fit, played)
         # One scale that holds more agents is better than two that rate only some of them.
-        if sum(row[-1] for row in overall) > len({row[0] for row in rows} - unrated):
+        if unrated and sum(row[-1] for row in overall) > len({row[0] for row in rows} - unrated):
             rows = [(*row[:3], nan, nan, nan, False) for row in rows] + overall
         bias, chance = fit.unit(0) + means[0] - means[1], None
         if fit.identifies(bias):
             middle, low, high = (float(special.expit(x)) for x in fit.estimate(bias))
             chance = (middle, low, high)
-        return pd.DataFrame(rows, columns=COLUMNS.split()), chance
+        return Fitted(_table(rows), chance, _table(overall))
 
     def _overall(self, fit: "_Fit", played: Floats) -> list[tuple[Any, ...]]:
-        """One rating over both sides, for agents whose two cannot be told apart.
+        """One rating over both sides. It is the only one where an agent's two cannot be told apart.
 
         That is so when two agents only swap sides, or when each always holds the same number of
         seats: then every seat more among the wolves is one fewer among the good.
@@ -110,7 +118,12 @@ class Ratings:
         for team, first, sign in ((wolves, 1, 1), (good, 1 + agents, -1)):
             for agent in set(team):
                 shares[first + self._column[agent]] = sign * team.count(agent) / len(team)
-        return tuple(shares)
+        last = game.board in self._boards[-1:]
+        return (*shares, *(-1.0 if last else game.board == board for board in self._boards[:-1]))
+
+
+def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=COLUMNS.split())
 
 
 class _Fit:

@@ -10,14 +10,19 @@ import pandas as pd
 from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.background import background_rates
 from werewolf_sim.analysis.behaviour import Behaviour
-from werewolf_sim.analysis.differences import Differences
-from werewolf_sim.analysis.findings import caveats, findings, fork_findings
+from werewolf_sim.analysis.differences import Differences, most_comparisons
+from werewolf_sim.analysis.factors import Factors, levels_of
+from werewolf_sim.analysis.findings import caveats, factor_findings, findings, fork_findings
 from werewolf_sim.analysis.forks import compare_forks
+from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
+from werewolf_sim.analysis.labels import summarise_answers
+from werewolf_sim.analysis.leaderboard import Leaderboard
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.usage import usage
-from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
+from werewolf_sim.engine.boards import label_of
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import Meta
 
 _GROUPINGS = {
     "win_rates": ["agent", "role"],
@@ -25,6 +30,7 @@ _GROUPINGS = {
     "by_side": ["agent", "side"],
     "by_seat": ["agent", "seat"],
     "by_opponent": ["agent", "role", "opponent"],
+    "by_board": ["agent", "side", "board"],
 }
 
 
@@ -51,14 +57,19 @@ class Report:
     behaviour: pd.DataFrame
     models: pd.DataFrame
     background: pd.DataFrame
+    leaderboard: pd.DataFrame
+    factors: pd.DataFrame
+    by_board: pd.DataFrame
+    by_name: pd.DataFrame
+    by_persona: pd.DataFrame
+    labels: pd.DataFrame
+    judge_checks: pd.DataFrame
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, as `werewolf report --json` prints them."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {
-            name: json.loads(value.to_json(orient="records", double_precision=12))
-            if isinstance(value, pd.DataFrame)
-            else value
+            name: records_of(value) if isinstance(value, pd.DataFrame) else value
             for name, value in values.items()
         }
 
@@ -66,13 +77,17 @@ class Report:
         return "\n".join([f"Report on {self.games:,} games", *self.findings])
 
 
+def records_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(json.loads(table.to_json(orient="records", double_precision=12)))
+
+
 class Statistics:
     """Takes a sample a chunk at a time, so memory does not grow with it."""
 
-    def __init__(
-        self, agents: Sequence[str], ruleset: Ruleset | None = None, sequential: bool = False
-    ) -> None:
-        ruleset = ruleset or built_in_rules()
+    def __init__(self, metas: Sequence[Meta]) -> None:
+        agents = list(dict.fromkeys(name for meta in metas for name in meta.agents))
+        ruleset = metas[0].ruleset
+        self._boards = list(dict.fromkeys(map(label_of, metas[0].boards)))
         self._sides = ("wolves", "good", *ruleset.results[2:], "both")
         self._roles = (
             "all wolves",
@@ -80,26 +95,48 @@ class Statistics:
             *sorted(ruleset.roles, key=lambda role: role == "villager"),
         )
         self.agents = list(agents)
-        measures = {"won": ("won", "one"), "fallbacks": ("fallbacks", "decisions")}
+        self._several_boards = len(self._boards) > 1 and metas[0].design != "records"
+        measures = {
+            "won": ("weighted_win", "weight"),
+            "seats": ("one", "one"),
+            "fallbacks": ("fallbacks", "decisions"),
+        }
         self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}
         self.matchups = Rates(["wolves", "good"], {"won": ("won", "one")})
-        self.differences = Differences(agents, sequential)
-        self.ratings = Ratings(agents)
+        self.sequential = len(metas) == 1 and metas[0].experiment.get("stop") == "decided"
+        self.differences = Differences(agents, most_comparisons(metas[0]) * self.sequential)
+        self.factors = Factors(levels_of(metas))
+        self.ratings = Ratings(agents, self._boards)
+        self.leaderboard = Leaderboard()
+        self.identities = {key: ByIdentity(key) for key in ("name", "persona")}
         self.behaviour = Behaviour()
 
     def add(self, deals: Iterable[list[sample.Played]]) -> None:
         for games in sample.in_chunks(deals):
-            seats = sample.seats_frame(games)
+            everyone = sample.every_seat(games)
+            for by_identity in self.identities.values():
+                by_identity.add(everyone)
+            seats = sample.compared(everyone)
             for rates in self.rates.values():
-                rates.add(seats.dropna(subset=rates.keys))
+                rates.add(self._weighted(seats.dropna(subset=rates.keys), rates.keys))
             self.matchups.add(sample.matchups_frame(games))
-            self.differences.add(seats)
-            self.ratings.add(games)
+            self.factors.add(self.differences.add(seats))
+            # A side's rating is the mean over its seats, which says nothing of one role.
+            if games[0].meta.design != "roles":
+                self.ratings.add(games)
+            self.leaderboard.add(seats)
             self.behaviour.add(seats)
+
+    def _weighted(self, seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+        """Each board weighs the same in a rate, however many seats it has of that side or role."""
+        alike = ["game", *(key for key in keys if key in ("role", "side", "seat"))]
+        weight = 1 / seats.groupby(alike)["one"].transform("sum") if self._several_boards else 1
+        return seats.assign(weight=weight, weighted_win=weight * seats["won"])
 
     def win_rates(self, name: str) -> pd.DataFrame:
         rates = self.rates[name]
         table = rates.table("won", once_a_game=True).rename(columns={"count": "seats"})
+        table["seats"] = rates.table("seats")["count"]
         fallbacks = rates.table("fallbacks").rename(columns={"rate": "fallback_rate"})
         table = table.merge(fallbacks[[*rates.keys, "fallback_rate"]], how="left", on=rates.keys)
         return self.in_order(table.fillna({"fallback_rate": 0.0}), rates.keys)
@@ -108,6 +145,7 @@ class Statistics:
         """Agents as the experiment lists them, and roles as the rulebook does."""
         agents = {agent: place for place, agent in enumerate(self.agents)}
         orders = dict.fromkeys(("agent", "opponent", "wolves", "good"), agents)
+        orders["board"] = {board: place for place, board in enumerate(self._boards)}
         orders["side"] = {side: place for place, side in enumerate(self._sides)}
         orders["role"] = {role: place for place, role in enumerate(self._roles)}
         return table.sort_values(
@@ -121,11 +159,9 @@ class Statistics:
 
 
 def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
-    agents = list(dict.fromkeys(name for run in runs for name in run.meta.agents))
-    ruleset = runs[0].meta.ruleset
-    sequential = len(runs) == 1 and runs[0].meta.experiment.get("stop") == "decided"
-    margin = runs[0].meta.experiment.get("margin") if sequential and runs[0].meta.decided else None
-    statistics = Statistics(agents, ruleset, sequential)
+    first, statistics = runs[0].meta, Statistics([run.meta for run in runs])
+    ruleset, roles = first.ruleset, list(first.schedule.get("lineup", ()))
+    margin = first.experiment.get("margin") if statistics.sequential and first.decided else None
     counts, forks, changes = sample.GameTotals(), compare_forks(runs), []
     if len(forks) < 2:
         changes = sample.check_combinable(runs, allow_changes)
@@ -133,18 +169,25 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     else:  # They go on from different positions, so no table may pool them.
         counts.winners.update(row.winner for run in runs for row in run.games() if row.winner)
 
-    ratings, bias = statistics.ratings.fit()
-    differences, models = statistics.differences.table(), usage(runs)
+    ratings, bias, overall = statistics.ratings.fit()
+    differences, models = statistics.differences.table(roles, ruleset), usage(runs)
     if not forks.empty:  # A fork's agents keep their seats, so nothing compares them.
         ratings, bias, differences, counts.deals = ratings[:0], None, differences[:0], 1
     tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
+    tables["by_board"] = tables["by_board"][tables["by_board"]["board"] != ""]
+    leaderboard = statistics.leaderboard.table(
+        roles or ["both"], tables["by_side"], overall, differences, models
+    )[: None if forks.empty else 0]
+    factors = statistics.factors.table(bool(roles), ruleset)
+    labels, checks = summarise_answers(runs)
     matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])
     return Report(
         games=counts.winners.total(),
         deals=counts.deals,
         unfinished=counts.undecided + sum(run.unfinished() for run in runs),
         winners={side: counts.winners[side] for side in (*ruleset.results, *counts.winners)},
-        findings=fork_findings(forks) or findings(differences, tables["by_side"], margin),
+        findings=fork_findings(forks)
+        or findings(differences, tables["by_side"], margin, leaderboard) + factor_findings(factors),
         notes=changes + caveats(runs, counts, ratings, models, tables["by_agent"]),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
         matchups=statistics.in_order(
@@ -156,5 +199,11 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         behaviour=statistics.in_order(statistics.behaviour.table(), ["agent", "role"]),
         models=statistics.in_order(models, ["agent"]),
         background=statistics.in_order(background_rates(runs), ["role"]),
+        leaderboard=leaderboard,
+        factors=factors,
+        by_name=statistics.identities["name"].table(),
+        by_persona=statistics.identities["persona"].table(),
+        labels=labels,
+        judge_checks=checks,
         **tables,
     )

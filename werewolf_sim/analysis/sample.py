@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from werewolf_sim.errors import InputError
+from werewolf_sim.experiment.design import lineup_key
 from werewolf_sim.store.counts import FIELDS
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow, Meta, Seat
@@ -36,11 +37,15 @@ class Played:
         return self.meta.ruleset.wolf_team
 
     @cached_property
+    def board(self) -> str | None:
+        return self.meta.label_of(self.row.game)
+
+    @cached_property
     def matchup(self) -> tuple[str, str] | None:
         """The wolves' agent and the good side's, if it was set up as one against the other."""
         wolves = {seat.agent for seat in self.seats if seat.role in self.wolf_team}
         good = {seat.agent for seat in self.seats if seat.role not in self.wolf_team}
-        if self.meta.design in ("mixed", "seat") or len(wolves) > 1 or len(good) > 1:
+        if self.meta.design in ("mixed", "seat", "roles") or len(wolves) > 1 or len(good) > 1:
             return None
         return wolves.pop(), good.pop()
 
@@ -61,29 +66,31 @@ def check_combinable(runs: Sequence[Reader], allow_changes: bool) -> list[str]:
     first, notes = runs[0], []
     known: dict[str, Reader] = {}
     for run in runs:
-        if run.meta.design == "quiz":
-            raise InputError(f"{run.folder} holds a quiz's calls, not games. Use `werewolf quiz`.")
+        if run.meta.design in ("quiz", "annotation"):
+            raise InputError(
+                f"{run.folder} holds the calls of a {run.meta.design}, not games. Name the run itself."
+            )
         pair = f"{first.folder} and {run.folder} cannot be reported together"
         designs = {first.meta.design, run.meta.design}
-        if len(designs) > 1 and designs & {"fork", "seat"}:
+        if len(designs) > 1 and designs & {"fork", "seat", "roles"}:
             raise InputError(f"{pair}: their designs are {' and '.join(sorted(designs))}.")
         if first.meta.schedule.get("background") != run.meta.schedule.get("background"):
             raise InputError(f"{pair}: their backgrounds differ.")
+        if len({frozenset(each.meta.schedule.get("lineup", ())) for each in (first, run)}) > 1:
+            raise InputError(f"{pair}: their line-ups name different roles.")
         if differing := _differing_rules(first.meta, run.meta):
             raise InputError(f"{pair}: they differ in {', '.join(differing)}.")
         for name, identity in run.meta.agents.items():
             other = known.setdefault(name, run)
             theirs = other.meta.agents[name]
             if keys := [key for key in identity | theirs if identity.get(key) != theirs.get(key)]:
-                change = (
-                    f"{other.folder} and {run.folder} have different agents named {name!r}: they "
-                    f"differ in {', '.join(keys)}."
-                )
+                change = f"have different agents named {name!r}: they differ in {', '.join(keys)}."
                 if not allow_changes:
                     raise InputError(
-                        f"{change} Give each its own name, or count them as one with --allow-changes."
+                        f"{other.folder} and {run.folder} {change} Give each its own name, or count "
+                        "them as one with --allow-changes."
                     )
-                notes.append(f"{change} They are counted as one.")
+                notes.append(f"{other.name} and {run.name} {change} They are counted as one.")
     return notes
 
 
@@ -107,7 +114,7 @@ def deals_of(runs: Sequence[Reader], counts: GameTotals) -> Iterator[list[Played
     streams = [_played(run) for run in runs]
     merged = heapq.merge(*streams, key=lambda game: game.row.deal_key)
     for _, games in groupby(merged, key=lambda game: game.row.deal_key):
-        distinct: dict[tuple[Seat, ...], Played] = {}
+        distinct: dict[tuple[object, ...], Played] = {}
         for game in sorted(games, key=lambda game: not game.complete):
             if game.row.winner is None:
                 counts.undecided += 1
@@ -121,15 +128,14 @@ def deals_of(runs: Sequence[Reader], counts: GameTotals) -> Iterator[list[Played
             yield list(distinct.values())
 
 
-def _seating(game: Played) -> tuple[Seat, ...]:
+def _seating(game: Played) -> tuple[object, ...]:
     # Sides are left out, since a model's Cupid may link others when the game is played again.
-    return tuple([Seat(seat.agent, seat.role, "") for seat in game.seats])
+    return game.board, *[(seat.agent, seat.role, seat.name, seat.persona) for seat in game.seats]
 
 
 def _played(run: Reader) -> Iterator[Played]:
-    for _, group in groupby(run.games(by_deal=True), key=lambda row: row.deal_key):
-        # Games that were under way when a run stopped early would make its result depend on timing.
-        rows = [row for row in group if row.deal <= (run.meta.decided or row.deal)]
+    for _, group in groupby(run.counted_games(by_deal=True), key=lambda row: row.deal_key):
+        rows = list(group)
         for row in rows:
             yield Played(row, row.seat_list(), run.meta, len(rows) >= run.meta.per_deal)
 
@@ -146,9 +152,18 @@ def in_chunks(deals: Iterable[list[Played]]) -> Iterator[list[Played]]:
 
 
 def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
-    """A row for each seat that is compared: the background of a `seat` design is left out.
+    """A row for each seat that is compared: the background of a `seat` design is left out."""
+    return compared(every_seat(games))
 
-    `stratum` is what a seat must share with another agent's for the two to be compared.
+
+def compared(seats: pd.DataFrame) -> pd.DataFrame:
+    return seats[seats["compared"]]
+
+
+def every_seat(games: Sequence[Played]) -> pd.DataFrame:
+    """`stratum` is what a seat must share with another agent's for the two to be compared.
+
+    `place` is the key of the line-up that seated it, or "both" in a design that has no line-up.
     """
     seats = [seat for game in games for seat in game.seats]
     sizes = [len(game.seats) for game in games]
@@ -185,11 +200,26 @@ def seats_frame(games: Sequence[Played]) -> pd.DataFrame:
             ),
             "won": side == each_seat([game.row.winner for game in games]),
             "one": 1,
+            "compared": agent != each_seat(backgrounds),
+            "place": "both",
+            "board": each_seat([game.board or "" for game in games]),
+            "name": np.array([seat.name for seat in seats], object),
+            "persona": np.array([seat.persona for seat in seats], object),
             **dict(zip(FIELDS, counts.T, strict=True)),
         }
     )
-    compared: NDArray[np.bool_] = agent != each_seat(backgrounds)
-    return frame[compared]
+    if games[0].meta.design == "roles":
+        frame[["place", "stratum"]] = [each for game in games for each in _places(game)]
+    return frame
+
+
+def _places(game: Played) -> list[tuple[str, str]]:
+    """Each seat's key in the line-up, and the rest of that line-up as its stratum."""
+    lineup, ruleset = game.meta.schedule["lineup"], game.meta.ruleset
+    keys = [lineup_key(seat.role, lineup, ruleset) for seat in game.seats]
+    agents = sorted({(key, seat.agent) for key, seat in zip(keys, game.seats, strict=True)})
+    rest = {key: str([game.board, *(a for a in agents if a[0] != key)]) for key, _ in agents}
+    return [(key, rest[key]) for key in keys]
 
 
 def matchups_frame(games: Sequence[Played]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from werewolf_sim.analysis.differences import Key, comparisons_among, gaps_by_deal
+from werewolf_sim.analysis.differences import Key, gaps_by_deal, most_comparisons
 from werewolf_sim.analysis.sample import Played, seats_frame
 from werewolf_sim.analysis.sequences import Comparison, all_decided
 from werewolf_sim.store.rows import GameRow, Meta
@@ -48,11 +48,11 @@ class StopRule:
         return games
 
     def _judge(self, gaps: list[tuple[Key, float]]) -> bool:
-        """A pair is judged over both sides, or on each side if the design has no overall gap for it."""
+        """A pair is judged over both sides, or else on each side or role for which it has a gap."""
         comparisons = self._comparisons
         for key, gap in gaps:
             if key not in comparisons:
-                comparisons[key] = Comparison(self._margin, comparisons_among(len(self._agents)))
+                comparisons[key] = Comparison(self._margin, most_comparisons(self._meta))
             comparisons[key].add(gap)
         return all_decided(
             comparison

@@ -21,7 +21,10 @@ COLUMNS = [
 
 
 def usage(runs: Sequence[Reader]) -> pd.DataFrame:
-    """A sum is empty if no call reported its part. `unknown_cost_calls` are not in `cost`."""
+    """A sum is empty if no call reported its part. `unknown_cost_calls` are not in `cost`.
+
+    `cost_per_seat` counts a reply of unknown cost at the mean of the others.
+    """
     agents: dict[str, _Usage] = defaultdict(_Usage)
     for run in {run.folder.resolve(): run for run in runs}.values():
         finished = run.game_numbers()
@@ -37,7 +40,7 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
             )
             if call.game in finished:
                 own.seats.add((id(run), call.game, call.seat))
-                own.cost_of_seats += np.nan if call.cost is None else call.cost
+                own.costs_in_games.append(np.nan if call.cost is None else call.cost)
         for agent, count in run.unanswered_by_agent().items():
             agents[agent].unknown += count
         for agent in agents.keys() & run.meta.prices.keys():
@@ -56,11 +59,12 @@ class _Usage:
         self.seconds: list[float] = []
         self.seats: set[tuple[int, int, int]] = set()
         self.prices: list[dict[str, Any]] = []
-        self.cost_of_seats = 0.0
+        self.costs_in_games: list[float] = []
         self.shortened = self.unknown = 0
 
     def row(self) -> dict[str, Any]:
         median, slow = np.quantile(self.seconds or [np.nan], [0.5, 0.95])
+        costs = pd.Series(self.costs_in_games, dtype=float)
         return {
             "served_by": ", ".join(sorted(filter(None, self.models))),
             "calls": self.outcomes.total(),
@@ -68,7 +72,7 @@ class _Usage:
             "shortened": self.shortened,
             **{key: self.sums.get(key, np.nan) for key in _SUMMED},
             "unknown_cost_calls": self.unknown,
-            "cost_per_seat": self.cost_of_seats / len(self.seats) if self.seats else np.nan,
+            "cost_per_seat": costs.mean() * len(costs) / max(1, len(self.seats)),
             "median_seconds": median,
             "p95_seconds": slow,
             "prices": self.prices,

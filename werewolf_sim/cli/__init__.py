@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from werewolf_sim.cli import (
+    annotate,
     boards,
     export,
     fork,
@@ -47,9 +48,10 @@ for _command in (
     verify.verify,
     fork.fork,
     quiz.quiz,
+    annotate.annotate,
 ):
     # These commands pay for calls, so they go on when nobody reads their output any more.
-    _pays = _command in (play.play, run.run, fork.fork, quiz.quiz)
+    _pays = _command in (play.play, run.run, fork.fork, quiz.quiz, annotate.annotate)
     app.command()(surviving_closed_output()(_command) if _pays else _command)
 
 

@@ -30,6 +30,7 @@ def _not_nan(number: float | None) -> float | None:
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 GameNumber = Annotated[int, Argument(metavar="GAME", help="A game's number, from 1.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")]
 Language = Annotated[str | None, Option("--lang", metavar="en|zh", help="The language.")]
 Seats = Annotated[list[str] | None, Option("--seat", metavar="N=AGENT", help="Who plays seat N.")]
 Rules = Annotated[
@@ -112,7 +113,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
 
     with Reader(folder) as run:
         report = make_report([run])
-        terminal.print_report(console(), report, terminal.BRIEF)
+        terminal.print_report(console(), report, terminal.brief(report))
         if report.games:
             page = write_page(report, [run])
             first = next(run.games()).game

@@ -21,7 +21,7 @@ def export(
         Argument(
             metavar="TABLE",
             help="games, seats, events, speeches, votes, decisions, calls, exchanges, records, "
-            "or chat for fine-tuning.",
+            "answers, memories, sources, or chat for fine-tuning.",
         ),
     ],
     format: Annotated[

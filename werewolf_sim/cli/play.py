@@ -111,29 +111,34 @@ def _table_plan(
 ) -> "Plan":
     from werewolf_sim.experiment.plan import Plan
     from werewolf_sim.experiment.roster import load_roster
-    from werewolf_sim.experiment.schedule import one_table
+    from werewolf_sim.experiment.schedule import Identities, identities_of, one_table
     from werewolf_sim.plugins.loading import load_ruleset
     from werewolf_sim.wording.phrasebook import parse_language
 
     source = casting.source
-    cards: BoardLike = board_name or (source.made_board if source else DEFAULT_BOARD)
+    cards: BoardLike = board_name or (source.made_boards[0] if source else DEFAULT_BOARD)
     ruleset = load_ruleset([*casting.plugins, *plugins])
     board = make_board(cards, common.pairs("--rule", "NAME=VALUE", rules), ruleset)
     language = parse_language(lang or (source.language if source else "en"))
+    known_as = identities_of(source) if source else Identities()
+    if any(0 < len(given) < board.size for given in (known_as.names, known_as.personas)):
+        raise InputError(f"The experiment has too few names or personas for {board.size} seats.")
     schedule = one_table(
         board,
         seed,
         casting.cast(wolves),
         casting.cast(good),
         casting.seats(common.pairs("--seat", "N=AGENT", seats), board.size),
+        known_as,
     )
     casting.check_flags_used()
-    specs = {name: spec for name, spec in casting.specs.items() if name in schedule.seating}
-    if sum(specs[name].type == "human" for name in schedule.seating) > 1:
+    specs = {name: spec for name, spec in casting.specs.items() if name in schedule.tables[0]}
+    if sum(specs[name].type == "human" for name in schedule.tables[0]) > 1:
         raise InputError(
             "One terminal can keep one seat's secrets. Seat one human, with --seat N=human."
         )
-    return Plan(schedule, load_roster(specs, language, board), language, 1, casting.budget)
+    roster = load_roster(specs, language, [board])
+    return Plan(schedule, roster, language, 1, casting.budget, plugins=[*casting.plugins, *plugins])
 
 
 def _narrate(
@@ -155,9 +160,9 @@ def _narrate(
     if person and out and _holds_a_game(out):
         raise InputError(f"{out} already holds a finished game. Choose another --out.")
     printer = TranscriptPrinter(
-        console(), plan.language, plan.schedule.board.ruleset, fixture.lineup, person
+        console(), plan.language, fixture.board.ruleset, fixture.lineup, person
     )
-    title = [plan.schedule.board.name]
+    title = [fixture.board.name]
     if not person:  # The seed gives away the deal.
         title.append(labels(plan.language)["seed"].format(fixture.seed))
 

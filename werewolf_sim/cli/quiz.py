@@ -38,9 +38,7 @@ def quiz(
         float | None,
         Option(metavar="SHARE", help="A gap under this counts as none. Default: 0.05."),
     ] = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")
-    ] = False,
+    dry_run: common.DryRun = False,
     as_json: common.Json = False,
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Ask a sample of N positions.")

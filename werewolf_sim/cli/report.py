@@ -37,5 +37,9 @@ def report(
     if export:
         from werewolf_sim.display.html_report import export_report
 
-        export_report(made, export)
+        if left_out := export_report(made, export):
+            tell(
+                f"There is no PDF of {', '.join(left_out)}, since no Chinese font is installed. "
+                "Use the SVG, or install Noto Sans CJK and delete matplotlib's font cache."
+            )
         tell(f"Wrote the figures and tables to {export}.")

@@ -25,9 +25,7 @@ def run(
     ] = None,
     workers: common.Workers = None,
     budget: common.Budget = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")
-    ] = False,
+    dry_run: common.DryRun = False,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on a Dask cluster.")
     ] = None,
@@ -58,9 +56,9 @@ def run(
                 plan, folder, RunOptions(workers, scheduler, allow_changes, bar.update)
             )
     except AgentError as error:
-        # With the run's own store, the model calls of that game are not paid for again.
-        paid = any(plan.roster[name].is_model for name in plan.schedule.fixture(error.game).lineup)
-        store = ["--out", folder] if paid else []
+        # With the run's own store, that game has its agents' memories, and pays for no call again.
+        seated = [plan.roster[name] for name in plan.schedule.fixture(error.game).lineup]
+        store = ["--out", folder] if any(each.is_model or each.remembers for each in seated) else []
         again = command("play", "--experiment", experiment, "--game", error.game, *store)
         raise RunError(
             f"{error}\nFinished games are kept in {folder}. To reproduce it: {again}"

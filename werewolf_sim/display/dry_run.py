@@ -7,7 +7,7 @@ from werewolf_sim.runner.estimate import SECONDS_TO_START, TOKENS_A_SECOND, Esti
 
 
 def estimate_lines(estimates: dict[str, Estimate], unit: str = "games") -> Iterator[str]:
-    """`unit` is "games" or "positions"."""
+    """`unit` is "games", "positions" or "questions"."""
     if not estimates:
         yield "No agent calls a model: 0 calls, 0 tokens, no cost."
         return
@@ -22,7 +22,7 @@ def estimate_lines(estimates: dict[str, Estimate], unit: str = "games") -> Itera
         for outlook in own.outlooks:
             yield f"  {outlook.basis}:\n    completion tokens: about {_rounded(outlook.completion_tokens)}"
             yield f"    cost: {_cost(outlook)}\n    time: about {_duration(outlook.seconds)}"
-    source = "games that bots rehearsed" if unit == "games" else "a sample of the positions"
+    source = "games that bots rehearsed" if unit == "games" else f"a sample of the {unit}"
     yield (
         f"\nEstimated from {source} with the real prompts. Re-asks and an agent's "
         f"own extra calls come on top. Until the run has stored calls, each is taken to last "

@@ -1,47 +1,31 @@
-"""The report's figures, as SVG."""
+"""Which figures a report has, and what each shows."""
 
-import io
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from werewolf_sim.analysis.differences import leaders_first
+from werewolf_sim.analysis.differences import leaders_first, turned_round
 from werewolf_sim.analysis.report import Report
-from werewolf_sim.display.report_tables import by_role, matrix_axes, words
+from werewolf_sim.display import plotting
+from werewolf_sim.display.cells import Row, placed, words
+from werewolf_sim.display.plotting import (
+    SIDE_COLOURS,
+    THIRD_SIDE_COLOUR,
+    Mark,
+    Panel,
+    interval_plot,
+)
+from werewolf_sim.display.report_tables import matrix_axes, shared_roles
 from werewolf_sim.engine.ruleset import built_in_rules
-from werewolf_sim.wording.safe import for_terminal
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too, for print.
-SIDE_COLOURS = {"wolves": "#D55E00", "good": "#0072B2", "both": "#333333"}
-THIRD_SIDE_COLOUR = "#CC79A7"
-_ROLE_ORDER = {role: place for place, role in enumerate(built_in_rules().roles)}
-_AGENT_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "osD^vP*X"
-_WIDTH = 6.5  # A paper's text is this many inches wide.
-_STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",  # Text stays text, so Chinese names need no font here.
-    "svg.hashsalt": "werewolf-sim",
-    "text.parse_math": False,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-    "ytick.major.size": 0,
-    "grid.color": "#e4e4e4",
-    "axes.axisbelow": True,
-}
+_MOST_AGENTS, _MOST_PAIRS, _MOST_PANELS = 30, 10, 12
+_POINTS = "Points of win rate"
+_HOLLOW = " A hollow mark is not distinct from zero after correction."
+Drawn = tuple[str, str, Figure]
 
 
 class Plot(NamedTuple):
@@ -53,230 +37,215 @@ class Plot(NamedTuple):
 
 
 def plots(report: Report) -> list[Plot]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        return [Plot(name, caption, _svg(figure)) for name, caption, figure in _figures(report)]
+    with plotting.styled():
+        return [Plot(name, text, plotting.as_svg(figure)) for name, text, figure in figures(report)]
 
 
-def save_pdfs(report: Report, folder: Path) -> None:
-    """For pdflatex. A PDF embeds its font, which has no Chinese: such names need the SVG."""
-    with matplotlib.rc_context(_STYLE | {"pdf.fonttype": 42}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        for name, _, figure in _figures(report):
-            figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+def save_pdfs(report: Report, folder: Path) -> list[str]:
+    """For pdflatex. Returns the names of those that were left out for want of a Chinese font."""
+    with plotting.styled():
+        drawn = figures(report)
+        return [n for n, _, figure in drawn if not plotting.save_pdf(figure, folder / f"{n}.pdf")]
 
 
-def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
+def figures(report: Report) -> Iterator[Drawn]:
+    if not report.forks.empty:
+        marks = [_mark(row, row["run"], "wolf_rate") for row in report.forks.to_dict("records")]
+        panel = Panel("The wolves win", SIDE_COLOURS["wolves"], marks)
+        caption = "The wolves' win rate in each fork, with 95% intervals."
+        yield "forks", caption, interval_plot([mark.row for mark in marks], [panel])
     if report.by_side.empty:
         return
-    yield "by_side", "Win rate on each side, with 95% intervals.", _by_side(report.by_side, "rate")
-    if len(report.matchups) > 1:
-        caption = "The wolves' win rate in each matchup, with its 95% interval and number of games."
-        yield "matchups", caption, _heat_map(report.matchups)
-    if not report.differences.empty:
-        caption = "Paired differences in win rate, with 95% intervals."
-        yield "differences", caption, _differences(leaders_first(report.differences))
+    agents, some = _agents_shown(report)
+
+    def by_agent(table: pd.DataFrame, key: str) -> Figure:
+        return interval_plot(agents, _panels(table, key, _agent_mark)[:_MOST_PANELS])
+
+    yield (
+        "by_side",
+        f"Win rate on each side, with 95% intervals.{some}",
+        by_agent(report.by_side, "side"),
+    )
+    yield from _matchups(report.matchups)
+    yield from _differences(report, agents)
     rated = report.ratings[report.ratings["identified"].astype(bool)]
     if not rated.empty:
-        caption = "Ratings in Elo points above the mean agent on that side, with 95% intervals."
-        yield "ratings", caption, _by_side(rated, "rating")
+        caption = (
+            f"Ratings in Elo points above the mean agent on that side, with 95% intervals.{some}"
+        )
+        panels = _panels(
+            rated, "side", lambda row: _mark(row, row["agent"], "rating"), "Elo points", "{:+.0f}"
+        )
+        yield "ratings", caption, interval_plot(agents, panels)
     yield (
         "win_rates",
-        "Win rate by role, with 95% intervals.",
-        _by_role(_with_short_roles(by_role(report))),
+        f"Win rate by role, with 95% intervals.{some}",
+        by_agent(shared_roles(report), "short"),
     )
-    priced = rated.merge(report.models[["agent", "cost_per_seat"]].dropna(), on="agent")
-    if not priced.empty:
-        yield "cost", "Rating against cost, with 95% intervals.", _cost(priced)
-
-
-def _with_short_roles(rates: pd.DataFrame) -> pd.DataFrame:
-    """An axis has no room for a list of roles."""
-    roles = rates["role"].str.replace(r"^werewolf, .*", "all wolves", regex=True)
-    return rates.assign(role=roles.str.replace(r".*, .*villager$", "all good", regex=True))
-
-
-def _svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(
-        text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    )
-    return text.getvalue()[text.getvalue().index("<svg") :]
-
-
-def _label(name: object) -> str:
-    text = for_terminal(str(name))
-    return text if len(text) <= 28 else f"{text[:13]}…{text[-14:]}"
-
-
-def _panels(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[str, Axes]]]:
-    sides = sorted(set(table["side"]), key=lambda s: (s == "both", s != "wolves", s != "good", s))
-    figure = Figure((_WIDTH, height), layout="constrained")
-    figure.get_layout_engine().set(wspace=0.08)  # type: ignore[union-attr, call-arg]
-    panels = list(
-        zip(
-            sides,
-            figure.subplots(1, len(sides), sharex=True, sharey=True, squeeze=False)[0],
-            strict=True,
+    if not report.factors.empty:
+        panels = _panels(placed(report.factors), "as", _factor_mark, _POINTS, "{:+.1f}")
+        yield (
+            "factors",
+            f"The effect of each factor, with 95% intervals.{_HOLLOW}",
+            _of_panels(panels),
         )
-    )
-    for side, axes in panels:
-        title = "On both sides" if side == "both" else f"As {side}"
-        axes.set_title(
-            title, loc="left", color=SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR), fontweight="bold"
+    if report.by_board["board"].nunique() > 1:
+        panels = [
+            panel._replace(title=f"{panel.title} on {board}")
+            for (_, board), own in report.by_board.groupby(["side", "board"], sort=False)
+            for panel in _panels(own, "side", _agent_mark)
+        ]
+        yield (
+            "by_board",
+            f"Win rate on each board, with 95% intervals.{some}",
+            interval_plot(agents, panels[:_MOST_PANELS]),
         )
-    return figure, panels
+    yield from _labels(report.labels, agents)
+    yield from _cost(report)
 
 
-def _errors(rows: pd.DataFrame, key: str) -> list[Any]:
-    return [(rows[key] - rows["low"]).clip(lower=0), (rows["high"] - rows[key]).clip(lower=0)]
+def _agents_shown(report: Report) -> tuple[list[str], str]:
+    """In the leaderboard's order, and a sentence for the captions if some are left out."""
+    ranked = list(dict.fromkeys([*report.leaderboard["agent"], *report.by_agent["agent"]]))
+    busiest = set(report.by_agent.nlargest(_MOST_AGENTS, "games")["agent"])
+    note = f" Only the {_MOST_AGENTS} agents with the most games are drawn."
+    return [agent for agent in ranked if agent in busiest], note * (len(ranked) > _MOST_AGENTS)
 
 
-def _rate_axis(axes: Axes) -> None:
-    axes.set(xlim=(-0.03, 1.03), xlabel="Win rate", xticks=np.linspace(0, 1, 5))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+def _mark(row: Row, label: str, key: str, scale: float = 1, hollow: bool = False) -> Mark:
+    return Mark(label, scale * row[key], scale * row["low"], scale * row["high"], hollow)
 
 
-def _by_side(table: pd.DataFrame, key: str) -> Figure:
-    agents = list(table.groupby("agent")[key].mean().sort_values().index)
-    figure, panels = _panels(table, 0.95 + 0.36 * len(agents))
-    for side, axes in panels:
-        rows = table[table["side"] == side]
-        places = [agents.index(agent) for agent in rows["agent"]]
-        axes.errorbar(
-            rows[key],
-            places,
-            xerr=_errors(rows, key),
-            fmt="o",
-            ms=4,
-            capsize=2.5,
-            color=SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR),
-        )
-        _annotate(axes, rows[key], places, "{:.1%}" if key == "rate" else "{:+.0f}")
-        axes.set_yticks(range(len(agents)), [_label(agent) for agent in agents])
-        axes.set_ylim(-0.5, len(agents) - 0.3)
-        axes.grid(axis="x")
-        if key == "rate":
-            _rate_axis(axes)
-        else:
-            axes.axvline(0, color="#888888", linewidth=0.8)
-            axes.set_xlabel("Rating (Elo points)")
-            axes.margins(x=0.08)
-    return figure
+def _agent_mark(row: Row) -> Mark:
+    return _mark(row, row["agent"], "rate")
 
 
-def _differences(table: pd.DataFrame) -> Figure:
-    pairs = list(dict.fromkeys(zip(table["agent"], table["other"], strict=True)))
-    points = table.assign(**{key: 100 * table[key] for key in ("difference", "low", "high")})
-    figure, panels = _panels(table, 1.1 + 0.4 * len(pairs))
-    for side, axes in panels:
-        rows, colour = points[points["side"] == side], SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR)
-        places = [pairs.index(pair) for pair in zip(rows["agent"], rows["other"], strict=True)]
-        gaps, fills = rows["difference"], [colour if d else "white" for d in rows["distinct"]]
-        axes.errorbar(
-            gaps, places, xerr=_errors(rows, "difference"), fmt="none", capsize=2.5, color=colour
-        )
-        axes.scatter(gaps, places, 20, fills, edgecolors=colour, zorder=3)
-        _annotate(axes, gaps, places, "{:+.1f}")
-        axes.axvline(0, color="#888888", linewidth=0.8)
-        axes.set_yticks(range(len(pairs)), [f"{_label(a)}\n− {_label(b)}" for a, b in pairs])
-        axes.set(ylim=(len(pairs) - 0.5, -0.7), xlabel="Points of win rate")
-        axes.margins(x=0.15)
-        axes.grid(axis="x")
-    if not table["distinct"].all():
-        figure.supxlabel("A hollow mark is not distinct from zero after correction.", size=8)
-    return figure
+def _gap_mark(row: Row, label: str) -> Mark:
+    return _mark(row, label, "difference", 100, not row["distinct"])
 
 
-def _annotate(axes: Axes, values: Iterable[float], places: list[int], form: str) -> None:
-    for value, place in zip(values, places, strict=True):
-        text = form.format(value).replace("-", "−")
-        axes.annotate(text, (value, place), (0, 5), textcoords="offset points", ha="center", size=8)
+def _factor_mark(row: Row) -> Mark:
+    return _gap_mark(row, f"{row['factor']}:\n{row['level']} − {row['other']}")
 
 
-def _by_role(table: pd.DataFrame) -> Figure:
-    agents = list(dict.fromkeys(table["agent"]))
-    roles = sorted(set(table["role"]), key=lambda r: (r == "villager", _ROLE_ORDER.get(r, 99), r))
-    figure = Figure((_WIDTH, 1.1 + len(roles) * (0.2 + 0.09 * len(agents))), layout="constrained")
-    axes, handles = figure.subplots(), list[Any]()
-    for index, agent in enumerate(agents):
-        rows = table[table["agent"] == agent]
-        shift = (index + 0.5) / len(agents) * 0.7 - 0.35
-        handles.append(
-            axes.errorbar(
-                rows["rate"],
-                [roles.index(role) + shift for role in rows["role"]],
-                xerr=_errors(rows, "rate"),
-                fmt=_MARKERS[index % len(_MARKERS)],
-                ms=3.5,
-                capsize=2,
-                color=_AGENT_COLOURS[index % len(_AGENT_COLOURS)],
-            )
-        )
-    for place in range(1, len(roles), 2):
-        axes.axhspan(place - 0.5, place + 0.5, color="#f5f5f5", zorder=0)
-    axes.set_yticks(range(len(roles)), [words(role) for role in roles])
-    axes.set_ylim(len(roles) - 0.5, -0.5)
-    axes.grid(axis="x")
-    _rate_axis(axes)
-    names = [_label(agent) for agent in agents]
-    figure.legend(
-        handles, names, loc="outside upper center", ncols=min(4, len(agents)), frameon=False
-    )
-    return figure
+def _panels(
+    table: pd.DataFrame,
+    key: str,
+    mark: Callable[[Row], Mark],
+    unit: str = "%",
+    form: str = "{:.1%}",
+) -> list[Panel]:
+    """One for each side or role in the column `key`, with the wolves' first."""
+    sides, panels = built_in_rules().sides, []
+    for place, rows in table.groupby(key, sort=False):
+        side = sides.get(str(place), str(place).removeprefix("all "))
+        title = "On both sides" if place == "both" else f"As {words(place)}"
+        marks = list(map(mark, rows.to_dict("records")))
+        panels.append(Panel(title, SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR), marks, unit, form))
+    order = [*SIDE_COLOURS.values(), THIRD_SIDE_COLOUR]
+    return sorted(panels, key=lambda panel: order.index(panel.colour))
 
 
-def _heat_map(matchups: pd.DataFrame) -> Figure:
+def _of_panels(panels: list[Panel]) -> Figure:
+    rows = list(dict.fromkeys(mark.row for panel in panels[::-1] for mark in panel.marks))
+    return interval_plot(rows[: 2 * _MOST_AGENTS], panels)
+
+
+def _matchups(matchups: pd.DataFrame) -> Iterator[Drawn]:
+    """There is none for a grid against one opponent, whose map would be nearly empty."""
     wolves, good = matrix_axes(matchups)
-    size = (max(4.2, 2.2 + 1.05 * len(good)), 1.3 + 0.62 * len(wolves))
-    figure = Figure(size, layout="constrained")
-    axes, rates = figure.subplots(), np.full((len(wolves), len(good)), np.nan)
-    for row in matchups.to_dict("records"):
-        y, x, rate = wolves.index(row["wolves"]), good.index(row["good"]), row["wolf_rate"]
-        rates[y, x] = rate
-        ink = {
-            "color": "white" if abs(rate - 0.5) > 0.36 else "black",
-            "ha": "center",
-            "va": "center",
-        }
-        axes.text(x + 0.5, y + 0.36, f"{rate:.1%}", fontweight="bold", size=10, fontdict=ink)
-        detail = f"{100 * row['low']:.0f}–{row['high']:.0%}, n = {row['games']:,}"
-        axes.text(x + 0.5, y + 0.68, detail, size=7, fontdict=ink)
-    colours = LinearSegmentedColormap.from_list(
-        "", [SIDE_COLOURS["good"], "#f4f4f4", SIDE_COLOURS["wolves"]]
+    if len(matchups) < max(2, len(wolves) * len(good) / 2) or len({*wolves, *good}) > _MOST_AGENTS:
+        return
+    cells = {
+        (wolves.index(r["wolves"]), good.index(r["good"])): r for r in matchups.to_dict("records")
+    }
+    rates = np.full((len(wolves), len(good)), np.nan)
+    for place, row in cells.items():
+        rates[place] = row["wolf_rate"]
+
+    def detail(y: int, x: int) -> str:
+        return f"{100 * cells[y, x]['low']:.0f}–{cells[y, x]['high']:.0%}, n = {cells[y, x]['games']:,}"
+
+    caption = (
+        "The wolves' win rate in each matchup, from blue at 0% to orange at 100%. "
+        "The table of matchups has every interval."
     )
-    axes.pcolormesh(rates, cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=2)
-    axes.set_xticks(np.arange(len(good)) + 0.5, [_label(agent) for agent in good])
-    axes.set_yticks(np.arange(len(wolves)) + 0.5, [_label(agent) for agent in wolves])
-    if max(map(len, good)) > 14:
-        axes.tick_params("x", labelrotation=25)
-    axes.set(xlabel="Good side", ylabel="Wolves", ylim=(len(wolves), 0))
-    axes.set_title("The wolves' win rate", loc="left", fontweight="bold")
-    axes.tick_params(length=0)
-    axes.spines["bottom"].set_visible(False)
-    return figure
+    yield "matchups", caption, plotting.heat_map(wolves, good, rates, detail)
 
 
-def _cost(table: pd.DataFrame) -> Figure:
-    figure, panels = _panels(table, 2.9)
-    for side, axes in panels:
-        rows = table[table["side"] == side]
-        costs = rows["cost_per_seat"].astype(float) * 100
-        axes.errorbar(
-            costs,
-            rows["rating"],
-            yerr=_errors(rows, "rating"),
-            fmt="o",
-            ms=4,
-            capsize=2.5,
-            color=SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR),
+def _differences(report: Report, agents: list[str]) -> Iterator[Drawn]:
+    table, caption = leaders_first(report.differences), "Paired differences in win rate"
+    many = len(table.drop_duplicates(["agent", "other"])) > _MOST_PAIRS
+    if many:
+        rows = [
+            turned_round(row) if row["agent"] == agents[0] else row
+            for row in table.to_dict("records")
+        ]
+        own = [row for row in rows if row["other"] == agents[0] and row["agent"] in agents]
+        table = pd.DataFrame(
+            sorted(own, key=lambda row: agents.index(row["agent"])), columns=table.columns
         )
-        for agent, cost, rating in zip(rows["agent"], costs, rows["rating"], strict=True):
-            axes.annotate(_label(agent), (cost, rating), (5, 3), textcoords="offset points", size=8)
-        axes.set(
-            xlabel="US cents for one seat of one game",
-            xlim=(0, table["cost_per_seat"].max() * 135 or 1),
+        caption = f"Each agent's win rate minus that of the first, {agents[0]}, on the same deals"
+
+    def mark(row: Row) -> Mark:
+        return _gap_mark(row, row["agent"] if many else f"{row['agent']}\n− {row['other']}")
+
+    if not table.empty:
+        panels = _panels(placed(table), "as", mark, _POINTS, "{:+.1f}")
+        yield "differences", f"{caption}, with 95% intervals.{_HOLLOW}", _of_panels(panels)
+
+
+def _labels(labels: pd.DataFrame, agents: list[str]) -> Iterator[Drawn]:
+    """The answers that are yes or no, or that name a wolf."""
+    shares = labels[
+        labels["value"].isin(["true", "a wolf"]) & labels["agent"].isin([*agents, "all"])
+    ]
+    panels = []
+    for (study, model, field, value), own in shares.groupby(
+        ["study", "labelled_by_model", "field", "value"]
+    ):
+        what = f"{study} by {model}: {field}{' is a wolf' * (value != 'true')}"
+        panels += [
+            p._replace(title=f"{what}\n{p.title}") for p in _panels(own, "side", _agent_mark)
+        ]
+    if panels:
+        rows = [agent for agent in (*agents, "all") if agent in set(shares["agent"])]
+        caption = (
+            "Model-labelled shares, with 95% intervals that do not allow for the model's errors."
         )
-        axes.grid()
-    panels[0][1].set_ylabel("Rating (Elo points)")
-    return figure
+        yield "labels", caption, interval_plot(rows, panels[:_MOST_PANELS])
+
+
+def _cost(report: Report) -> Iterator[Drawn]:
+    """Every model has a row, cheapest first, so that none is hidden by another or left out."""
+    models = report.models[["agent", "cost_per_seat", "unknown_cost_calls"]]
+    ranked = report.leaderboard.drop(columns="cost_per_seat").drop_duplicates("agent")
+    rows = (
+        models.merge(ranked, on="agent")
+        .sort_values("cost_per_seat")[:_MOST_AGENTS]
+        .to_dict("records")
+    )
+    costs, strengths, labels = [], [], []
+    rated = not any(pd.isna(row["rating"]) for row in rows)
+    for row in rows:
+        cents = 100 * row["cost_per_seat"]
+        labels.append(row["agent"] + " (cost unknown)" * pd.isna(cents))
+        costs += (
+            []
+            if pd.isna(cents)
+            else [Mark(labels[-1], cents, 0, cents, row["unknown_cost_calls"] > 0)]
+        )
+        keys = ("rating", "rating_low", "rating_high") if rated else ("rate", "low", "high")
+        strengths.append(Mark(labels[-1], row[keys[0]], row[keys[1]], row[keys[2]]))
+    if costs:
+        ink = SIDE_COLOURS["both"]
+        strength = (
+            Panel("Rating", ink, strengths, "Elo points", "{:+.0f}")
+            if rated
+            else Panel("Win rate", ink, strengths)
+        )
+        panels = [Panel("Cost", ink, costs, "US cents for a seat in a game", "{:.3g}"), strength]
+        caption = "Each model's cost, and its strength with a 95% interval."
+        if any(mark.hollow for mark in costs):
+            caption += " A hollow mark has calls of unknown cost, which are counted at its mean."
+        yield "cost", caption, interval_plot(labels, panels)

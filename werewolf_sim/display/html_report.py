@@ -17,9 +17,12 @@ from werewolf_sim.display.figures import plots, save_pdfs
 from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.display.resources import asset
 from werewolf_sim.display.terminal import headline
+from werewolf_sim.engine.boards import label_of
+from werewolf_sim.experiment.sharing import with_paths
 from werewolf_sim.store.formats import stored_board
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.version import VERSION
+from werewolf_sim.wording.safe import without_folders
 
 FILE_NAME = "report.html"
 
@@ -36,8 +39,8 @@ def render(template: str, **values: Any) -> str:
 def report_html(report: Report, runs: Sequence[Reader]) -> str:
     return render(
         "report.html",
-        title=" + ".join(run.folder.resolve().name for run in runs),
-        boards=list(dict.fromkeys(board.name for run in runs for board in run.meta.boards)),
+        title=" + ".join(run.name for run in runs),
+        boards=list(dict.fromkeys(label_of(board) for run in runs for board in run.meta.boards)),
         headline=headline(report),
         report=report,
         plots={plot.name: (Markup(plot.svg), plot.caption) for plot in plots(report)},
@@ -47,7 +50,8 @@ def report_html(report: Report, runs: Sequence[Reader]) -> str:
     )
 
 
-def export_report(report: Report, folder: Path) -> None:
+def export_report(report: Report, folder: Path) -> list[str]:
+    """Returns the names of the figures that have no PDF, for want of a Chinese font."""
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
     for name, sheet in report_tables(report).items():
@@ -57,7 +61,7 @@ def export_report(report: Report, folder: Path) -> None:
             files.write_text(folder / f"{name}.csv", "\ufeff" + text.getvalue())
         files.write_text(folder / f"{name}.md", markup.markdown(sheet))
         files.write_text(folder / f"{name}.tex", markup.latex(sheet))
-    save_pdfs(report, folder)
+    return save_pdfs(report, folder)
 
 
 def _provenance(run: Reader) -> dict[str, Any]:
@@ -67,5 +71,6 @@ def _provenance(run: Reader) -> dict[str, Any]:
     )
     if meta.experiment:
         with suppress(TypeError):  # TOML has no null
-            experiment = tomli_w.dumps(meta.experiment)
-    return {"name": run.folder.resolve().name, "meta": meta, "experiment": experiment}
+            # Version 1.0 stored absolute paths.
+            experiment = tomli_w.dumps(with_paths(meta.experiment, without_folders))
+    return {"name": run.name, "meta": meta, "experiment": experiment}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from werewolf_sim.display.report_tables import ReportTable
+from werewolf_sim.display.cells import ReportTable
 from werewolf_sim.wording import safe
 
 _ROWS_ON_A_PAGE = 40

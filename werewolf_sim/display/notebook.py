@@ -18,7 +18,7 @@ def game_html(transcript: Transcript) -> str:
     seats = ", ".join(f"{seat} {role}" for seat, role in enumerate(transcript.roles, 1))
     parts = [f"<p><b>{escape(transcript.board.name)}</b>: {escape(seats)}</p>"]
     for step in steps(transcript):
-        event, words = step.event, escape(words_of(step, "en", transcript.board.ruleset))
+        event, words = step.event, escape(words_of(step, transcript, "en"))
         if isinstance(event, ev.NightFell | ev.DayBroke | ev.GameOver):
             parts.append(f"<h4>{words}</h4>")
         elif event and event.round:

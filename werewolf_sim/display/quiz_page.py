@@ -5,8 +5,8 @@ from typing import Any
 
 from werewolf_sim.analysis.differences import turned_round
 from werewolf_sim.display import files
+from werewolf_sim.display.cells import ReportTable, corrected_p, signed
 from werewolf_sim.display.html_report import render
-from werewolf_sim.display.report_tables import ReportTable, corrected_p, signed
 from werewolf_sim.engine.actions import Action, describe
 from werewolf_sim.studies.quiz import QuizResult
 from werewolf_sim.version import VERSION

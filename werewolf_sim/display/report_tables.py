@@ -1,54 +1,32 @@
 """A report's tables as text, ready for the terminal, a page, Markdown or LaTeX."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.report import Report
+from werewolf_sim.display import study_tables
+from werewolf_sim.display.cells import (
+    UNKNOWN,
+    ReportTable,
+    Row,
+    corrected_p,
+    known,
+    percent,
+    placed,
+    signed,
+    table_of,
+    words,
+)
 from werewolf_sim.engine.ruleset import built_in_rules
 
-Row = dict[Any, Any]
-UNKNOWN = "unknown"
 _SHARED_RATE = (
     "Roles in one row share their rate, because one agent played their whole side. "
-    'To see how an agent does in each role, use design = "seat".'
+    'To see how an agent does in each role, use design = "seat" or "roles".'
 )
-
-
-class ReportTable(NamedTuple):
-    """The first `labels` columns are text. In a cell, a second line is small print."""
-
-    name: str
-    title: str
-    note: str
-    header: list[str]
-    rows: list[list[str]]
-    labels: int
-
-
-def percent(row: Row, key: str = "rate") -> str:
-    return f"{row[key]:.1%} ({100 * row['low']:.1f}–{100 * row['high']:.1f})"
-
-
-def words(name: object) -> str:
-    return str(name).replace("_", " ")
-
-
-def _known(value: float, form: str) -> str:
-    return UNKNOWN if pd.isna(value) else form.format(value)
-
-
-def signed(row: Row, key: str, scale: float, digits: int) -> str:
-    ends = (f"{key}_low", f"{key}_high") if f"{key}_low" in row else ("low", "high")
-    middle, low, high = (f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, *ends))
-    return f"{middle} ({low} to {high})".replace("-", "−")
-
-
-def corrected_p(row: Row) -> str:
-    return "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
 
 
 def report_tables(report: Report) -> dict[str, ReportTable]:
@@ -56,36 +34,24 @@ def report_tables(report: Report) -> dict[str, ReportTable]:
     return {sheet.name: sheet for sheet in _all_tables(report) if sheet.rows}
 
 
-def by_role(report: Report, name: str = "win_rates") -> pd.DataFrame:
-    """That table with one row for all the roles of a side that one agent played, where they are equal."""
+def shared_roles(report: Report, name: str = "win_rates") -> pd.DataFrame:
+    """That table with one row for all the roles of a side that one agent played, where they are equal.
+
+    `role` lists them, and `short` says the same in a word or two.
+    """
     table: pd.DataFrame = getattr(report, name)
     if report.matchups.empty or table.empty:
-        return table
+        return table.assign(short=table["role"])
     keys = [key for key in ("agent", "opponent") if key in table]
-    side = table["role"].isin(built_in_rules().wolf_team).rename("side")
+    side = table["role"].isin(built_in_rules().wolf_team).map({True: "wolves", False: "good"})
     alike = table.groupby(
-        [*keys, side, "games", table["rate"].round(9).rename("equal")], sort=False
+        [*keys, side.rename("side"), "games", table["rate"].round(9).rename("equal")], sort=False
+    )["role"]
+    short = table["role"].where(alike.transform("size") == 1, "all " + side)
+    merged = table.assign(
+        role=(table["role"] + ", ").groupby(alike.ngroup()).transform("sum").str[:-2], short=short
     )
-    return table.assign(role=alike["role"].transform(", ".join)).drop_duplicates([*keys, "role"])
-
-
-def _sheet(
-    table: pd.DataFrame,
-    name: str,
-    title: str,
-    note: str,
-    labels: list[str],
-    cells: dict[str, Callable[[Row], str]],
-) -> ReportTable:
-    named = ("agent", "other", "opponent", "run")
-    rows = [
-        [str(row[key]) if key in named else words(row[key]) for key in labels]
-        + [cell(row) for cell in cells.values()]
-        for row in table.to_dict("records")
-    ]
-    return ReportTable(
-        name, title, note, [*(key.capitalize() for key in labels), *cells], rows, len(labels)
-    )
+    return merged.drop_duplicates([*keys, "role"])
 
 
 def _all_tables(report: Report) -> Iterator[ReportTable]:
@@ -102,10 +68,10 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         ("by_opponent", "Win rate by agent, role and opponent", ["agent", "role", "opponent"]),
         ("by_seat", "Win rate by agent and seat", ["agent", "seat"]),
     ):
-        table = by_role(report, name) if "role" in labels else getattr(report, name)
+        table = shared_roles(report, name) if "role" in labels else getattr(report, name)
         note = _SHARED_RATE if len(table) < len(getattr(report, name)) else ""
-        yield _sheet(table, name, title, note, labels, rates)
-    yield _sheet(
+        yield table_of(table, name, title, note, labels, rates)
+    yield table_of(
         report.background,
         "background",
         "The background in that seat",
@@ -114,13 +80,13 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         {key: rates[key] for key in list(rates)[:2]},
     )
     yield _matrix(report.matchups)
-    yield _sheet(
-        leaders_first(report.differences),
+    yield table_of(
+        placed(leaders_first(report.differences)),
         "differences",
         "Paired differences in win rate",
         "Agent minus other, on the same deals. "
         "The correction for many comparisons applies to p, not to the interval.",
-        ["agent", "other", "side"],
+        ["agent", "other", "as"],
         {
             "Deals": lambda row: f"{row['deals']:,}",
             "Points (95% interval)": lambda row: signed(row, "difference", 100, 1),
@@ -133,7 +99,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         even = (
             f" Between two mean agents the wolves win {percent(bias, 'wolf_rate')}." if bias else ""
         )
-        yield _sheet(
+        yield table_of(
             report.ratings,
             "ratings",
             "Ratings",
@@ -146,7 +112,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
                 ),
             },
         )
-    yield _sheet(
+    yield table_of(
         report.behaviour,
         "behaviour",
         "Behaviour by agent and role",
@@ -156,7 +122,14 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     )
     yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
     yield _models(report.models)
-    yield _sheet(
+    yield study_tables.leaderboard(report.leaderboard, not report.models.empty)
+    yield study_tables.factors(report.factors)
+    yield study_tables.by_board(report.by_board)
+    yield study_tables.by_identity(report.by_name, "name")
+    yield study_tables.by_identity(report.by_persona, "persona")
+    yield study_tables.labels(report.labels)
+    yield study_tables.judge_checks(report.judge_checks)
+    yield table_of(
         report.forks,
         "forks",
         "Forks of one game",
@@ -226,20 +199,20 @@ def _models(models: pd.DataFrame) -> ReportTable:
         "Served by": lambda row: row["served_by"] or UNKNOWN,
         "Calls": lambda row: f"{row['calls']:,}",
         "Outcomes": lambda row: ", ".join(f"{n:,} {words(k)}" for k, n in row["outcomes"].items()),
-        "Repairs to replies": lambda row: _known(row["repairs"], "{:,.0f}"),
-        "Statements dropped": lambda row: _known(row["dropped_statements"], "{:,.0f}"),
+        "Repairs to replies": lambda row: known(row["repairs"], "{:,.0f}"),
+        "Statements dropped": lambda row: known(row["dropped_statements"], "{:,.0f}"),
         "Prompts shortened": lambda row: f"{row['shortened']:,}",
-        "Prompt tokens": lambda row: _known(row["prompt_tokens"], "{:,.0f}"),
-        "of them cached": lambda row: _known(row["cached_tokens"], "{:,.0f}"),
-        "written to the cache": lambda row: _known(row["cache_write_tokens"], "{:,.0f}"),
-        "Completion tokens": lambda row: _known(row["completion_tokens"], "{:,.0f}"),
-        "of them reasoning": lambda row: _known(row["reasoning_tokens"], "{:,.0f}"),
+        "Prompt tokens": lambda row: known(row["prompt_tokens"], "{:,.0f}"),
+        "of them cached": lambda row: known(row["cached_tokens"], "{:,.0f}"),
+        "written to the cache": lambda row: known(row["cache_write_tokens"], "{:,.0f}"),
+        "Completion tokens": lambda row: known(row["completion_tokens"], "{:,.0f}"),
+        "of them reasoning": lambda row: known(row["reasoning_tokens"], "{:,.0f}"),
         "USD a million tokens": lambda row: "; ".join(map(price_words, row["prices"])) or UNKNOWN,
-        "Cost (USD)": lambda row: _known(row["cost"], "{:,.4f}"),
+        "Cost (USD)": lambda row: known(row["cost"], "{:,.4f}"),
         "Calls of unknown cost": lambda row: f"{row['unknown_cost_calls']:,}",
-        "USD a seat a game": lambda row: _known(row["cost_per_seat"], "{:,.5f}"),
-        "Median seconds": lambda row: _known(row["median_seconds"], "{:.2f}"),
-        "95th percentile": lambda row: _known(row["p95_seconds"], "{:.2f}"),
+        "USD a seat a game": lambda row: known(row["cost_per_seat"], "{:,.5f}"),
+        "Median seconds": lambda row: known(row["median_seconds"], "{:.2f}"),
+        "95th percentile": lambda row: known(row["p95_seconds"], "{:.2f}"),
     }
     agents = models.to_dict("records")
     rows = [[name, *map(cell, agents)] for name, cell in lines.items()] if agents else []

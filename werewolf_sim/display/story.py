@@ -1,19 +1,18 @@
 """A game in reading order: each event with the decisions that caused it."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from werewolf_sim.display.resources import labels
 from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.causes import effects
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.hearing.speeches import inferred
-from werewolf_sim.store.truth import kept_badge_plan, really_saved
-from werewolf_sim.wording.narrator import Statement, narrator
+from werewolf_sim.store.truth import is_true, kept_badge_plan, really_saved
+from werewolf_sim.wording.narrator import Narrator, Statement, narrator
 
 Numbered = tuple[int, Decision]
-_ALWAYS_TOLD = ("speak", "last_words", "vote", "kill", "stand", "badge", "bid")
 
 
 class Step(NamedTuple):
@@ -39,34 +38,31 @@ class Stated(NamedTuple):
 
 
 def steps(transcript: Transcript) -> Iterator[Step]:
-    events = transcript.events
-    ends = dict(pairwise(sorted({made.after for made in transcript.decisions} | {len(events)})))
+    event_of = effects(transcript)
     causes: dict[int, list[Numbered]] = {}
     unheard: dict[int, list[Numbered]] = {}
     for number, made in enumerate(transcript.decisions, 1):
-        if made.action.action != "pass" or _is_told(made, events):
-            # Sealed answers may have private effects, so each goes with the first that its seat sees.
-            effects = range(made.after, ends.get(made.after, 0))
-            index = next((i for i in effects if events[i].is_seen_by(made.seat)), made.after)
-            causes.setdefault(index, []).append((number, made))
-        elif made.question != "interrupt" or made.action.reasoning or made.action.fallback:
-            unheard.setdefault(made.after, []).append((number, made))
-    for index, event in enumerate([*events, None]):
-        yield from (Step(None, None, [passed]) for passed in unheard.get(index, ()))
+        if number in event_of:
+            causes.setdefault(event_of[number], []).append((number, made))
+        elif made.action.action == "pass" and _is_worth_showing(made):
+            unheard.setdefault(made.after + 1, []).append((number, made))
+    for number, event in enumerate([*transcript.events, None], 1):
+        yield from (Step(None, None, [passed]) for passed in unheard.get(number, ()))
         if event:
-            yield Step(index + 1, event, causes.get(index, []))
+            yield Step(number, event, causes.get(number, []))
 
 
-def _is_told(passed: Decision, events: list[ev.Event]) -> bool:
-    """Whether an event shows this pass."""
-    effect = events[passed.after] if passed.after < len(events) else None
-    own_draw = isinstance(effect, ev.TargetDrawn) and effect.seat == passed.seat
-    shown = passed.question in _ALWAYS_TOLD or isinstance(effect, ev.Withdrew) or own_draw
-    return shown and passed.question != "interrupt"
+def _is_worth_showing(passed: Decision) -> bool:
+    """Wolves are asked after every speech whether to interrupt, and nearly always pass."""
+    return passed.question != "interrupt" or bool(passed.action.reasoning or passed.action.fallback)
 
 
-def words_of(step: Step, language: str, ruleset: Ruleset) -> str:
-    teller = narrator(language, ruleset)
+def narrator_of(game: Transcript, language: str) -> Narrator:
+    return narrator(language, game.board.ruleset).among(game.names)
+
+
+def words_of(step: Step, game: Transcript, language: str) -> str:
+    teller = narrator_of(game, language)
     if step.event:
         return teller.line(step.event)
     decision = step.decisions[0][1]
@@ -78,12 +74,12 @@ def words_of(step: Step, language: str, ruleset: Ruleset) -> str:
 
 def statements_of(speech: ev.Speech, game: Transcript, language: str) -> list[Stated]:
     """The statements in its fields, and then those that were only heard in its words."""
-    teller = narrator(language, game.board.ruleset)
+    teller = narrator_of(game, language)
     return [
         Stated(
             each.words, speech.phase != "night" and _is_false(each, part, game), part is not speech
         )
-        for part in (speech, inferred(speech, game.board))
+        for part in (speech, inferred(speech, game.board, game.names))
         for each in teller.statements(part)
     ]
 
@@ -93,8 +89,7 @@ def _is_false(statement: Statement, speech: ev.Speech, game: Transcript) -> bool
         return not really_saved(speech, game)
     if statement.field == "badge_plan":
         return kept_badge_plan(speech, game) is False
-    fact = statement.fact
-    return bool(fact and not game.board.ruleset.is_true(fact.verdict, game.roles[fact.seat - 1]))
+    return bool(statement.fact and not is_true(statement.fact, game))
 
 
 def colour_group(role: str, ruleset: Ruleset) -> str:

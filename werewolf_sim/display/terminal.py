@@ -9,21 +9,23 @@ from rich.text import Text
 
 from werewolf_sim.analysis.findings import count
 from werewolf_sim.analysis.report import Report
-from werewolf_sim.display.report_tables import ReportTable, report_tables
+from werewolf_sim.display.cells import ReportTable
+from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.wording.safe import for_terminal
 
-BRIEF = ("win_rates", "background", "matchups", "models")
 FULL = (
-    "by_side",
-    "win_rates",
-    "background",
-    "by_opponent",
-    "matchups",
-    "differences",
-    "ratings",
-    "models",
-    "forks",
+    *("leaderboard", "by_side", "win_rates", "background", "by_opponent", "matchups"),
+    *("differences", "ratings", "factors", "by_board", "by_name", "by_persona"),
+    *("labels", "judge_checks", "models", "forks"),
 )
+_FEW_AGENTS, _LONGEST_TABLE, _WIDEST_TABLE = 4, 60, 7
+
+
+def brief(report: Report) -> tuple[str, ...]:
+    """The tables with which a run ends."""
+    if len(report.by_agent) > _FEW_AGENTS:
+        return "leaderboard", "factors"
+    return "win_rates", "background", "matchups", "factors", "models"
 
 
 def headline(report: Report) -> str:
@@ -34,10 +36,17 @@ def headline(report: Report) -> str:
 
 
 def print_report(console: Console, report: Report, names: Iterable[str]) -> None:
-    available = report_tables(report)
-    for name in names:
-        if name in available:
-            print_table(console, available[name])
+    available, too_large = report_tables(report), []
+    for table in (available[name] for name in names if name in available):
+        is_large = len(table.rows) > _LONGEST_TABLE or len(table.header) > _WIDEST_TABLE
+        if is_large and table.name not in ("leaderboard", "win_rates"):
+            too_large.append(table.name)
+        else:
+            print_table(console, table)
+    if too_large:
+        console.print(
+            Text(f"Too large to print, and in report.html: {', '.join(too_large)}.", "dim")
+        )
     console.print(Text(headline(report), "bold"))
     for sentence in report.findings:
         console.print(Text(for_terminal(sentence)), soft_wrap=True)

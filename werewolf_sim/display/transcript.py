@@ -7,7 +7,14 @@ from rich.console import Console
 from rich.text import Text
 
 from werewolf_sim.display.resources import labels
-from werewolf_sim.display.story import Step, colour_group, statements_of, steps, words_of
+from werewolf_sim.display.story import (
+    Step,
+    colour_group,
+    narrator_of,
+    statements_of,
+    steps,
+    words_of,
+)
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
@@ -49,14 +56,14 @@ class TranscriptPrinter:
 
     def catch_up(self, transcript: Transcript) -> None:
         """Print what has happened since the last call."""
-        story = list(steps(transcript))
+        story, self._narrator = list(steps(transcript)), narrator_of(transcript, self._language)
         for step in story[self._printed :]:
             if seen := step.seen_by(self._seat) if self._seat else step:
                 self._step(seen, transcript)
         self._printed = len(story)
 
     def _step(self, step: Step, transcript: Transcript) -> None:
-        event, words = step.event, words_of(step, self._language, self._ruleset)
+        event, words = step.event, words_of(step, transcript, self._language)
         if isinstance(event, ev.NightFell | ev.DayBroke):
             colour = "blue" if isinstance(event, ev.NightFell) else "yellow"
             self._console.print(Text(f"\n── {words} " + "─" * 40, f"bold {colour}"))
@@ -137,6 +144,10 @@ class TranscriptPrinter:
             card = Text(self._narrator.role(role), self._colour(role))
             card.pad_right(16 - card.cell_len)
             line = Text.assemble(f"{seat:>4}  ", card)
+            if transcript.names:
+                name = Text(for_terminal(transcript.names[seat - 1]))
+                name.pad_right(max(2, 14 - name.cell_len))
+                line.append(name)
             if results:
                 won = sides[seat - 1] == transcript.winner
                 line.append(

@@ -51,6 +51,13 @@ class Board(
         return sum(map(self.ruleset.wolves.__contains__, self.cards))
 
 
+def label_of(board: Board) -> str:
+    """Its name, or its cards if it has none."""
+    if board.name != "custom":
+        return board.name
+    return ", ".join(f"{count} {card}" for card, count in board.counts.items())
+
+
 BoardLike = str | Mapping[str, int] | Sequence[str] | Board
 
 

@@ -79,9 +79,11 @@ class PackMet(Event, frozen=True, tag="pack"):
 
 
 class Introduced(Event, frozen=True, tag="names"):
-    """The names that the players go by, in seat order."""
+    """The names that the players go by and who each is said to be, in seat order. Either may be empty."""
 
     names: tuple[str, ...]
+    personas: tuple[str, ...] = ()
+    _optional: ClassVar = ("personas",)
 
 
 class NightFell(Event, frozen=True, tag="night"):

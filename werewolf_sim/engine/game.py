@@ -7,7 +7,8 @@ from typing import Any, Self
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, in_card_order, make_board
 from werewolf_sim.engine.draws import Draws
-from werewolf_sim.engine.events import Event
+from werewolf_sim.engine.events import Event, Introduced
+from werewolf_sim.engine.names import checked_names, checked_personas, introduction
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.engine.script import play_game
@@ -23,9 +24,9 @@ class Game:
     """One game: a function of its board, rules, seed and the actions taken.
 
     `board` is a name, role counts or a list of roles. `deal` fixes each seat's role. `plugins`
-    are files with roles or protocols of your own. `pending` holds the seats being asked now, who
-    may answer in any order. This object is the moderator's and knows every secret: hand an agent
-    only what `observe` returns.
+    are files with roles or protocols of your own. `names` and `personas` have one for each seat.
+    `pending` holds the seats being asked now, who may answer in any order. This object is the
+    moderator's and knows every secret: hand an agent only what `observe` returns.
     """
 
     pending: tuple[int, ...]
@@ -40,6 +41,8 @@ class Game:
         deal: Sequence[str] | None = None,
         *,
         plugins: Iterable[Any] = (),
+        names: Sequence[str] = (),
+        personas: Sequence[str] = (),
     ) -> None:
         ruleset = None
         if plugins:
@@ -49,7 +52,10 @@ class Game:
         made = make_board((deal or DEFAULT_BOARD) if board is None else board, rules, ruleset)
         draws = Draws(_checked_seed(seed))
         roles = draws.deal(made.cards) if deal is None else _checked_deal(deal, made)
-        self._begin(made, roles, draws, ())
+        given = checked_names(names, made.ruleset), checked_personas(personas)
+        if any(len(each) not in (0, made.size) for each in given):
+            raise InputError(f"names and personas each take one for each of {made.size} seats.")
+        self._begin(made, roles, draws, introduction(*given))
 
     @property
     def board(self) -> Board:
@@ -112,24 +118,24 @@ class Game:
 
     def copy(self, *, seed: int | None = None) -> Self:
         """An independent game in the same position. A new `seed` changes its future draws alone."""
-        board, roles, old_seed, rulings, moves, names = self.__getstate__()
+        board, roles, old_seed, rulings, moves, introduced = self.__getstate__()
         if seed is not None:
             draws = self._table.draws
             rulings = draws.made | draws.overruled
         twin = object.__new__(type(self))
         new_seed = old_seed if seed is None else _checked_seed(seed)
-        twin.__setstate__((board, roles, new_seed, rulings, moves, names))
+        twin.__setstate__((board, roles, new_seed, rulings, moves, introduced))
         return twin
 
     def __getstate__(self) -> tuple[Any, ...]:
         # A running script cannot be copied, so a game is saved as its moves and replayed.
         draws = self._table.draws
         rulings = draws.planned | draws.overruled
-        return self.board, self.roles, draws.seed, rulings, moves_of(self), self._names
+        return self.board, self.roles, draws.seed, rulings, moves_of(self), self._introduced
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        board, roles, seed, rulings, moves, names = state
-        self._begin(board, roles, Draws(seed, rulings), names)
+        board, roles, seed, rulings, moves, introduced = state
+        self._begin(board, roles, Draws(seed, rulings), introduced)
         for seat, action in moves:
             self.act(seat, action)
 
@@ -143,14 +149,14 @@ class Game:
         return game_html(transcript_of(self))
 
     def _begin(
-        self, board: Board, roles: tuple[str, ...], draws: Draws, names: tuple[str, ...]
+        self, board: Board, roles: tuple[str, ...], draws: Draws, introduced: Introduced | None
     ) -> None:
-        self._names = names
+        self._introduced = introduced
         self._decisions: list[Decision] = []
         self._answers: dict[int, Action] = {}
         try:
             self._table = Table(board, roles, draws)
-            self._script = play_game(self._table, names)
+            self._script = play_game(self._table, introduced)
             self._questions = next(self._script)
         except Exception as error:
             _blame_plugins(board, error)
@@ -211,11 +217,11 @@ def _checked_deal(deal: Sequence[str], board: Board) -> tuple[str, ...]:
 
 
 def dealt_game(
-    board: Board, roles: tuple[str, ...], draws: Draws, names: tuple[str, ...] = ()
+    board: Board, roles: tuple[str, ...], draws: Draws, introduced: Introduced | None = None
 ) -> Game:
     """A new game with the caller's roles and draws, and perhaps a name for each player."""
     game = object.__new__(Game)
-    game._begin(board, roles, draws, names)
+    game._begin(board, roles, draws, introduced)
     return game
 
 
@@ -235,6 +241,10 @@ def transcript_of(game: Game) -> Transcript:
         list(game._decisions),
         tuple(table.sides),
     )
+
+
+def has_won(game: Game, seat: int) -> bool:
+    return game._table.sides[seat - 1] == game.winner
 
 
 def forget_planned_draws(game: Game) -> None:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.names import names_in
 from werewolf_sim.engine.questions import Question
 
 
@@ -53,6 +54,16 @@ class Observation(Struct, frozen=True, gc=False):
         """The witch's unused "antidote" and "poison"."""
         potions = (("antidote", "save"), ("poison", "poison")) if self.role == "witch" else ()
         return tuple(potion for potion, use in potions if not self._seen(use))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Each seat's name, in seat order. It is empty where players go by their numbers alone."""
+        return names_in(self.events)
+
+    @property
+    def personas(self) -> tuple[str, ...]:
+        """Who each seat is said to be, in seat order, if the table has been told."""
+        return next((each.personas for each in self._seen("names")), ())
 
     @property
     def speeches(self) -> list[ev.Speech]:

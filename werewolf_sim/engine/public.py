@@ -50,6 +50,7 @@ class PublicState:
     def __init__(self, board: Board) -> None:
         self.board, self.ruleset = board, board.ruleset
         self.round = 0
+        self.names: tuple[str, ...] = ()
         self.alive = list(range(1, board.size + 1))
         self.sheriff: int | None = None
         self.deaths: list[Death] = []
@@ -104,6 +105,8 @@ class PublicState:
             self.open_votes[event.seat] = event.target
         elif type(event) is ev.Silenced:
             self.silenced.add(event.target)
+        elif type(event) is ev.Introduced:
+            self.names = event.names
         elif type(event) is not ev.DayBroke:
             self.proofs += proofs_in(event, self.board)
 

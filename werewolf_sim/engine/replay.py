@@ -30,7 +30,7 @@ def playable(board: Board, ruleset: Ruleset) -> Board:
 def retrace(transcript: Transcript) -> Iterator[tuple[Game, Decision | None]]:
     """The game just before each decision, and then at the end with None. It is one Game object."""
     draws = Draws(transcript.seed, transcript.rulings)
-    game = dealt_game(transcript.board, transcript.roles, draws, transcript.names)
+    game = dealt_game(transcript.board, transcript.roles, draws, transcript.introduced)
     checked = _check_events(game, transcript, 0)
     for number, decision in enumerate(transcript.decisions, 1):
         if checked != decision.after and checked < len(transcript.events):

@@ -7,10 +7,10 @@ from werewolf_sim.engine.table import Script, Table, Won
 from werewolf_sim.engine.winning import Result
 
 
-def play_game(table: Table, names: tuple[str, ...]) -> Script[str]:
+def play_game(table: Table, introduced: Introduced | None) -> Script[str]:
     """Returns the winner."""
-    if names:
-        table.tell(Introduced(0, EVERYONE, names))
+    if introduced:
+        table.tell(introduced)
     for seat, role in enumerate(table.roles, 1):
         table.tell(Dealt(0, (seat,), seat, role))
     table.tell(PackMet(0, table.wolves, table.wolves, table.roles_of(table.wolves)))

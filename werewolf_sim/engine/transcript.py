@@ -5,6 +5,7 @@ from msgspec import Struct
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Event, GameOver, Introduced
+from werewolf_sim.engine.names import names_in
 from werewolf_sim.engine.ruleset import RULES_VERSION
 
 
@@ -42,9 +43,17 @@ class Transcript(Struct, frozen=True):
         return last.winner if isinstance(last, GameOver) else None
 
     @property
+    def introduced(self) -> Introduced | None:
+        return self.events[0] if isinstance(self.events[0], Introduced) else None
+
+    @property
     def names(self) -> tuple[str, ...]:
         """The names that the players went by, if they had any."""
-        return self.events[0].names if isinstance(self.events[0], Introduced) else ()
+        return names_in(self.events)
+
+    @property
+    def personas(self) -> tuple[str, ...]:
+        return self.introduced.personas if self.introduced else ()
 
     @property
     def rounds(self) -> int:

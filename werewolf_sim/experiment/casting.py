@@ -1,6 +1,6 @@
 """Turning the agents that a command line or a caller gives into named agents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,8 @@ from werewolf_sim.agents.llm import LLMAgent
 from werewolf_sim.engine.spelling import fold, seat_number
 from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.experiment.agent_code import BUILT_IN, find_code
-from werewolf_sim.experiment.file import AgentSpec, load_experiment, parse_agent, type_name
+from werewolf_sim.experiment.file import load_experiment, parse_agent
+from werewolf_sim.experiment.spec import AgentSpec, type_name
 
 # A word as on the command line, a class, or the keys of an `[agents.NAME]` table.
 AgentLike = str | type | Mapping[str, Any]
@@ -48,8 +49,22 @@ class Casting:
             name += "'"
         return name
 
+    def cast_all(self, agents: Iterable[AgentLike]) -> list[str]:
+        """Their distinct names. The name of a grid stands for each of its agents."""
+        groups = (
+            self.source.members(agent) if self.source and isinstance(agent, str) else [agent]
+            for agent in agents
+        )
+        return list(dict.fromkeys(self.cast(agent) for group in groups for agent in group))
+
     def seats(self, given: Mapping[Any, AgentLike], size: int) -> dict[int, str]:
         return {seat_number("A seat", seat, size): self.cast(who) for seat, who in given.items()}
+
+    def model_flags(self) -> dict[str, str]:
+        """The keys that the command line gives a model agent."""
+        flags = {"model": self.model, "base_url": self.base_url, "api_key_env": self.api_key_env}
+        self._flags_used = True
+        return {key: value for key, value in flags.items() if value}
 
     def check_flags_used(self) -> None:
         if (self.model or self.base_url or self.api_key_env) and not self._flags_used:
@@ -65,11 +80,5 @@ class Casting:
         name = word.rpartition(":")[2][-100:] if ":" in word else fold(word)[-100:]
         spec = parse_agent(name or "agent", word, Path.cwd())
         if issubclass(find_code(spec.type).load(), LLMAgent):
-            flags = {
-                "model": self.model,
-                "base_url": self.base_url,
-                "api_key_env": self.api_key_env,
-            }
-            given = {key: value for key, value in flags.items() if value}
-            spec, self._flags_used = parse_agent(name, {"type": word, **given}, Path.cwd()), True
+            spec = parse_agent(name, {"type": word, **self.model_flags()}, Path.cwd())
         return name, spec

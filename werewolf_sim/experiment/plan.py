@@ -1,20 +1,18 @@
 """All that is needed to play a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from functools import cached_property
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
-from werewolf_sim.experiment.file import Experiment
 from werewolf_sim.experiment.roster import Roster, load_roster, refuse_people
 from werewolf_sim.experiment.schedule import OneSeat, Schedule, schedule_of
+from werewolf_sim.experiment.sharing import OwnFiles
+from werewolf_sim.experiment.spec import Experiment
 from werewolf_sim.store.rows import Meta, versions
-
-RESOLVED = "resolved.toml"
 
 
 @dataclass(frozen=True)
@@ -29,12 +27,18 @@ class Plan:
     experiment: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     margin: float | None = None  # With it, the run stops once its comparisons are decided.
+    plugins: Sequence[str | Path] = ()
+    folder: Path = field(default_factory=Path.cwd)  # What the stored paths are relative to.
+
+    @cached_property
+    def own_files(self) -> OwnFiles:
+        return OwnFiles(self.folder, self.roster, self.plugins)
 
     def meta(self) -> Meta:
         return Meta(
             design=self.schedule.design,
             language=self.language,
-            boards=[self.schedule.board],
+            boards=list(self.schedule.boards),
             planned=self.games,
             per_deal=len(self.schedule.slots),
             schedule=self.schedule.identity(),
@@ -46,7 +50,7 @@ class Plan:
                 if entrant.spec.templates
             },
             prices={name: entrant.prices() for name, entrant in self.roster.items()},
-            experiment=self.experiment,
+            experiment=self.own_files.relative(self.experiment),
             versions=versions(),
             notes=list(self.notes),
         )
@@ -59,8 +63,9 @@ class Plan:
         name = schedule.slots[0][1]
         if len(self.roster) == 1 or self.roster[name].is_async:
             return None
-        alone = replace(schedule, slots=((name, name),))
-        return Plan(alone, {name: self.roster[name]}, self.language, deals)
+        alone = replace(schedule, tables=((name, name),))
+        roster, games = {name: self.roster[name]}, deals * len(alone.slots)
+        return Plan(alone, roster, self.language, games, plugins=self.plugins, folder=self.folder)
 
     def warnings(self) -> Iterator[str]:
         """What is allowed, but is more often a mistake that would be paid for."""
@@ -75,8 +80,7 @@ class Plan:
                     f"{one} and {other} have the same model, keys and {self.language} "
                     "prompts, so they can differ only by chance."
                 )
-        for name, entrant in self.roster.items():
-            board = self.schedule.board
+        for (name, entrant), board in product(self.roster.items(), self.schedule.boards):
             if entrant.spec.templates and (unstated := entrant.prompter.unstated_settings(board)):
                 yield (
                     f"The rules.j2 of {name} never uses {', '.join(unstated)}, which this board "
@@ -89,11 +93,10 @@ class Plan:
                 f"comparisons. Use games = {self.games - left_over + per_deal}."
             )
 
-    def write_resolved(self, folder: Path) -> None:
-        """A copy for people, with every rule spelt out. The run itself never reads it."""
-        if self.experiment:
-            with suppress(OSError, TypeError):
-                (folder / RESOLVED).write_text(tomli_w.dumps(self.experiment), "utf-8")
+    def write_copies(self, folder: Path) -> None:
+        """The experiment with every rule spelt out, and its files. The run itself never reads them."""
+        with suppress(OSError):
+            self.own_files.write_copies(folder, self.own_files.relative(self.experiment))
 
 
 def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
@@ -104,7 +107,7 @@ def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
         if any(name in slot for slot in schedule.slots)
     }
     refuse_people(specs)
-    roster = load_roster(specs, experiment.language, schedule.board)
+    roster = load_roster(specs, experiment.language, schedule.boards)
     return Plan(
         schedule,
         roster,
@@ -113,4 +116,6 @@ def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
         experiment.budget_usd,
         experiment.resolved(),
         margin=experiment.margin if experiment.stop == "decided" else None,
+        plugins=experiment.plugins,
+        folder=experiment.folder,
     )

@@ -2,18 +2,18 @@
 
 import inspect
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from werewolf_sim.agents.base import Agent, create
+from werewolf_sim.agents.base import Agent, create, wants_the_result
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.agent_code import BOTS, Code, find_code, refuse_clashing_modules
-from werewolf_sim.experiment.file import AgentSpec, type_name
+from werewolf_sim.experiment.spec import AgentSpec, type_name
 from werewolf_sim.llm.addresses import server_of
 from werewolf_sim.llm.backends import open_backend
 from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
@@ -53,10 +53,22 @@ class Entrant:
 
     @property
     def is_async(self) -> bool:
-        return self.is_model or inspect.iscoroutinefunction(self.cls.act)
+        hooks = (self.cls.act, getattr(self.cls, "on_game_end", None))
+        return self.is_model or any(map(inspect.iscoroutinefunction, hooks))
+
+    @cached_property
+    def wants_the_result(self) -> bool:
+        return wants_the_result(self.cls)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it carries its `memory` from game to game."""
+        return getattr(self.cls, "remembers", False) is True
 
     def new(self, seed: int, **attributes: Any) -> Any:
         attributes |= {"rng": random.Random(seed), "language": self.language}
+        if self.remembers:
+            attributes.setdefault("memory", {})
         params = self.spec.params and self.spec.model_copy(deep=True).params
         return create(self.cls, attributes, params)
 
@@ -71,9 +83,11 @@ class Entrant:
             identity["code"] = self.code.digest
         if version > 1 or not self.code.digest:
             identity["version"] = version
-        left_out = {"type", "files", "templates", *OPERATIONAL}
+        left_out = {"type", "files", "factors", "templates", *OPERATIONAL}
         keys = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
         identity |= self.spec.secrets().redact(keys)
+        if self.remembers:
+            identity["remembers"] = True
         if self.is_model:
             identity["prompts"] = self.prompter.fingerprint()
         return identity
@@ -90,17 +104,18 @@ class Entrant:
 Roster = dict[str, Entrant]
 
 
-def load_roster(specs: Mapping[str, AgentSpec], language: str, board: Board) -> Roster:
+def load_roster(specs: Mapping[str, AgentSpec], language: str, boards: Sequence[Board]) -> Roster:
     roster = {}
     for name, spec in specs.items():
         with _blaming(name):
             roster[name] = Entrant(
-                name, spec, find_code(spec.type, spec.files), language, board.ruleset
+                name, spec, find_code(spec.type, spec.files), language, boards[0].ruleset
             )
     refuse_clashing_modules({name: entrant.code for name, entrant in roster.items()})
     for name, entrant in roster.items():
         with _blaming(name):
-            _check(entrant, board)
+            for board in boards:
+                _check(entrant, board)
     return roster
 
 
@@ -147,6 +162,11 @@ def _check(entrant: Entrant, board: Board) -> None:
     cls, spec = entrant.cls, entrant.spec
     if getattr(cls, "act", Agent.act) is Agent.act:
         raise InputError(f"{cls.__name__} needs a method act(self, observation).")
+    if entrant.remembers and not entrant.wants_the_result:
+        raise InputError(
+            f"{cls.__name__} remembers, but only on_game_end(self, observation, won) can change "
+            "its memory. Add that method."
+        )
     if spec.params or cls.__init__ is not object.__init__:
         try:
             inspect.signature(cls).bind(**spec.params)

@@ -1,14 +1,18 @@
 """Who sits where in each game. A schedule is a pure function of the game's number."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from typing import Any, ClassVar, NamedTuple
 
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws, derive, shuffled
+from werewolf_sim.engine.events import Introduced
 from werewolf_sim.engine.game import Game, dealt_game
-from werewolf_sim.experiment.file import Experiment
+from werewolf_sim.engine.names import introduction
+from werewolf_sim.experiment.design import lineup_key
+from werewolf_sim.experiment.spec import Experiment
 
 
 class Fixture(NamedTuple):
@@ -17,9 +21,10 @@ class Fixture(NamedTuple):
     number: int
     deal: int
     seed: int  # It is the same for every game of a deal.
+    board: Board
     roles: tuple[str, ...]
     lineup: tuple[str, ...]
-    background: str | None = None
+    background: frozenset[str] = frozenset()
 
     def agent_seeds(self) -> list[int]:
         """One for each seat. The line-up is in it, so two copies of an agent play independently.
@@ -29,39 +34,74 @@ class Fixture(NamedTuple):
         """
         game, deal = derive(self.seed, "agents", *self.lineup), derive(self.seed, "background")
         return [
-            derive(deal if agent == self.background else game, seat)
+            derive(deal if agent in self.background else game, seat)
             for seat, agent in enumerate(self.lineup, 1)
         ]
 
 
+class Identities(NamedTuple):
+    """The names and personas that are handed out. If `tied`, each name keeps its own persona."""
+
+    names: tuple[str, ...] = ()
+    personas: tuple[str, ...] = ()
+    tied: bool = False
+
+    def of_deal(self, seed: int, seats: int) -> Introduced | None:
+        """They are drawn apart from the cards, so neither tells anything of the other."""
+
+        def drawn(items: Sequence[str], purpose: str) -> list[str]:
+            order = sorted(range(len(items)), key=lambda place: derive(seed, purpose, place))
+            return [items[place] for place in order[:seats]]
+
+        personas = drawn(self.personas, "names" if self.tied else "personas")
+        return introduction(drawn(self.names, "names"), personas)
+
+
 @dataclass(frozen=True)
 class Schedule:
-    """Each deal is played once for each of `slots`, which name the agents in that game."""
+    """Each deal is played on each board, once for each of `tables`, which name a game's agents."""
 
     design: ClassVar[str]
-    board: Board
+    boards: tuple[Board, ...]
     seed: int
-    slots: tuple[tuple[str, ...], ...]
+    tables: tuple[tuple[str, ...], ...]
+    identities: Identities = field(default=Identities(), kw_only=True)
+
+    @cached_property
+    def slots(self) -> tuple[tuple[str, ...], ...]:
+        """The agents in each game of a deal."""
+        return self.tables * len(self.boards)
+
+    @property
+    def background(self) -> frozenset[str]:
+        """The agents that are held fixed while others are compared."""
+        return frozenset()
 
     def fixture(self, number: int) -> Fixture:
         deal, slot = divmod(number - 1, len(self.slots))
-        seed = self.deal_seed(deal + 1)
-        roles = Draws(seed).deal(self.board.cards)
-        return Fixture(number, deal + 1, seed, roles, self.lineup(deal, slot, roles))
+        place, table = divmod(slot, len(self.tables))
+        seed, board = self.deal_seed(deal + 1), self.boards[place]
+        roles = Draws(seed).deal(board.cards)
+        lineup = self.lineup(deal, table, board, roles)
+        return Fixture(number, deal + 1, seed, board, roles, lineup, self.background)
 
     def start(self, fixture: Fixture) -> Game:
-        return dealt_game(self.board, fixture.roles, Draws(fixture.seed))
+        introduced = self.identities.of_deal(fixture.seed, fixture.board.size)
+        return dealt_game(fixture.board, fixture.roles, Draws(fixture.seed), introduced)
 
     def deal_seed(self, deal: int) -> int:
         return derive(self.seed, "deal", deal)
 
-    def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
-        """Each seat's agent. `deal` and `slot` count from 0."""
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+        """Each seat's agent. `deal` and `table` count from 0."""
         raise NotImplementedError
 
     def identity(self) -> dict[str, Any]:
         """What must not change when the run is resumed."""
-        return {"seed": self.seed, "matchups": [list(slot) for slot in self.slots]}
+        names, personas, tied = self.identities
+        optional = {"names": list(names), "personas": list(personas), "tied personas": tied}
+        always = {"seed": self.seed, "matchups": [list(table) for table in self.tables]}
+        return always | {key: value for key, value in optional.items() if value}
 
 
 class OneAgentASide(Schedule):
@@ -69,8 +109,8 @@ class OneAgentASide(Schedule):
 
     design = "sides"
 
-    def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
-        (wolves, good), team = self.slots[slot], self.board.ruleset.wolf_team
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+        (wolves, good), team = self.tables[table], board.ruleset.wolf_team
         return tuple([wolves if role in team else good for role in roles])
 
 
@@ -79,11 +119,11 @@ class Mixed(Schedule):
 
     design = "mixed"
 
-    def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
         # The agents are shuffled too, or the same two would always hold neighbouring shares.
-        names = shuffled(self.slots[0], self.seed, "rotation", deal)
+        names = shuffled(self.tables[0], self.seed, "rotation", deal)
         places = shuffled(range(len(roles)), self.seed, "shares", deal)
-        return tuple([names[(place + slot) % len(names)] for place in places])
+        return tuple([names[(place + table) % len(names)] for place in places])
 
 
 class OneSeat(Schedule):
@@ -91,19 +131,39 @@ class OneSeat(Schedule):
 
     design = "seat"
 
-    def fixture(self, number: int) -> Fixture:
-        return super().fixture(number)._replace(background=self.slots[0][1])
+    @property
+    def background(self) -> frozenset[str]:
+        return frozenset(self.tables[0][1:])
 
-    def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
-        agent, background = self.slots[slot]
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+        agent, background = self.tables[table]
         cycle, place = divmod(deal, len(roles))
-        role = shuffled(self.board.cards, self.seed, "roles", cycle)[place]
+        role = shuffled(board.cards, self.seed, "roles", cycle)[place]
         seats = [index for index, dealt in enumerate(roles) if dealt == role]
         own = seats[derive(self.seed, "seat", deal) % len(seats)]
         return tuple([agent if index == own else background for index in range(len(roles))])
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"background": self.slots[0][1]}
+        return super().identity() | {"background": self.tables[0][1]}
+
+
+@dataclass(frozen=True)
+class ByRole(Schedule):
+    """Each role goes to one of the agents that are listed for it, in every combination."""
+
+    design = "roles"
+    choices: dict[str, list[str]]
+
+    @cached_property
+    def background(self) -> frozenset[str]:
+        return frozenset(agents[0] for agents in self.choices.values() if len(agents) == 1)
+
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+        agents = dict(zip(self.choices, self.tables[table], strict=True))
+        return tuple([agents[lineup_key(role, agents, board.ruleset)] for role in roles])
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"lineup": self.choices}
 
 
 @dataclass(frozen=True)
@@ -111,31 +171,46 @@ class OneTable(Schedule):
     """The one game of `werewolf play`: its seed is the game's own."""
 
     design = "table"
-    seating: tuple[str, ...]
 
     def deal_seed(self, deal: int) -> int:
         return self.seed
 
-    def lineup(self, deal: int, slot: int, roles: tuple[str, ...]) -> tuple[str, ...]:
-        return self.seating
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+        return self.tables[0]
+
+
+def identities_of(experiment: Experiment) -> Identities:
+    if isinstance(names := experiment.names or (), Mapping):
+        return Identities(tuple(names), tuple(names.values()), tied=True)
+    return Identities(tuple(names), tuple(experiment.personas or ()))
 
 
 def schedule_of(experiment: Experiment) -> Schedule:
-    board, seed, names = experiment.made_board, experiment.seed, tuple(experiment.agents)
+    boards, seed, names = experiment.made_boards, experiment.seed, tuple(experiment.agents)
+    identities = identities_of(experiment)
     if experiment.design == "mixed":
-        return Mixed(board, seed, (names,) * len(names))
+        return Mixed(boards, seed, (names,) * len(names), identities=identities)
+    if lineup := experiment.lineup:
+        return ByRole(boards, seed, tuple(product(*lineup.values())), lineup, identities=identities)
     if background := experiment.background:
-        return OneSeat(board, seed, tuple((n, background) for n in names if n != background))
-    pairs = [(a, b) for a, b in product(names, names) if experiment.self_play or a != b]
-    return OneAgentASide(board, seed, tuple(experiment.matchups or pairs))
+        tables = tuple((name, background) for name in names if name != background)
+        return OneSeat(boards, seed, tables, identities=identities)
+    # A grid's agents meet only those outside it, so its cost grows with its size and not the square.
+    pairs = [
+        (a, b)
+        for a, b in product(names, names)
+        if (experiment.self_play or a != b)
+        and not (experiment.agents[a].factors and experiment.agents[b].factors)
+    ]
+    return OneAgentASide(boards, seed, tuple(experiment.matchups or pairs), identities=identities)
 
 
 def one_table(
-    board: Board, seed: int, wolves: str, good: str, seats: Mapping[int, str]
+    board: Board, seed: int, wolves: str, good: str, seats: Mapping[int, str], known_as: Identities
 ) -> OneTable:
     roles = Game(board, seed).roles
     seating = tuple(
         seats.get(seat, wolves if role in board.ruleset.wolf_team else good)
         for seat, role in enumerate(roles, 1)
     )
-    return OneTable(board, seed, (seating,), seating)
+    return OneTable((board,), seed, (seating,), identities=known_as)

@@ -1,13 +1,14 @@
 """The statements in a speech's words."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_board
+from werewolf_sim.engine.names import checked_names, with_seat_numbers
 from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN
 from werewolf_sim.engine.settings import MAX_TEXT
 from werewolf_sim.engine.spelling import seat_number
@@ -34,11 +35,17 @@ class Heard(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_default
 NOTHING = Heard()
 
 
-def hear(text: str, speaker: int | None = None, board: BoardLike = DEFAULT_BOARD) -> Heard:
+def hear(
+    text: str,
+    speaker: int | None = None,
+    board: BoardLike = DEFAULT_BOARD,
+    *,
+    names: Sequence[str] = (),
+) -> Heard:
     """The statements in a public speech in English or Chinese, as a small fitted model infers them.
 
-    `speaker` is his seat, since players often speak of themselves by number. The result can be
-    wrong: `docs/benchmarks.md` says how often.
+    `speaker` is his seat, since players often speak of themselves by number, and `names` are the
+    players' in seat order. The result can be wrong: `docs/benchmarks.md` says how often.
     """
     if not isinstance(text, str) or len(text) > MAX_TEXT:
         raise InputError(
@@ -46,7 +53,9 @@ def hear(text: str, speaker: int | None = None, board: BoardLike = DEFAULT_BOARD
         )
     made = make_board(board)
     return by_day(
-        text, None if speaker is None else seat_number("speaker", speaker, made.size), made
+        with_seat_numbers(text, checked_names(names, made.ruleset)[: made.size]),
+        None if speaker is None else seat_number("speaker", speaker, made.size),
+        made,
     )
 
 

@@ -7,12 +7,15 @@ from msgspec import structs
 from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Speech
+from werewolf_sim.engine.names import Names, with_seat_numbers
 from werewolf_sim.hearing.heard import NOTHING, Heard, by_day, by_night
 from werewolf_sim.hearing.words import passages, words_of
 
 
-def heard_in(speech: Speech, board: Board) -> Heard:
-    return _heard(speech.text, speech.seat, speech.phase == "night", board)
+def heard_in(speech: Speech, board: Board, names: Names) -> Heard:
+    return _heard(
+        with_seat_numbers(speech.text, names), speech.seat, speech.phase == "night", board
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -21,12 +24,12 @@ def _heard(text: str, speaker: int, at_night: bool, board: Board) -> Heard:
 
 
 @lru_cache(maxsize=4096)
-def understood(speech: Speech, board: Board) -> Speech:
+def understood(speech: Speech, board: Board, names: Names) -> Speech:
     """The speech with what its words add to its fields. Every seat that hears it gets the same.
 
     Where the two conflict the fields stand, as they are exact. Only a spoken confession overrides.
     """
-    heard = heard_in(speech, board)
+    heard = heard_in(speech, board, names)
     if heard == NOTHING:
         return speech
     pack = board.ruleset.wolf_team
@@ -43,9 +46,9 @@ def understood(speech: Speech, board: Board) -> Speech:
     )
 
 
-def inferred(speech: Speech, board: Board) -> Speech:
+def inferred(speech: Speech, board: Board, names: Names) -> Speech:
     """The speech with only those statements that were heard in its words and are not in its fields."""
-    whole = understood(speech, board)
+    whole = understood(speech, board, names)
     implied = (speech.call, speech.saved)  # A call or a rescue is always heard as a read too.
     return structs.replace(
         speech,
@@ -58,11 +61,11 @@ def inferred(speech: Speech, board: Board) -> Speech:
     )
 
 
-def fields_disagree(speech: Speech, board: Board) -> bool:
+def fields_disagree(speech: Speech, board: Board, names: Names) -> bool:
     """Whether the words make a claim, check or call that the fields do not, or the fields name
     a seat or a god's card that the words do not, or the two put a seat on different sides.
     """
-    heard, accuses = heard_in(speech, board), board.ruleset.accuses
+    heard, accuses = heard_in(speech, board, names), board.ruleset.accuses
     stated = {verdict.seat: accuses(verdict.verdict) for verdict in (*speech.reads, *speech.checks)}
     if (
         heard.claim not in (None, speech.claim or "villager")
@@ -88,7 +91,7 @@ def fields_disagree(speech: Speech, board: Board) -> bool:
         *heard.badge_plan,
     }
     unheard -= {read.seat for read in heard.reads}
-    for passage in passages(speech.text) if unheard else ():
+    for passage in passages(with_seat_numbers(speech.text, names)) if unheard else ():
         for word in words_of(passage, speech.seat, board):
             unheard -= {word.role, *word.seats}
     return bool(unheard)

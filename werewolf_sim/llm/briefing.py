@@ -8,6 +8,7 @@ from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.public import Proof, PublicState
 from werewolf_sim.engine.questions import is_compulsory
+from werewolf_sim.wording import safe
 from werewolf_sim.wording.narrator import Narrator
 
 
@@ -72,7 +73,7 @@ def _by_side(proof: Proof) -> dict[str, Any]:
 
 
 def own_position(observation: Observation) -> dict[str, Any]:
-    board = observation.board
+    board, personas = observation.board, observation.personas
     side = board.ruleset.sides[observation.role]
     for event in observation.events:
         if event.audience is not None:
@@ -84,6 +85,7 @@ def own_position(observation: Observation) -> dict[str, Any]:
         "in_pack": observation.is_wolf,
         "lover": observation.lover,
         "potions": observation.potions,
+        "public_persona": personas and safe.for_prompt(personas[observation.seat - 1]),
     }
 
 
@@ -112,7 +114,8 @@ def legal_lines(observation: Observation, narrator: Narrator) -> list[str]:
         takes = board.ruleset.verbs[verb].takes or "plain"
         usual = phrases["plain" if takes == "target" and not aimed else takes]
         phrase = phrases.get(f"{verb}_target" if aimed else verb, usual)
-        lines.append(phrase.format(action=verb, choices=", ".join(map(str, sorted(choices)))))
+        shown = narrator.player if aimed and narrator.names else str
+        lines.append(phrase.format(action=verb, choices=", ".join(map(shown, sorted(choices)))))
     if is_compulsory(question.kind, board):
         return lines
     in_discussion = (

@@ -54,13 +54,13 @@ class GameCalls:
         self.game = game
         self.ledger = ledger
         self._chain = RequestChain()
-        self._stored: dict[tuple[int, int, str], deque[Reply]] = {}
+        self._stored: dict[tuple[str, int, int, str], deque[Reply]] = {}
         if game in ledger.calls_by_game:
             with Reader(ledger.writer.folder) as run:
                 self._remember(run.exchanges(game, self._chain))
 
-    def recall(self, seat: int, move: int, key: str) -> Reply | None:
-        replies = self._stored.get((seat, move, key))
+    def recall(self, agent: str, seat: int, move: int, key: str) -> Reply | None:
+        replies = self._stored.get((agent, seat, move, key))
         return replies.popleft() if replies else None
 
     def store(self, row: CallRow, answer: Answer) -> int:
@@ -85,7 +85,8 @@ class GameCalls:
                 reply = Reply(
                     said.text, said.thinking, outcome, row.call or 0, False, said.misplaced
                 )
-                self._stored.setdefault((row.seat, row.move, row.key), deque()).append(reply)
+                place = (row.agent, row.seat, row.move, row.key)
+                self._stored.setdefault(place, deque()).append(reply)
 
 
 def _stored_completion(exchange: Exchange) -> Completion:
@@ -109,7 +110,7 @@ class SeatClient:
 
     async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply:
         key = _key(request)
-        if stored := self._calls.recall(self._seat, self.move, key):
+        if stored := self._calls.recall(self._endpoint.agent, self._seat, self.move, key):
             return stored
         try:
             call = self._call(request, self.move, key, rounds_left_out)

@@ -16,6 +16,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board, parts_in_play, statements_in_play
+from werewolf_sim.engine.names import Names
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.parts import PACK_WAKES, Part, Role, Talk
 from werewolf_sim.engine.ruleset import Ruleset
@@ -30,6 +31,7 @@ from werewolf_sim.wording import safe
 from werewolf_sim.wording.narrator import Narrator
 from werewolf_sim.wording.phrasebook import built_in_folder, key_of, load_phrases
 
+THOUGHT_LENGTH = 200
 _SECTIONS = ("before_the_pack", "after_the_pack", "talk_and_ballot", "by_day")
 _FIRST_PARTS = (
     *("white_wolf_king", "wolf_king", "seer", "witch", "hunter", "guard", "idiot", "cupid"),
@@ -58,7 +60,7 @@ class Prompter:
             self._sources |= own
         sources = self._sources | self._own_words()
         self._templates = _environment(tuple(sources.items()), sandboxed=bool(folder))
-        self._line = lru_cache(maxsize=32768)(self.narrator.line)
+        self._line = lru_cache(maxsize=32768)(self._render_line)
         self._system = lru_cache(maxsize=16)(self._render_system)
 
     def _own_words(self) -> dict[str, str]:
@@ -91,7 +93,30 @@ class Prompter:
         aside: str | None = None,
     ) -> Messages:
         """The prompt for the seat's present question, or for an `aside` that is not a move."""
-        values = self._values(observation.board) | briefing.table_summary(observation)
+        if aside is None:
+            question = self.question(observation)
+        else:
+            values = self._own_values(observation, notes, rounds_left_out)
+            question = self._render("aside.j2", values | {"question": aside})
+        known = self.knowledge(observation, notes, rounds_left_out)
+        return [
+            {"role": "system", "content": self._system(observation.board)},
+            {"role": "user", "content": f"{known}\n\n{question}"},
+        ]
+
+    def knowledge(
+        self, observation: Observation, notes: Sequence[str], rounds_left_out: int
+    ) -> str:
+        """All that the seat knows: the public record, the table and its secrets."""
+        values = self._own_values(observation, notes, rounds_left_out)
+        parts = (self._render(name, values) for name in ("table.j2", "secrets.j2"))
+        return "\n\n".join([self.record(observation, rounds_left_out), *parts])
+
+    def _own_values(
+        self, observation: Observation, notes: Sequence[str] = (), rounds_left_out: int = 0
+    ) -> dict[str, Any]:
+        names = observation.names
+        values = self._values(observation.board, names) | briefing.table_summary(observation)
         values |= briefing.own_position(observation)
         advised = (
             self.options.style == "coached" and observation.role in self.narrator.phrases["advice"]
@@ -101,37 +126,27 @@ class Prompter:
         )
         values["notes"] = [safe.for_prompt(note) for note in notes]
         values["facts"] = [
-            {"round": event.round, "phase": phase, "line": self._line(event)}
+            {"round": event.round, "phase": phase, "line": self._line(event, names)}
             for event, phase in briefing.secret_facts(_kept(observation, rounds_left_out))
         ]
-        parts = [
-            self.record(observation, rounds_left_out),
-            self._render("table.j2", values),
-            self._render("secrets.j2", values),
-            self.question(observation)
-            if aside is None
-            else self._render("aside.j2", values | {"question": aside}),
-        ]
-        return [
-            {"role": "system", "content": self._system(observation.board)},
-            {"role": "user", "content": "\n\n".join(parts)},
-        ]
+        return values
 
     def question(self, observation: Observation, problem: str | None = None) -> str:
         if observation.question is None:
             raise InputError(f"Seat {observation.seat} is not being asked, so it has no prompt.")
-        values = self._values(observation.board) | {
+        values = self._values(observation.board, observation.names) | {
             "seat": observation.seat,
             "kind": observation.question.kind,
             "question": self.narrator.question(observation.question),
-            "legal": briefing.legal_lines(observation, self.narrator),
+            "legal": briefing.legal_lines(observation, self.narrator.among(observation.names)),
             "problem": problem,
         }
         return self._render("question.j2", values)
 
-    def dated(self, thought: str, observation: Observation) -> str:
-        phrase = self.narrator.phrases["thoughts"][observation.phase]
-        return phrase.format(round=observation.round, thought=thought)
+    def dated(self, thought: str, round: int, phase: str) -> str:
+        """A seat's own reasoning as its later prompts recall it."""
+        brief = shortened(" ".join(thought.split()), THOUGHT_LENGTH)
+        return self.narrator.phrases["thoughts"][phase].format(round=round, thought=brief)
 
     def repeated_start(self, text: str, observation: Observation, rounds_left_out: int = 0) -> str:
         """The start of the user message `text` that the game's next prompts will repeat.
@@ -140,18 +155,19 @@ class Prompter:
         """
         record = self.record(observation, rounds_left_out)
         if observation.is_wolf and observation.phase == "night":
-            latest = self._line(next(e for e in reversed(observation.events) if e.audience))
+            secret = next(e for e in reversed(observation.events) if e.audience)
+            latest = self._line(secret, observation.names)
             if (found := text.rfind(latest, len(record))) > 0:
                 return text[: found + len(latest)]
         return record
 
     def record(self, observation: Observation, rounds_left_out: int = 0) -> str:
         """The public history, with which the user message starts."""
-        lines = []
+        lines, names = [], observation.names
         for event in _kept(observation, rounds_left_out):
             if event.audience is None:
                 heading = isinstance(event, ev.NightFell | ev.DayBroke)
-                lines.append("## " + self._line(event) if heading else self._line(event))
+                lines.append("## " * heading + self._line(event, names))
                 if isinstance(event, ev.DayBroke) and _is_left_out(event, rounds_left_out):
                     lines.append(self.narrator.phrases["speeches"]["left_out"])
         return self._render("record.j2", {"record": "\n".join(lines)})
@@ -189,7 +205,11 @@ class Prompter:
     def _render_system(self, board: Board) -> str:
         return self.rules(board) + "\n\n" + self._render("reply.j2", self._values(board))
 
-    def _values(self, board: Board) -> dict[str, Any]:
+    def _render_line(self, event: ev.Event, names: Names) -> str:
+        return self.narrator.among(names).line(event)
+
+    def _values(self, board: Board, names: Names = ()) -> dict[str, Any]:
+        narrator = self.narrator.among(names)
         return {
             "board": board,
             "rules": board.settings,
@@ -203,8 +223,9 @@ class Prompter:
             "has_gods": not board.ruleset.gods.isdisjoint(board.cards),
             "phrases": self.narrator.phrases,
             "role": self.narrator.role,
-            "players": self.narrator.players,
-            "verdicts": self.narrator.verdicts,
+            "player": narrator.player,
+            "players": narrator.players,
+            "verdicts": narrator.verdicts,
             "style": self.options.style,
             "persona": self.options.persona,
             "beliefs": self.options.beliefs,
@@ -237,6 +258,11 @@ def _kept(observation: Observation, rounds_left_out: int) -> list[ev.Event]:
 def _is_left_out(event: ev.Event, rounds_left_out: int) -> bool:
     """Day 0 goes with round 1."""
     return max(event.round, 1) <= rounds_left_out
+
+
+def shortened(text: str, length: int) -> str:
+    """Keeps the end as well as the start: that is where the conclusion is."""
+    return text if len(text) <= length else f"{text[: length // 3]} … {text[-length * 2 // 3 :]}"
 
 
 def difference(old: str, new: str) -> str:

@@ -21,17 +21,17 @@ def fixed_schema(board: Board, reasoning: bool, beliefs: bool) -> Schema:
     takes = {verb.takes for verb in verbs if verb.name != "order" or board.settings.sheriff}
     optional = {
         "target": seat,
-        **({"targets": _array(seat)} if "targets" in takes else {}),
-        **({"direction": _choice(["up", "down"])} if "direction" in takes else {}),
+        **({"targets": array(seat)} if "targets" in takes else {}),
+        **({"direction": choice(["up", "down"])} if "direction" in takes else {}),
         **({"amount": {"type": "integer"}} if "amount" in takes else {}),
         "text": {"type": "string"},
     }
     fields: Schema = {"reasoning": {"type": "string"}} if reasoning else {}
     if beliefs:
-        fields["beliefs"] = _nullable(_array(_belief(seat)))
-    fields["action"] = _choice([verb.name for verb in verbs])
+        fields["beliefs"] = _nullable(array(belief(seat)))
+    fields["action"] = choice([verb.name for verb in verbs])
     fields |= {name: _nullable(schema) for name, schema in optional.items()}
-    return _object(fields | _statements(board, seat, {}))
+    return strict_object(fields | _statements(board, seat, {}))
 
 
 def question_schema(board: Board, question: Question, reasoning: bool, beliefs: bool) -> Schema:
@@ -50,57 +50,57 @@ def question_schema(board: Board, question: Question, reasoning: bool, beliefs: 
 
 def with_object_root(schema: Schema) -> Schema:
     """Hosted providers refuse a schema that starts with a choice."""
-    return _object({"reply": schema}) if "anyOf" in schema else schema
+    return strict_object({"reply": schema}) if "anyOf" in schema else schema
 
 
 def _move(
     board: Board, question: Question, legal: Sequence[Action], reasoning: bool, beliefs: bool
 ) -> Schema:
-    seat = _choice(list(range(1, board.size + 1)))
+    seat = choice(list(range(1, board.size + 1)))
     bounded = {"maxItems": board.size}
-    fields: Schema = {"reasoning": _string(LONGEST_REASONING)} if reasoning else {}
+    fields: Schema = {"reasoning": string(LONGEST_REASONING)} if reasoning else {}
     if beliefs and question.kind == "vote":
-        fields["beliefs"] = _array(_belief(seat)) | bounded | {"minItems": 1}
-    fields["action"] = _choice(list(dict.fromkeys(action.action for action in legal)))
+        fields["beliefs"] = array(belief(seat)) | bounded | {"minItems": 1}
+    fields["action"] = choice(list(dict.fromkeys(action.action for action in legal)))
     if targets := sorted({action.target for action in legal if action.target}):
         optional = question.kind in ("speak", "interrupt")
-        fields["target"] = _nullable(_choice(targets)) if optional else _choice(targets)
+        fields["target"] = _nullable(choice(targets)) if optional else choice(targets)
     if any(action.targets for action in legal):
-        fields["targets"] = _array(seat) | {"minItems": 2, "maxItems": 2}
+        fields["targets"] = array(seat) | {"minItems": 2, "maxItems": 2}
     if any(action.direction for action in legal):
-        fields["direction"] = _choice(["up", "down"])
+        fields["direction"] = choice(["up", "down"])
     if amounts := sorted({action.amount for action in legal if action.amount is not None}):
-        fields["amount"] = _choice(amounts)
+        fields["amount"] = choice(amounts)
     if any(action.action in SPEECHES for action in legal):
-        fields["text"] = _string(board.settings.speech_limit)
+        fields["text"] = string(board.settings.speech_limit)
         fields |= _statements(board, seat, bounded)
-    return _object(fields)
+    return strict_object(fields)
 
 
 def _statements(board: Board, seat: Schema, bounds: Schema) -> Schema:
     roles = list(board.counts)
     verdicts = (
-        _array(_object({"seat": seat, "verdict": _choice(["wolf", "good", *roles])})) | bounds
+        array(strict_object({"seat": seat, "verdict": choice(["wolf", "good", *roles])})) | bounds
     )
-    fields = {"claim": _choice(roles), "checks": verdicts, "reads": verdicts, "call": seat}
-    plan = _array(seat) | ({"maxItems": LONGEST_BADGE_PLAN} if bounds else {})
+    fields = {"claim": choice(roles), "checks": verdicts, "reads": verdicts, "call": seat}
+    plan = array(seat) | ({"maxItems": LONGEST_BADGE_PLAN} if bounds else {})
     fields |= {"saved": seat, "badge_plan": plan}
     return {name: _nullable(fields[name]) for name in statements_in_play(board)}
 
 
-def _belief(seat: Schema) -> Schema:
-    return _object({"seat": seat, "wolf": {"type": "number"}})
+def belief(seat: Schema) -> Schema:
+    return strict_object({"seat": seat, "wolf": {"type": "number"}})
 
 
-def _choice(values: list[str] | list[int]) -> Schema:
+def choice(values: list[str] | list[int]) -> Schema:
     return {"type": "string" if isinstance(values[0], str) else "integer", "enum": values}
 
 
-def _string(longest: int) -> Schema:
+def string(longest: int) -> Schema:
     return {"type": "string"} | ({"maxLength": longest} if longest <= _LONGEST_BOUND else {})
 
 
-def _array(items: Schema) -> Schema:
+def array(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
@@ -108,7 +108,7 @@ def _nullable(schema: Schema) -> Schema:
     return {"anyOf": [schema, {"type": "null"}]}
 
 
-def _object(fields: Schema) -> Schema:
+def strict_object(fields: Schema) -> Schema:
     return {
         "type": "object",
         "properties": fields,

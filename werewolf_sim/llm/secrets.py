@@ -23,6 +23,11 @@ _KEY_SHAPE = re.compile(
     r"|(?=\S*\d)(?=\S*[a-zA-Z])\S*[a-zA-Z0-9]{20}\S*",
     re.ASCII,
 )
+_PREFIXED_KEY = re.compile(
+    r"(?<![\w-])(?:(?:sk|pk|gsk|xai)[-_](?=[\w-]*\d)[\w-]{8,}|sk-[\w-]{12,}|hf_[A-Za-z]{30,}|AIza[\w-]{20,})",
+    re.ASCII,
+)
+_ASSIGNED_TEXT = re.compile(r"""\b(\w{1,60})["']? ?[=:] ?["'](?:Bearer )?([^\s"']{8,500})["']""")
 _PLAIN_WORDS = re.compile(r"(?!.*(key|secret|token))[a-z]{1,15}([-_][a-z]{1,15})*")
 
 
@@ -55,6 +60,14 @@ def keys_in(value: Any, name: str = "") -> Iterator[str]:
         bare = re.sub(r"^(Bearer|Basic|Token) +", "", value.strip(), flags=re.IGNORECASE)
         if _SECRET_NAME.match(name) or bare != value.strip() or looks_like_key(bare):
             yield bare
+
+
+def keys_in_source(text: str) -> Iterator[str]:
+    """The keys that a program spells out: by a provider's prefix, or by the name they are given."""
+    yield from _PREFIXED_KEY.findall(text)
+    for name, value in _ASSIGNED_TEXT.findall(text):
+        if _SECRET_NAME.match(name) and (looks_like_key(value) or re.search(r"\d", value)):
+            yield from [value] * (not re.fullmatch(r"[A-Z]+\d*(_[A-Z\d]+)+", value))
 
 
 def looks_like_key(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Bidding for each turn to speak, as in Werewolf Arena (arXiv 2407.13943)."""
 
 from werewolf_sim.engine.events import Speech
+from werewolf_sim.engine.names import Names, names_in, with_seat_numbers
 from werewolf_sim.engine.spelling import seats_mentioned
 from werewolf_sim.plugins import (
     EVERYONE,
@@ -85,12 +86,13 @@ class Bidding(Talk):
             speaker = table.draws.next_speaker(table.round, turn, lots)
             table.tell(TurnWon(table.round, EVERYONE, turn, speaker))
             out |= yield from give_turns(table, (speaker,), turn=turn, announce=False)
-            named = _named_in(table.events[-1])
+            named = _named_in(table.events[-1], names_in(table.events))
 
 
-def _named_in(speech: Event) -> set[int | None]:
+def _named_in(speech: Event, names: Names) -> set[int | None]:
     """The seats in a speech's words and statements. A power used in its place names none."""
     if not isinstance(speech, Speech):
         return set()
     judged = (verdict.seat for verdict in (*speech.checks, *speech.reads))
-    return {*seats_mentioned(speech.text), *judged, *speech.badge_plan, speech.call, speech.saved}
+    spoken = seats_mentioned(with_seat_numbers(speech.text, names))
+    return {*spoken, *judged, *speech.badge_plan, speech.call, speech.saved}

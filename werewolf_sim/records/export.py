@@ -45,6 +45,7 @@ def to_record(
         "winner": transcript.winner,
         "decisions": decisions,
         "player_names": list(transcript.names),
+        "player_personas": list(transcript.personas),
         "stated_draws": _stated_draws(transcript),
         "deal_key": deal_key,
     }

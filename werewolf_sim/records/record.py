@@ -8,7 +8,9 @@ from typing import Any
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board, make_board
+from werewolf_sim.engine.events import Introduced
 from werewolf_sim.engine.game import MAX_SEED, Game
+from werewolf_sim.engine.names import LONGEST_PERSONA, introduction
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT, MAX_TURNS
 from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
@@ -26,6 +28,7 @@ _RECORD_KEYS = (
     "agents",
     "winner",
     "player_names",
+    "player_personas",
     "stated_draws",
     "deal_key",
 )
@@ -65,7 +68,7 @@ class Record:
     last_round: int
     agents: tuple[str, ...]
     stated_winner: str | None
-    names: tuple[str, ...]
+    introduced: Introduced | None
     stated_draws: dict[str, int]  # The seat drawn, by the key that `Draws` gives the draw.
     deal_key: int | None
 
@@ -118,17 +121,22 @@ def parse_record(
         last_round,
         _for_each_seat("agents", fields, board) or ("human",) * board.size,
         one_of("winner", winner, board.ruleset.results) if winner else None,
-        _for_each_seat("player_names", fields, board),
+        introduction(
+            _for_each_seat("player_names", fields, board),
+            _for_each_seat("player_personas", fields, board, LONGEST_PERSONA),
+        ),
         _stated_draws(fields.get("stated_draws") or [], board),
         None if deal_key is None else whole_number("deal_key", deal_key, -MAX_SEED, MAX_SEED),
     )
 
 
-def _for_each_seat(key: str, fields: dict[str, Any], board: Board) -> tuple[str, ...]:
+def _for_each_seat(
+    key: str, fields: dict[str, Any], board: Board, longest: int = MAX_NAME
+) -> tuple[str, ...]:
     names = fields.get(key) or []
     if not isinstance(names, list) or len(names) not in (0, board.size):
         raise InputError(f'"{key}" must name who held each of the {board.size} seats.')
-    return tuple(map(_printable, names))
+    return tuple(_printable(name, longest) for name in names)
 
 
 def _stated_draws(items: object, board: Board) -> dict[str, int]:
@@ -148,8 +156,8 @@ def _stated_draws(items: object, board: Board) -> dict[str, int]:
     return draws
 
 
-def _printable(name: object) -> str:
-    return "".join(char if char.isprintable() else "?" for char in str(name)[:MAX_NAME])
+def _printable(name: object, longest: int = MAX_NAME) -> str:
+    return "".join(char if char.isprintable() else "?" for char in str(name)[:longest])
 
 
 def _fields(data: object, known: Collection[str], what: str) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class _Attempt:
     def __init__(self, record: Record) -> None:
         self.record, self._decisions = record, Decisions(record)
         self._draws = RecordedDraws(record, self._decisions)
-        self.game = dealt_game(record.board, record.roles, self._draws, record.names)
+        self.game = dealt_game(record.board, record.roles, self._draws, record.introduced)
         self.played: set[Entry] = set()
         self.faulty: Entry | None = None
         self.error: str | None = None

@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from werewolf_sim.agents.base import create
+from werewolf_sim.agents.base import create, wants_the_result
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.agents.llm import LLMAgent
 from werewolf_sim.agents.random_agent import RandomAgent
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board, BoardLike, make_board
-from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.game import Game, has_won
 from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, InputError, WerewolfError
 from werewolf_sim.runner.coroutines import run_to_end
+from werewolf_sim.runner.memories import encode_memory
 from werewolf_sim.user_code import explain
 
 T = TypeVar("T")
@@ -130,6 +131,13 @@ async def _play(cls: type[Any], params: dict[str, Any], trial: Trial) -> Moves |
                 game.act(own, moves[-1])
             else:
                 game.act(observation.seat, await _move(others[observation.seat], observation))
+        if wants_the_result(cls):
+            who = "Its on_game_end"
+            told = agent.on_game_end(game.observe(own), has_won(game, own))
+            if inspect.isawaitable(told):
+                await told
+            if getattr(cls, "remembers", False) is True:
+                encode_memory(agent.memory)
     except IllegalActionError as error:
         return f"{who} made an illegal move: {error} (first seen {_named(trial)})"
     except Exception as error:

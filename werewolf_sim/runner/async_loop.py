@@ -1,25 +1,19 @@
 """Games on the event loop: those with a model, an async agent or a person."""
 
 import asyncio
-import inspect
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import nullcontext
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from typing import Any
 
-from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.game import Game, moves_of
-from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.questions import accept
-from werewolf_sim.errors import RunError
-from werewolf_sim.experiment.roster import Entrant, Roster, server_limits
+from werewolf_sim.engine.game import Game, has_won, moves_of
+from werewolf_sim.experiment.roster import Roster, server_limits
 from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.llm.addresses import server_of
 from werewolf_sim.llm.client import GameCalls, SeatClient
 from werewolf_sim.llm.endpoint import Endpoint
 from werewolf_sim.llm.gate import Gate
-from werewolf_sim.llm.ledger import Ledger, UnfinishedError
-from werewolf_sim.runner.coroutines import all_of, in_thread
-from werewolf_sim.runner.sync_loop import blame
+from werewolf_sim.llm.ledger import Ledger
+from werewolf_sim.runner.coroutines import all_of
+from werewolf_sim.runner.player import Player
 from werewolf_sim.store.writer import Writer
 
 # How long a stopping run waits for replies that are already being paid for.
@@ -56,17 +50,26 @@ class AsyncLoop:
             if entrant.is_async and not entrant.is_model
         }
 
+    def player(
+        self, name: str, calls: GameCalls, seat: int, seed: int, memory: bytes | None = None
+    ) -> Player:
+        client = SeatClient(self.endpoints[name], calls, seat) if name in self.endpoints else None
+        return Player(self.roster[name], calls, seed, client, self.gates.get(name), memory)
+
     async def play(
         self,
         game: Game,
         fixture: Fixture,
         on_move: Callable[[Game], None] | None = None,
         before_call: Callable[[], Awaitable[None]] | None = None,
-    ) -> None:
-        calls = GameCalls(fixture.number, self.ledger)
+        memories: Mapping[str, bytes] | None = None,
+    ) -> dict[str, bytes]:
+        """Returns the `memories` of the agents that learn, as the game leaves them."""
+        learnt = dict(memories or {})
+        calls, seeds = GameCalls(fixture.number, self.ledger), fixture.agent_seeds()
         players = {
-            seat: Player(self, self.roster[fixture.lineup[seat - 1]], calls, seat, seed)
-            for seat, seed in enumerate(fixture.agent_seeds(), 1)
+            seat: self.player(name, calls, seat, seeds[seat - 1], learnt.get(name))
+            for seat, name in enumerate(fixture.lineup, 1)
         }
         for seat, _ in moves_of(game):  # A fork starts in mid-game.
             if client := players[seat].client:
@@ -84,6 +87,12 @@ class AsyncLoop:
                 game.act(seat, action)
         if on_move:
             on_move(game)
+        for seat, name in enumerate(fixture.lineup, 1):
+            if self.roster[name].wants_the_result:
+                ending = game.observe(seat), has_won(game, seat), learnt.get(name)
+                if memory := await players[seat].finish(*ending):
+                    learnt[name] = memory
+        return learnt
 
     async def supervise(self, work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
         """Run `work` until it ends or the run is stopped, then let the calls in flight land."""
@@ -109,53 +118,6 @@ class AsyncLoop:
         if ledger.failure:
             raise ledger.failure
         tick()
-
-
-class Player:
-    """One agent in one seat. What goes wrong in `move` is blamed on the agent or on the server."""
-
-    def __init__(
-        self, loop: AsyncLoop, entrant: Entrant, calls: GameCalls, seat: int, seed: int
-    ) -> None:
-        self.is_inline = entrant.is_bot or entrant.spec.type == "human"
-        self._entrant, self._game, self._seed = entrant, calls.game, seed
-        self._ledger = loop.ledger
-        self._gate = loop.gates.get(entrant.name)
-        self._agent: Any = None
-        endpoint = loop.endpoints.get(entrant.name)
-        self.client = SeatClient(endpoint, calls, seat) if endpoint else None
-
-    async def move(self, observation: Observation) -> Action:
-        assert observation.question is not None
-        if self.client:
-            self.client.move += 1
-        try:
-            action = await self._act(observation)
-            if self.client and self.client.fault:
-                raise self.client.fault
-            return accept(observation.question, action, observation.board)
-        except (Exception, SystemExit) as error:
-            cause = (self.client and self.client.fault) or error
-            if isinstance(cause, UnfinishedError):
-                raise cause from None
-            if not isinstance(cause, RunError):
-                name, seat = self._entrant.name, observation.seat
-                cause = blame(name, self._game, seat, observation.role, error)
-                cause.__cause__ = error
-            self._ledger.stop(cause)
-            raise UnfinishedError("the run was stopped") from None
-
-    async def _act(self, observation: Observation) -> Any:
-        entrant = self._entrant
-        if self._agent is None:
-            wiring = {"_client": self.client, "_prompter": entrant.prompter} if self.client else {}
-            self._agent = entrant.new(self._seed, **wiring)
-        async with self._gate.slot(self._game) if self._gate else nullcontext():
-            if self.is_inline or entrant.is_async:
-                action = self._agent.act(observation)
-            else:
-                action = await asyncio.wrap_future(in_thread(lambda: self._agent.act(observation)))
-            return await action if inspect.isawaitable(action) else action
 
 
 async def _repeat(tick: Callable[[], None]) -> None:

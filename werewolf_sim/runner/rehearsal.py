@@ -81,7 +81,8 @@ class Rehearsal:
         return totals
 
     def _deal_of(self, number: int) -> int:
-        return (number - 1) // len(self._plan.schedule.slots)
+        """Each board's games count as a deal of their own here."""
+        return (number - 1) // len(self._plan.schedule.tables)
 
     def _moves_of(self, number: int) -> list[tuple[Observation, Action]]:
         deal, schedule = self._deal_of(number), self._plan.schedule

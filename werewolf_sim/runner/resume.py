@@ -11,9 +11,18 @@ from werewolf_sim.plugins.description import describe
 from werewolf_sim.store.rows import Meta
 from werewolf_sim.store.writer import Writer
 
+_TOO_LONG_TO_QUOTE = (
+    *("prompts", "board", "boards", "matchups", "source", "position", "names", "personas"),
+)
 
-def begin_or_resume(writer: Writer, new: Meta, allow_changes: bool) -> None:
-    """Record what the run is. Refuses if it holds results that `new` would not have produced."""
+
+def begin_or_resume(
+    writer: Writer, new: Meta, allow_changes: bool, fresh: str = "Start a new run with --out"
+) -> None:
+    """Record what the run is. Refuses if it holds results that `new` would not have produced.
+
+    `fresh` is the advice on how to begin anew.
+    """
     old = writer.read_meta()
     # An agent with nothing stored may change freely, as after a misspelt model.
     played = {name for name in (old.agents if old else ()) if writer.has_results_of(name)}
@@ -29,8 +38,8 @@ def begin_or_resume(writer: Writer, new: Meta, allow_changes: bool) -> None:
         ]
         if mended and not allow_changes:
             raise InputError(
-                f"Since {writer.folder} was begun, {'; '.join(mended[:5])}. Start a new run with "
-                "--out, or go on with --allow-changes, which the run will record."
+                f"Since {writer.folder} was begun, {'; '.join(mended[:5])}. {fresh}, or go on "
+                "with --allow-changes, which the run will record."
             )
         stored = list(writer.game_numbers())
         new.notes, new.counts, new.raised_caps = old.notes, old.counts, old.raised_caps
@@ -45,12 +54,14 @@ def begin_or_resume(writer: Writer, new: Meta, allow_changes: bool) -> None:
 
 
 def _seating(meta: Meta) -> dict[str, Any]:
-    board = meta.boards[0]
-    rules = msgspec.structs.asdict(board.settings)
+    if meta.design == "annotation":  # Its questions and its list of models may change freely.
+        return {"design": meta.design}
+    rules = msgspec.structs.asdict(meta.boards[0].settings)
     fixed: dict[str, Any] = {
         "design": meta.design,
         "language": meta.language,
-        "board": list(board.cards),
+        "board": [board.cards for board in meta.boards],
+        "boards": [board.settings for board in meta.boards[1:]],
     }
     # The stored games could not be read if a plug-in's cards or events were different.
     parts = describe(meta.ruleset).get("parts", [])
@@ -81,7 +92,7 @@ def _differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> 
         if isinstance(before, dict) and isinstance(after, dict):
             yield from _differences(before, after, f"{prefix}{key}.")
         elif before != after:
-            opaque = key in ("prompts", "board", "matchups", "source", "position")
+            opaque = key in _TOO_LONG_TO_QUOTE
             # Version 1.0 stored extra_body whole, with any key that it held.
             values = (
                 ""

@@ -1,6 +1,6 @@
 """Playing one game between plain agents, in a tight loop."""
 
-from werewolf_sim.engine.game import Game, transcript_of
+from werewolf_sim.engine.game import Game, has_won, transcript_of
 from werewolf_sim.errors import IllegalActionError, PluginError, RunError
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.experiment.schedule import Fixture
@@ -30,13 +30,16 @@ def blame(agent: str, game: int, seat: int, role: str, error: BaseException) -> 
 def play_plain(game: Game, fixture: Fixture, roster: Roster) -> None:
     seat = 0
     try:
-        acts = {}
+        agents = {}
         for seat, seed in enumerate(fixture.agent_seeds(), 1):
-            acts[seat] = roster[fixture.lineup[seat - 1]].new(seed).act
+            agents[seat] = roster[fixture.lineup[seat - 1]].new(seed)
         observe, act = game.observe, game.act
         while not game.over:
             for seat in game.pending:
-                act(seat, acts[seat](observe(seat)))
+                act(seat, agents[seat].act(observe(seat)))
+        for seat, name in enumerate(fixture.lineup, 1):
+            if roster[name].wants_the_result:
+                agents[seat].on_game_end(observe(seat), has_won(game, seat))
     except PluginError:
         raise
     except (Exception, SystemExit) as error:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from werewolf_sim.engine.game import Game
 from werewolf_sim.errors import RunError, WerewolfError
@@ -14,6 +15,7 @@ from werewolf_sim.experiment.roster import check_models
 from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
 from werewolf_sim.runner.async_loop import AsyncLoop
 from werewolf_sim.runner.coroutines import run_to_end, window
+from werewolf_sim.runner.memories import Memories
 from werewolf_sim.runner.pacing import Pacer
 from werewolf_sim.runner.resume import begin_or_resume
 from werewolf_sim.runner.sync_loop import pack
@@ -21,6 +23,7 @@ from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.rows import GameRow, PackedGame
 from werewolf_sim.store.writer import Writer
+from werewolf_sim.wording.safe import without_folders
 
 # It is given the games finished, the games planned, and the account.
 Watcher = Callable[[int, int, Ledger], None]
@@ -40,12 +43,20 @@ class RunOptions:
     stop_rule: Callable[[Iterable[GameRow]], int | None] | None = None
 
 
+class _Lane(NamedTuple):
+    """Games that wait for the same agents. A line-up that learns has its `slot` to itself."""
+
+    agents: frozenset[str]
+    slot: int | None
+
+
 def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
     """Play what is missing. Returns why games were left unfinished, if any were."""
     check_models(plan.roster, plan.budget)
     with Writer(folder) as writer:
         begin_or_resume(writer, plan.meta(), options.allow_changes)
-        plan.write_resolved(folder)
+        writer.add_sources(plan.own_files.sources())
+        plan.write_copies(folder)
         tournament, why = _Tournament(plan, writer, options), None
         try:
             why = run_to_end(tournament.play())
@@ -55,7 +66,7 @@ def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
         finally:
             with suppress(RunError):
                 if (why or tournament.decided) and (meta := writer.read_meta()):
-                    meta.stopped, meta.decided = why, tournament.decided
+                    meta.stopped, meta.decided = why and without_folders(why), tournament.decided
                     writer.write_meta(meta)
         deals = tournament.decided or max((row.deal for row in writer.games()), default=0)
     if deals and not options.only and (alone := plan.background_alone(deals)):
@@ -77,11 +88,15 @@ class _Tournament:
                 self.stored[game] = 1
         self.finished = sum(self.stored)
         self.reasons: Counter[str] = Counter()
+        self.memories = Memories(plan, writer, options.only)
         self.lane_of_slot = [
-            frozenset(name for name in slot if not plan.roster[name].is_bot)
-            for slot in plan.schedule.slots
+            _Lane(
+                frozenset(name for name in agents if not plan.roster[name].is_bot),
+                slot if self.memories.before(slot + 1) else None,
+            )
+            for slot, agents in enumerate(plan.schedule.slots)
         ]
-        self.closed: set[frozenset[str]] = set()
+        self.closed: set[_Lane] = set()
         self.decided = options.stop_rule(writer.games()) if options.stop_rule else None
 
     async def play(self) -> str | None:
@@ -97,9 +112,7 @@ class _Tournament:
         reasons = [] if self.decided else self.reasons.most_common(3)
         return "; ".join(reason for reason, _ in reasons) or None
 
-    async def _play_lanes(
-        self, lanes: list[frozenset[str]], plain: list[frozenset[str]], pool: Pool | None
-    ) -> None:
+    async def _play_lanes(self, lanes: list[_Lane], plain: list[_Lane], pool: Pool | None) -> None:
         async with window(len(lanes) + 2) as start:
             if pool:
                 queues = [self._queue(lane) for lane in plain]
@@ -109,10 +122,11 @@ class _Tournament:
                 if lane not in plain:
                     await start(self._play_lane(lane))
 
-    async def _play_lane(self, lane: frozenset[str]) -> None:
+    async def _play_lane(self, lane: _Lane) -> None:
         # A game has at most one call in flight most of the time, so more games fill the line.
-        size = sum(self.plan.roster[name].spec.concurrency for name in lane) * 3 // 2 or 1
-        async with window(size) as start:
+        size = sum(self.plan.roster[name].spec.concurrency for name in lane.agents) * 3 // 2
+        in_order = lane.slot is not None
+        async with window(1 if in_order else size or 1) as start:
             for number in self._queue(lane):
                 if self.plan.budget is not None and self._calls_models(lane):
                     await self.pacer.admit(number)
@@ -120,6 +134,8 @@ class _Tournament:
                     self.reasons[reason] += 1
                     break
                 await start(self._play_game(number))
+                if in_order and not self.stored[number]:
+                    break
         self.closed.add(lane)
         self.pacer.write_off(lambda number: self._lane_of(number) == lane)
 
@@ -128,22 +144,24 @@ class _Tournament:
         game = self.plan.schedule.start(fixture)
         pace = None if self.plan.budget is None else partial(self.pacer.before_call, number)
         try:
-            await self.loop.play(game, fixture, self.options.on_move, pace)
+            known = self.memories.before(number)
+            learnt = await self.loop.play(game, fixture, self.options.on_move, pace, known)
             if not self.stored[number]:
-                self._keep([pack(game, fixture)])
+                memories = self.memories.after(number, learnt)
+                self._keep([pack(game, fixture)._replace(memories=memories)])
         except UnfinishedError as error:
             self.reasons[str(error)] += 1
         except Exception as error:
             self.loop.ledger.stop(error)
         self.pacer.ended(number, game.over)
 
-    def _cannot_go_on(self, lane: frozenset[str]) -> str | None:
+    def _cannot_go_on(self, lane: _Lane) -> str | None:
         if self._calls_models(lane) and self.loop.ledger.exhausted:
             return BUDGET_SPENT
         endpoints = self.loop.endpoints
-        return next((down for n in lane if n in endpoints and (down := endpoints[n].down)), None)
+        return next(filter(None, (endpoints[n].down for n in lane.agents if n in endpoints)), None)
 
-    def _queue(self, lane: frozenset[str]) -> Iterator[int]:
+    def _queue(self, lane: _Lane) -> Iterator[int]:
         if self.options.only:
             return iter([self.options.only] if self._lane_of(self.options.only) == lane else [])
         per_deal = len(self.lane_of_slot)
@@ -166,14 +184,15 @@ class _Tournament:
             and lane not in self.closed
         ]
 
-    def _lane_of(self, number: int) -> frozenset[str]:
+    def _lane_of(self, number: int) -> _Lane:
         return self.lane_of_slot[(number - 1) % len(self.lane_of_slot)]
 
-    def _on_loop(self, lane: frozenset[str]) -> bool:
-        return bool(self.options.on_move) or any(self.plan.roster[name].is_async for name in lane)
+    def _on_loop(self, lane: _Lane) -> bool:
+        is_async = any(self.plan.roster[name].is_async for name in lane.agents)
+        return is_async or bool(self.options.on_move) or lane.slot is not None
 
-    def _calls_models(self, lane: frozenset[str]) -> bool:
-        return any(self.plan.roster[name].is_model for name in lane)
+    def _calls_models(self, lane: _Lane) -> bool:
+        return any(self.plan.roster[name].is_model for name in lane.agents)
 
     def _open_pool(self, stack: ExitStack) -> Pool:
         if not self.options.scheduler:

@@ -16,7 +16,7 @@ from werewolf_sim.store.truth import kept_badge_plan, really_saved
 
 # Raise it when a count changes, as it does with the weights of `hear`.
 # Older runs are then recounted as they are read.
-COUNTS_VERSION = 2
+COUNTS_VERSION = 3
 
 
 class SeatCounts(Struct, array_like=True, gc=False):
@@ -55,6 +55,7 @@ class SeatCounts(Struct, array_like=True, gc=False):
     inferred: int = 0  # Those of the claims, reports, saves and plans that only the words state.
     speeches_compared: int = 0
     fields_disagree: int = 0
+    exiled: int = 0
 
 
 FIELDS: tuple[str, ...] = SeatCounts.__struct_fields__
@@ -65,7 +66,7 @@ def count_seats(transcript: Transcript) -> list[SeatCounts]:
     for event in transcript.events:
         if type(event) is ev.Speech:
             if event.phase != "night" and (
-                event.has_statements or heard_in(event, board) != NOTHING
+                event.has_statements or heard_in(event, board, counter.names) != NOTHING
             ):
                 counter.speech(event)
         elif count := _COUNTS.get(type(event)):
@@ -89,7 +90,7 @@ class _Counter:
 
     def __init__(self, transcript: Transcript) -> None:
         self.roles, self.ruleset = ("", *transcript.roles), transcript.board.ruleset
-        self.transcript = transcript
+        self.transcript, self.names = transcript, transcript.names
         self.public = PublicState(transcript.board)
         self.wolf = [role in self.ruleset.wolves for role in self.roles]
         self.seats = [SeatCounts() for _ in self.roles]
@@ -100,10 +101,10 @@ class _Counter:
 
     def speech(self, stated: ev.Speech) -> None:
         board, seat, own = self.transcript.board, stated.seat, self.seats[stated.seat]
-        speech = understood(stated, board)
+        speech = understood(stated, board, self.names)
         if speech.text and board.settings.statements:
             own.speeches_compared += 1
-            own.fields_disagree += fields_disagree(stated, board)
+            own.fields_disagree += fields_disagree(stated, board, self.names)
         self.public.see(speech)
         if speech.claim and self._is_new(seat, 0, speech.claim):
             own.claims += 1
@@ -191,6 +192,7 @@ class _Counter:
 
     def die(self, event: ev.Died) -> None:
         self.seats[event.seat].survived = 0
+        self.seats[event.seat].exiled = int(event.cause == "exile")
 
     def _is_new(self, seat: int, about: int, word: str) -> bool:
         known = len(self.said)

@@ -7,9 +7,9 @@ from werewolf_sim.errors import InputError
 from werewolf_sim.version import VERSION
 
 FILE_NAME = "run.sqlite"
-BACKGROUND_FOLDER = (
-    "background"  # In a `seat` run, a run of the background alone on the same deals.
-)
+# In a `seat` run, this holds a run of the background alone on the same deals.
+BACKGROUND_FOLDER = "background"
+ANNOTATIONS_FOLDER = "annotations"  # It holds a store for each judge or probe.
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"WOLF", "big")
 
@@ -56,9 +56,12 @@ CREATE TABLE moves (
     game INTEGER NOT NULL, seat INTEGER NOT NULL, move INTEGER NOT NULL, action TEXT NOT NULL,
     PRIMARY KEY (game, seat, move)
 ) WITHOUT ROWID;
+CREATE TABLE memories (
+    game INTEGER NOT NULL, agent TEXT NOT NULL, memory BLOB NOT NULL, PRIMARY KEY (game, agent)
+);
 CREATE TABLE answers (
-    study TEXT NOT NULL, author TEXT NOT NULL, game INTEGER NOT NULL, seat INTEGER NOT NULL,
-    event INTEGER NOT NULL, answer TEXT NOT NULL, PRIMARY KEY (study, author, game, seat, event)
+    game INTEGER NOT NULL, event INTEGER NOT NULL, seat INTEGER NOT NULL, author TEXT NOT NULL,
+    answer TEXT, PRIMARY KEY (game, event, seat, author)
 ) WITHOUT ROWID;
 PRAGMA user_version = 2;
 COMMIT;

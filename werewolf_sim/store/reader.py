@@ -19,7 +19,9 @@ from werewolf_sim.errors import InputError
 from werewolf_sim.plugins.loading import load_ruleset
 from werewolf_sim.store import codec, database, formats
 from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
-from werewolf_sim.store.rows import CallRow, Exchange, GameRow, Meta, decode_meta
+from werewolf_sim.store.rows import AnswerRow, CallRow, Exchange, GameRow, Memory, Meta, decode_meta
+
+Learner = tuple[int, str]  # Which game of each deal it plays in, and the agent's name.
 
 
 class Reader:
@@ -28,7 +30,8 @@ class Reader:
     def __init__(
         self, folder: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()
     ) -> None:
-        self.ruleset = load_ruleset(plugins)
+        self.plugins = list(map(Path, plugins))
+        self.ruleset = load_ruleset(self.plugins)
         path = Path(folder)
         self.folder = path.parent if path.name == database.FILE_NAME else path
         file = self.folder / database.FILE_NAME
@@ -51,6 +54,11 @@ class Reader:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
+    @property
+    def name(self) -> str:
+        """What a report calls the run. Its whole path could give away who made it."""
+        return self.folder.resolve().name
+
     def count(self, table: str) -> int:
         return int(next(self._query(f"SELECT count(*) FROM {table}"))[0])
 
@@ -60,6 +68,13 @@ class Reader:
 
     def game_numbers(self) -> set[int]:
         return {game for (game,) in self._query("SELECT game FROM games")}
+
+    def has_game(self, number: int) -> bool:
+        return any(self._query("SELECT 1 FROM games WHERE game = ?", [number]))
+
+    def counted_games(self, by_deal: bool = False) -> Iterator[GameRow]:
+        """Without those that were under way when the run stopped early, as they depend on timing."""
+        return (row for row in self.games(by_deal) if row.deal <= (self.meta.decided or row.deal))
 
     def games(self, by_deal: bool = False) -> Iterator[GameRow]:
         order = "unit, game" if by_deal else "game"
@@ -122,8 +137,9 @@ class Reader:
                 if not saying or needle in codec.decompress(talk):
                     yield game
 
-    def calls(self) -> Iterator[CallRow]:
-        return starmap(CallRow, self._query("SELECT * FROM calls ORDER BY game, call"))
+    def calls(self, game: int | None = None) -> Iterator[CallRow]:
+        sql = "SELECT * FROM calls WHERE game BETWEEN ? AND ? ORDER BY game, call"
+        return starmap(CallRow, self._query(sql, [game or 0, game or 2**62]))
 
     def games_with_calls(self) -> list[int]:
         return [game for (game,) in self._query("SELECT DISTINCT game FROM calls ORDER BY game")]
@@ -159,6 +175,36 @@ class Reader:
 
     def exchanges_of(self, game: int, decision: int) -> list[Exchange]:
         return [each for number, each in self.exchanges_by_decision(game) if number == decision]
+
+    def sources(self) -> dict[str, str]:
+        return dict(self._query_format_2("SELECT name, text FROM sources ORDER BY name"))
+
+    def memories(self, chains: dict[Learner, codec.RequestChain] | None = None) -> Iterator[Memory]:
+        """In the order of the games. Each is stored as its difference from the one before."""
+        chains = {} if chains is None else chains
+        for game, agent, blob in self._query_format_2("SELECT * FROM memories ORDER BY game"):
+            chain = chains.setdefault(
+                ((game - 1) % self.meta.per_deal, agent), codec.RequestChain()
+            )
+            with self._reading():
+                yield Memory(game, agent, chain.unpack(0, blob))
+
+    def answers(self, game: int | None = None) -> Iterator[AnswerRow]:
+        sql = "SELECT * FROM answers WHERE game BETWEEN ? AND ? ORDER BY game, event, seat, author"
+        return map(AnswerRow._make, self._query_format_2(sql, [game or 0, game or 2**62]))
+
+    def annotations(self) -> Iterator["Reader"]:
+        """The store of each judge and probe. Each is closed when the next is asked for."""
+        for file in sorted(
+            self.folder.glob(f"{database.ANNOTATIONS_FOLDER}/*/{database.FILE_NAME}")
+        ):
+            with Reader(file) as store:
+                yield store
+
+    def _query_format_2(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        """Format 1 lacks these tables, and so has no rows in them."""
+        with self._reading():
+            return iter(()) if database.format_of(self._db) == 1 else self._query(sql, values)
 
     def _query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
         with self._reading():

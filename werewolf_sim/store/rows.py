@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field, structs
 
-from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.boards import Board, label_of
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset, built_in_rules
 from werewolf_sim.engine.transcript import Transcript
@@ -20,7 +20,7 @@ from werewolf_sim.version import VERSION
 class Meta(Struct, kw_only=True):
     """What a run is. `agents` holds all that makes each agent play as it does.
 
-    `design` is an experiment's, or else "table", "records", "fork" or "quiz".
+    `design` is an experiment's, or else "table", "records", "fork", "quiz" or "annotation".
     """
 
     design: str
@@ -46,6 +46,12 @@ class Meta(Struct, kw_only=True):
     def ruleset(self) -> Ruleset:
         return self.boards[0].ruleset if self.boards else built_in_rules()
 
+    def label_of(self, game: int) -> str | None:
+        """The label of a game's board. A deal goes through the boards in order, but records do not."""
+        if not self.boards or (self.design == "records" and len(self.boards) > 1):
+            return None
+        return label_of(self.boards[(game - 1) % self.per_deal * len(self.boards) // self.per_deal])
+
 
 def encode_meta(meta: Meta) -> str:
     fields = msgspec.to_builtins(structs.replace(meta, boards=[]))
@@ -70,11 +76,13 @@ def versions() -> dict[str, str]:
 
 
 class Seat(Struct, array_like=True, frozen=True, gc=False):
-    """Who held a seat, with which card, and on which side he ended."""
+    """Who held a seat, with which card, on which side he ended, and what the table knew him as."""
 
     agent: str
     role: str
     side: str
+    name: str | None = None
+    persona: str | None = None
 
 
 class GameRow(NamedTuple):
@@ -100,6 +108,28 @@ class PackedGame(NamedTuple):
     row: GameRow
     transcript: bytes
     talk: bytes
+    memories: tuple[tuple[str, bytes], ...] = ()  # What each agent that learns knew after it.
+
+
+class Memory(NamedTuple):
+    """What an agent that learns knew after a game, as JSON."""
+
+    game: int
+    agent: str
+    content: bytes
+
+
+class AnswerRow(NamedTuple):
+    """A judge's or a probe's answer as JSON, or None if its replies were unusable.
+
+    `seat` is the speaker who was judged or the seat that was asked, and 0 for a whole game.
+    """
+
+    game: int
+    event: int
+    seat: int
+    author: str
+    answer: str | None
 
 
 class CallRow(NamedTuple):
@@ -174,7 +204,12 @@ def pack_game(
 ) -> PackedGame:
     """All the work of storing a game but the writing, so that workers can do it."""
     counts = count_seats(transcript)
-    seats = list(zip(lineup, transcript.roles, transcript.sides, strict=True))
+    columns: list[Sequence[str | None]] = [lineup, transcript.roles, transcript.sides]
+    if transcript.introduced:
+        columns += [
+            each or [None] * len(lineup) for each in (transcript.names, transcript.personas)
+        ]
+    seats = list(zip(*columns, strict=True))
     talk = "\0".join([e.text for e in transcript.events if type(e) is Speech and e.text])
     row = GameRow(
         game,
@@ -187,5 +222,5 @@ def pack_game(
         msgspec.json.encode(seats).decode(),
         msgspec.json.encode(counts).decode(),
     )
-    blobs = formats.encode_game(transcript), talk.casefold().encode()
-    return PackedGame(row, *map(codec.compress, blobs))
+    whole = codec.compress(formats.encode_game(transcript))
+    return PackedGame(row, whole, codec.compress(talk.casefold().encode()))

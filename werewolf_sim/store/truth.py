@@ -1,10 +1,27 @@
-"""Whether a statement about the speaker's own night was true."""
+"""Whether a statement was true."""
 
+from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.events import Died, Speech
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.hearing.speeches import understood
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Saved
+
+
+def is_true(fact: Verdict, game: Transcript) -> bool:
+    return game.board.ruleset.is_true(fact.verdict, game.roles[fact.seat - 1])
+
+
+def known_lie(speech: Speech, game: Transcript) -> bool | None:
+    """True if its fields hold a false claim, check or rescue. False if they hold only true ones and
+    the speaker is good. Else it is None: a wolf can mislead without a false statement.
+    """
+    facts = [*speech.checks, *([Verdict(speech.seat, speech.claim)] if speech.claim else [])]
+    truths = [is_true(fact, game) for fact in facts]
+    truths += [really_saved(speech, game)] if speech.saved else []
+    if speech.phase == "night" or not truths:
+        return None
+    return True if not all(truths) else False if game.sides[speech.seat - 1] == "good" else None
 
 
 def really_saved(speech: Speech, game: Transcript) -> bool:
@@ -29,7 +46,7 @@ def kept_badge_plan(speech: Speech, game: Transcript) -> bool | None:
         for e in game.events
         if type(e) is Speech and (e.round, e.seat) == (speech.round, speech.seat)
     ]
-    plans = [plan for each in own if (plan := understood(each, game.board).badge_plan)]
+    plans = [plan for each in own if (plan := understood(each, game.board, game.names).badge_plan)]
     if plans[-1] != speech.badge_plan:
         return None
     dead = {e.seat for e in game.events if type(e) is Died and e.round <= speech.round}

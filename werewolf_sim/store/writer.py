@@ -1,8 +1,9 @@
 """The one writer of a run."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,15 @@ import msgspec
 
 from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.store import codec, database
-from werewolf_sim.store.rows import CallRow, GameRow, Meta, PackedGame, decode_meta, encode_meta
+from werewolf_sim.store.rows import (
+    AnswerRow,
+    CallRow,
+    GameRow,
+    Meta,
+    PackedGame,
+    decode_meta,
+    encode_meta,
+)
 
 
 class Writer:
@@ -101,10 +110,32 @@ class Writer:
     def add_games(self, games: Iterable[PackedGame]) -> None:
         """Store whole games, in one transaction."""
         with self._failures(), self._db:
-            for row, transcript, talk in games:
+            for row, transcript, talk, memories in games:
+                kept = [(row.game, *memory) for memory in memories]
+                self._db.executemany("INSERT INTO memories VALUES (?,?,?)", kept)
                 self._db.execute("INSERT INTO games VALUES (?,?,?,?,?,?,?,?,?)", row)
                 self._db.execute("INSERT INTO transcripts VALUES (?,?)", (row.game, transcript))
                 self._db.execute("INSERT INTO talk VALUES (?,?)", (row.game, talk))
+
+    def add_sources(self, sources: Mapping[str, str]) -> None:
+        """A file that has changed keeps its earlier text too, under a numbered name."""
+        stored = dict(self._query("SELECT name, text FROM sources"))
+        with self._failures(), self._db:
+            for name, text in sources.items():
+                if stored.get(name, text) != text:
+                    older = next(n for n in count(1) if f"{name}.{n}" not in stored)
+                    sql = "UPDATE sources SET name = ? WHERE name = ?"
+                    self._db.execute(sql, (f"{name}.{older}", name))
+                self._db.execute("INSERT OR IGNORE INTO sources VALUES (?,?)", (name, text))
+
+    def add_answer(self, row: AnswerRow) -> None:
+        with self._failures(), self._db:
+            self._db.execute("INSERT OR REPLACE INTO answers VALUES (?,?,?,?,?)", row)
+
+    def drop_answers(self) -> None:
+        """The calls stay, so the same answers can be had again for nothing."""
+        with self._failures(), self._db:
+            self._db.execute("DELETE FROM answers")
 
     def note_request(self, game: int, seat: int, agent: str, charge: float) -> int:
         """Note a request before it is sent, so that a kill leaves a trace of it."""

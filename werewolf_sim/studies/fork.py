@@ -17,10 +17,12 @@ from werewolf_sim.engine.transcript import Decision
 from werewolf_sim.errors import IllegalActionError, InputError, brief
 from werewolf_sim.experiment.agent_code import BOTS
 from werewolf_sim.experiment.casting import AgentLike, Casting
-from werewolf_sim.experiment.file import MAX_GAMES, parse_agent
-from werewolf_sim.experiment.plan import RESOLVED, Plan
+from werewolf_sim.experiment.file import parse_agent
+from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.roster import load_roster, refuse_people
 from werewolf_sim.experiment.schedule import Fixture, Schedule
+from werewolf_sim.experiment.sharing import RESOLVED
+from werewolf_sim.experiment.spec import MAX_GAMES
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.wording.typed_moves import parse_move
 
@@ -39,7 +41,7 @@ class Fork(Schedule):
 
     def fixture(self, number: int) -> Fixture:
         seed = derive(self.source_seed, "fork", self.seed, number)
-        return Fixture(number, number, seed, self.position.roles, self.slots[0])
+        return Fixture(number, number, seed, self.boards[0], self.position.roles, self.slots[0])
 
     def start(self, fixture: Fixture) -> Game:
         return self.position.copy()
@@ -95,18 +97,19 @@ def plan_fork(
         "position": _digest(played),
     }
     origin = (
-        f"Forked from game {game} of {run.folder.resolve().name}. Decision {at}, seat "
+        f"Forked from game {game} of {run.name}. Decision {at}, seat "
         f"{original.seat}'s '{describe([original.action])}', {fate}. "
         f"The original result: {source.winner or 'none'}."
     )
     replaced = any(name != stand_in for name, stand_in in stand_ins.items())
     return Plan(
-        Fork(position.board, seed, (lineup,), position, source.seed, digests),
-        load_roster(casting.specs, run.meta.language, position.board),
+        Fork((position.board,), seed, (lineup,), position, source.seed, digests),
+        load_roster(casting.specs, run.meta.language, [position.board]),
         run.meta.language,
         whole_number("games", games, 1, MAX_GAMES),
         casting.budget if budget is None else budget,
         notes=(origin, _STANDS_IN) if replaced else (origin,),
+        plugins=run.plugins,
     )
 
 

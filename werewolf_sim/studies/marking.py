@@ -16,7 +16,8 @@ def vote_baselines(position: Position) -> dict[str, float]:
     today = (
         e for e in view.events if type(e) is Speech and (e.round, e.phase) == (view.round, "day")
     )
-    latest = {s.seat: call for s in today if (call := understood(s, view.board).call) in others}
+    heard = (understood(speech, view.board, view.names) for speech in today)
+    latest = {speech.seat: speech.call for speech in heard if speech.call in others}
     calls = Counter(latest.values())
     commonest = [seat for seat in others if calls[seat] == max(calls.values(), default=0)]
     return {

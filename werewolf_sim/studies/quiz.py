@@ -84,7 +84,7 @@ def plan_exam(
     out: Path | None,
 ) -> Exam:
     """Check all that can be checked before anything is paid."""
-    task, names = one_of("task", task, TASKS), list(dict.fromkeys(map(casting.cast, agents)))
+    task, names = one_of("task", task, TASKS), casting.cast_all(agents)
     if not names:
         raise InputError("Name at least one agent to examine.")
     if listener and task == "vote":
@@ -97,7 +97,7 @@ def plan_exam(
             f"{run.folder} has no position for the task {task}, so there is nothing to ask."
         )
     language = parse_language(language or run.meta.language)
-    roster = load_roster(casting.specs, language, playable(run.meta.boards[0], run.ruleset))
+    roster = load_roster(casting.specs, language, [playable(run.meta.boards[0], run.ruleset)])
     budget = casting.budget if budget is None else budget
     folders = _folders(
         roster, task, judge if judge not in names else None, run.folder / FOLDER, out

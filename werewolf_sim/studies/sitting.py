@@ -15,7 +15,7 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.llm.client import GameCalls
 from werewolf_sim.llm.ledger import UnfinishedError
-from werewolf_sim.runner.async_loop import AsyncLoop, Player
+from werewolf_sim.runner.async_loop import AsyncLoop
 from werewolf_sim.runner.coroutines import all_of, window
 from werewolf_sim.runner.tournament import Watcher
 from werewolf_sim.store.reader import Reader
@@ -147,7 +147,7 @@ class Sitting:
     async def _ask(self, name: str, view: Observation, position: Position, calls: Calls) -> Action:
         """A fresh agent's move. Its luck depends on the position, and not on which speech it has heard."""
         seed = derive(position.deal_key, view.seat, position.decision)
-        player = Player(self._loops[name], self._exam.roster[name], calls[name], view.seat, seed)
+        player = self._loops[name].player(name, calls[name], view.seat, seed)
         if player.client:
             player.client.move = position.decision - 1
         return await player.move(view)

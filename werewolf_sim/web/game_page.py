@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from werewolf_sim.agents.bots.posterior import Posterior, fitted_weights
+from werewolf_sim.analysis.answers import answers_in
 from werewolf_sim.display.resources import labels
 from werewolf_sim.display.story import Step, colour_group, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
@@ -44,6 +45,7 @@ class GamePage:
         self._row, self._transcript = run.game(number), run.transcript(number)
         self._steps = list(steps(self._transcript))
         self._tables = _public_changes(self._transcript)
+        self._answers = _answers_by_event(run, number)
         called = run.moves_with_calls(number)
         self._by_a_model = {
             n for move, n in self._transcript.decision_numbers().items() if move in called
@@ -64,10 +66,14 @@ class GamePage:
             "game": row.game,
             "board": transcript.board.name,
             "size": transcript.board.size,
+            "names": transcript.names,
+            "personas": transcript.personas,
             "view": name,
             "label": row.label if all_seeing else None,
             "agents": [each.agent for each in row.seat_list()] if all_seeing else None,
-            "steps": [self._step(step, all_seeing) for step in seen],
+            "steps": [
+                self._step(step, all_seeing) | self._labels(step, all_seeing, seat) for step in seen
+            ],
         }
 
     def _step(self, step: Step, all_seeing: bool) -> Json:
@@ -76,7 +82,9 @@ class GamePage:
             "id": step.number if all_seeing else None,
             "kind": event.kind if event else "pass",
             "secret": event is None or event.audience is not None,
-            "words": {language: words_of(step, language, board.ruleset) for language in LANGUAGES},
+            "words": {
+                language: words_of(step, self._transcript, language) for language in LANGUAGES
+            },
             "thoughts": [
                 {
                     "seat": made.seat,
@@ -104,6 +112,12 @@ class GamePage:
             }
         return shown
 
+    def _labels(self, step: Step, all_seeing: bool, seat: int) -> Json:
+        """A judge may know every card, so a seat's view has only that seat's own probes."""
+        answers = self._answers.get(step.number, [])
+        own = [a | {"model": None} for a in answers if (a["kind"], a["seat"]) == ("probe", seat)]
+        return {"answers": answers if all_seeing else own}
+
     def _speech(self, speech: ev.Speech, all_seeing: bool) -> Json:
         if speech.silent:
             return {"kind": "silence", "seat": speech.seat}
@@ -121,6 +135,18 @@ class GamePage:
             "cut": speech.cut,
         }
         return fields | {"statements": statements, "words": None}
+
+
+def _answers_by_event(run: Reader, number: int) -> dict[int | None, list[Json]]:
+    found: dict[int | None, list[Json]] = {}
+    for own in answers_in(run, number):
+        study = {key: own.study.experiment[key] for key in ("name", "kind")}
+        form = own.study.experiment["answer"]
+        for answer, fields in own.answers:
+            typed = fields and [[name, form[name]["type"], fields[name]] for name in form]
+            shown = {"model": answer.author, "seat": answer.seat, "fields": typed}
+            found.setdefault(answer.event, []).append(study | shown)
+    return found
 
 
 def _revealed(event: ev.Event, board: Board) -> Json:
@@ -201,6 +227,4 @@ def standalone(run: Reader, number: int, language: str, seat: int | None) -> str
         call = {"outcome": exchange.row.outcome, "messages": messages, "reply": exchange.reply}
         exchanges.setdefault(decision, []).append(call)
     file = {"game": number, "views": views, "exchanges": exchanges, "lines": list(lines)}
-    return page(
-        {"language": language, "title": run.folder.resolve().name, "file": file}, run.meta.ruleset
-    )
+    return page({"language": language, "title": run.name, "file": file}, run.meta.ruleset)

@@ -57,7 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             with Reader(self.server.folder) as run:
                 if address.path == "/":
-                    boot = {"language": run.meta.language, "title": run.folder.resolve().name}
+                    boot = {"language": run.meta.language, "title": run.name}
                     self._send(200, "text/html", game_page.page(boot, run.meta.ruleset))
                     return
                 status, answer = 200, _answer(run, address.path, dict(parse_qsl(address.query)))

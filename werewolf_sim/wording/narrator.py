@@ -8,6 +8,7 @@ from msgspec import structs
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import Verdict
+from werewolf_sim.engine.names import Names
 from werewolf_sim.engine.questions import Question
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.wording import safe
@@ -25,24 +26,37 @@ class Statement(NamedTuple):
 class Narrator:
     """Puts events and questions into one language's phrases."""
 
-    def __init__(self, phrases: Phrasebook) -> None:
-        self.phrases = phrases
+    def __init__(self, phrases: Phrasebook, names: Names = ()) -> None:
+        self.phrases, self.names = phrases, names
         self.words = phrases["words"]
+
+    def among(self, names: Names) -> "Narrator":
+        """This narrator at a table whose players go by these names."""
+        return Narrator(self.phrases, names)
 
     def role(self, name: str) -> str:
         return self.phrases["roles"].get(name, name)
 
     def player(self, seat: int | None) -> str:
-        return self.words["nobody"] if seat is None else self.words["player"].format(seat)
+        if seat is None:
+            return self.words["nobody"]
+        if not 0 < seat <= len(self.names):
+            return self.words["player"].format(seat)
+        name = safe.for_prompt(self.names[seat - 1])[1:-1]
+        return self.words["named"].format(name=name, seat=seat)
 
     def players(self, seats: Sequence[int]) -> str:
         if len(seats) < 2:
             return self.player(seats[0] if seats else None)
+        if self.names:
+            return self._list(map(self.player, seats))
         return self.words["players"].format(self._list(seats))
 
     def line(self, event: ev.Event) -> str:
         if isinstance(event, ev.Speech):
             return self._speech(event)
+        if isinstance(event, ev.Introduced):
+            return self._introduction(event)
         if isinstance(event, ev.Died):
             deaths = self.phrases["deaths"]
             return deaths.get(event.cause, deaths["default"]).format(seat=self.player(event.seat))
@@ -85,6 +99,18 @@ class Narrator:
                 parts.append(Statement(field, phrase.format(**values)))
         return parts
 
+    def _introduction(self, event: ev.Introduced) -> str:
+        seats = range(1, len(event.names or event.personas) + 1)
+        if not event.personas:
+            return self.phrases["events"]["names"].format(names=self.players(seats))
+        described = (
+            self.words["with_persona"].format(who=self.player(seat), persona=safe.for_prompt(text))
+            for seat, text in zip(seats, event.personas, strict=True)
+        )
+        return self.phrases["events"]["personas"].format(
+            personas=self.words["semicolon"].join(described)
+        )
+
     def _speech(self, speech: ev.Speech) -> str:
         phrases, seat = self.phrases["speeches"], self.player(speech.seat)
         if speech.silent:
@@ -126,9 +152,6 @@ class Narrator:
                 blanks[name] = named or self.words["nobody"]
             elif name == "bids":
                 blanks[name] = self._list(self._beside(seat, bid) for seat, bid in value)
-            elif isinstance(event, ev.Introduced) and name == "names":
-                seated = enumerate(map(safe.for_prompt, value), 1)
-                blanks[name] = self._list(self._beside(seat, name) for seat, name in seated)
             elif name == "roles" and "seats" in fields:
                 blanks[name] = self._list(
                     self._beside(seat, self.role(role))

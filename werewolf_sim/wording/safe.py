@@ -5,6 +5,9 @@ import re
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _CHAT_MARKUP = re.compile(r"<(?=[|｜/\w])|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
+_FOLDERS = re.compile(
+    r"""(?<![^\s"'(=])(?:[A-Za-z]:)?[/\\](?:[^\s/\\"'][^/\\"'\n,()]{0,80}[/\\])+"""
+)
 _LOOKALIKES = {"<": "‹", "[": "［"}
 
 
@@ -27,6 +30,11 @@ def for_spreadsheet(text: str) -> str:
         if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠"))
         else text
     )
+
+
+def without_folders(text: str) -> str:
+    """Cut each absolute path down to its last part, since folders are often named for people."""
+    return _FOLDERS.sub("", text)
 
 
 def json_for_terminal(encoded: str) -> str:

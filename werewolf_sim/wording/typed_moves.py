@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from werewolf_sim.engine.actions import PASS, Action, describe
+from werewolf_sim.engine.names import with_seat_numbers
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.spelling import fold, one_of
 from werewolf_sim.errors import InputError, brief
@@ -22,7 +23,8 @@ def parse_move(typed: str, observation: Observation) -> Action:
     assert question is not None
     if question.wants_speech:
         return _speech(typed.strip(), observation)
-    first, *rest = re.split(r"[\s,，、]+", typed.strip().removeprefix("/"))
+    numbered = with_seat_numbers(typed, observation.names, "{}")
+    first, *rest = re.split(r"[\s,，、]+", numbered.strip().removeprefix("/"))
     word, options = fold(first), question.options
     if not word:
         raise InputError("Nothing was typed. To do nothing, type pass.")
@@ -57,7 +59,7 @@ def _speech(typed: str, observation: Observation) -> Action:
         return PASS
     fields: dict[str, Any] = {"text": text.strip()}
     for command in commands:
-        word, *rest = command.split()
+        word, *rest = with_seat_numbers(command, observation.names, "{}").split()
         name = one_of("command", word, [*_STATEMENTS, *observation.board.ruleset.verbs])
         if name == verb:
             fields["text"] = command.removeprefix(word).strip()

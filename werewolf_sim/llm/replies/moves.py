@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from werewolf_sim.engine.actions import PASS, STATEMENTS, Action
+from werewolf_sim.engine.names import with_seat_numbers
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.errors import IllegalActionError, brief
@@ -21,6 +22,7 @@ from werewolf_sim.llm.replies.vocabulary import (
     read_seat,
     seats_named_in,
     verb_names,
+    with_names_as_seats,
     word,
 )
 
@@ -51,7 +53,7 @@ class MoveReader:
         self._verbs = verb_names(self._question, observation.board.ruleset)
         self._takes = {name: verb.takes for name, verb in observation.board.ruleset.verbs.items()}
         self._repairs: set[str] = set()
-        self._given = self._flattened(given)
+        self._given = self._flattened(with_names_as_seats(given, observation.names))
         self._fields = self._by_usual_name()
 
     @property
@@ -195,7 +197,7 @@ class MoveReader:
                 raise ambiguous()
         else:
             meant = kind == "badge" and named == "pass" and bool(read_seat(target, self._seats))
-            if not meant and read_seat(target, self._seats) in seats_named_in(text, self._seats):
+            if not meant and read_seat(target, self._seats) in self._seats_in(text):
                 raise ambiguous()
         if meant:
             self._repairs.add("action name")
@@ -287,7 +289,7 @@ class MoveReader:
             # A null target beside a seat that is named elsewhere may be a slip.
             stated = any(self._fields.get(name) for name in ("call", "checks"))
             prose = f"{self._private_words()} {self._fields.get('text')}"
-            if stated or verb == "save" or seats_named_in(prose, self._seats) & set(aims):
+            if stated or verb == "save" or self._seats_in(prose) & set(aims):
                 raise UnusableError("illegal", "missing", "target")
         if None in aims:
             return Action(verb)
@@ -307,6 +309,10 @@ class MoveReader:
             self._repairs.add("misplaced value")
             return self._fields[other]
         return self._fields.get(field)
+
+    def _seats_in(self, prose: object) -> set[int]:
+        numbered = with_seat_numbers(str(prose or ""), self._observation.names)
+        return seats_named_in(numbered, self._seats)
 
     def _private_words(self) -> str:
         reasoning = self._fields.get("reasoning")

@@ -2,7 +2,9 @@
 
 import re
 from contextlib import suppress
+from typing import Any
 
+from werewolf_sim.engine.names import Names, with_seat_numbers
 from werewolf_sim.engine.questions import Question
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.spelling import fold, seat_number
@@ -86,6 +88,22 @@ def means_nobody(value: object) -> bool:
 
 def is_blank(value: object) -> bool:
     return value is None or value in ("", [], {})
+
+
+def with_names_as_seats(value: Any, names: Names) -> Any:
+    """A reply's value with seats' numbers for players' names, except in its speech and reasoning."""
+    if not names:
+        return value
+    if isinstance(value, dict):
+        return {
+            key if word(key) in FIELDS else with_names_as_seats(key, names): item
+            if FIELDS.get(word(key)) in ("text", "reasoning")
+            else with_names_as_seats(item, names)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [with_names_as_seats(item, names) for item in value]
+    return with_seat_numbers(value, names, "{}") if isinstance(value, str) else value
 
 
 def seats_named_in(prose: object, seats: int) -> set[int]:

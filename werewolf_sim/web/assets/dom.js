@@ -15,7 +15,7 @@ function remembered(key, value) {
 let language = (!boot.file && remembered("language")) || boot.language;
 const words = () => boot.vocabulary[language];
 const say = (key, ...values) => words()[key].replace(/\{\}/g, () => values.shift());
-const player = (seat) => say("player", seat);
+const player = (seat, names) => (names?.[seat - 1] ? say("named", names[seat - 1], seat) : say("player", seat));
 const roleName = (role) => words().roles[role] ?? role;
 const groupOf = (role) => boot.vocabulary.groups[role] ?? { wolf: "wolf", good: "villager" }[role] ?? "";
 const percent = (chance) => `${Math.round(100 * chance)}%`;

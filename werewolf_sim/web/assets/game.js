@@ -103,7 +103,7 @@ function tableSeats(data, state, step, chances) {
       `.seat.${dead ? "dead" : ""}.${step.seat === seat ? "speaking" : ""}`,
       { title: data.agents?.[index] },
       token(state, seat),
-      h("span.card", {}, role ? roleName(role) : "?", data.agents && h("small", {}, data.agents[index])),
+      h("span.card", {}, data.names[index] && h("b", {}, data.names[index]), role ? roleName(role) : "?", data.agents && h("small", {}, data.agents[index])),
       h(
         "span.marks",
         {},
@@ -131,7 +131,28 @@ function stepElement(step, state, data, href) {
     .map((each) => thoughtElement(each, step, state, data));
   const folded = thoughts.length > 2 && !step.thoughts.some((each) => each.fallback);
   const aside = folded ? h("details", {}, h("summary", {}, say("reasons", thoughts.length)), thoughts) : thoughts;
-  return h(`.step.is-${step.kind}.${step.secret ? "secret" : ""}`, {}, body, thoughts.length > 0 && h(".thoughts", {}, aside));
+  const notes = [aside, answerElements(step, state, data)].flat();
+  return h(`.step.is-${step.kind}.${step.secret ? "secret" : ""}`, {}, body, notes.length > 0 && h(".thoughts", {}, notes));
+}
+
+// One box for each judge or probe, with a line for each answer.
+function answerElements(step, state, data) {
+  const value = (type, given) => {
+    if (type === "seat") return token(state, given);
+    if (type === "beliefs") return given.map(({ seat, wolf }) => [token(state, seat), percent(wolf)]);
+    return type === "boolean" ? h("b", {}, say(given ? "yes" : "no")) : given;
+  };
+  const line = ({ kind, seat, fields }) =>
+    h(
+      "p.answer",
+      {},
+      kind === "probe" && h("span", {}, token(state, seat), "→"),
+      fields ? fields.map(([name, type, given]) => h("span", {}, h("span.muted", {}, name), value(type, given))) : say("unusable"),
+    );
+  const groups = Map.groupBy(step.answers, ({ name, model }) => [name, say("model_labelled"), model].filter(Boolean).join(" · "));
+  return [...groups].map(([title, answers]) =>
+    h("details.labels-box", { open: answers.length <= 3 }, h("summary", {}, title), answers.map(line)),
+  );
 }
 
 function speechElement(step, state, data, anchor) {
@@ -154,7 +175,7 @@ function speechElement(step, state, data, anchor) {
     h(
       ".bubble",
       {},
-      h(".who", {}, h("b", {}, player(step.seat)), h("span.muted", {}, about.filter(Boolean).join(" · ")), anchor),
+      h(".who", {}, h("b", { title: data.personas[step.seat - 1] }, player(step.seat, data.names)), h("span.muted", {}, about.filter(Boolean).join(" · ")), anchor),
       h("p.said", {}, step.text, step.cut && h("span.muted", {}, " ✂")),
       statements.length > 0 && h(".statements", {}, statements),
     ),
@@ -176,7 +197,7 @@ function ballotElement(step, state, anchor) {
 }
 
 function thoughtElement(thought, step, state, data) {
-  const who = step.thoughts.length > 1 ? `${player(thought.seat)} ` : "";
+  const who = step.thoughts.length > 1 ? `${player(thought.seat, data.names)} ` : "";
   const beliefs = [...thought.beliefs].sort((a, b) => b[1] - a[1]);
   const open = () => showExchanges(data.game, thought.decision).catch(fail);
   return h(

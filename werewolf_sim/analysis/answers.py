@@ -1,0 +1,58 @@
+"""The stored answers of judges and probes, each with the game that it is about."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import msgspec
+
+from werewolf_sim.engine.causes import speech_decisions
+from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.errors import InputError
+from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import AnswerRow, GameRow, Meta
+
+
+class Answered(NamedTuple):
+    """One judge's or probe's answers about one game. `study.experiment` holds its question."""
+
+    study: Meta
+    row: GameRow
+    game: Transcript
+    answers: list[tuple[AnswerRow, dict[str, Any] | None]]
+
+
+def answers_in(run: Reader, game: int | None = None) -> Iterator[Answered]:
+    for store in run.annotations():
+        for number, own in groupby(store.answers(game), lambda answer: answer.game):
+            if run.has_game(number):
+                decoded = [(answer, _decoded(answer, store)) for answer in own]
+                yield Answered(store.meta, run.game(number), run.transcript(number), decoded)
+
+
+def _decoded(answer: AnswerRow, store: Reader) -> dict[str, Any] | None:
+    try:
+        return msgspec.json.decode(answer.answer or "null", type=dict[str, Any] | None)
+    except msgspec.DecodeError as error:
+        raise InputError(f"The answers in {store.folder} are damaged: {error}.") from None
+
+
+def answer_rows(run: Reader) -> Iterator[dict[str, Any]]:
+    for study, row, game, answers in answers_in(run):
+        seats, decision_of = row.seat_list(), speech_decisions(game)
+        for answer, fields in answers:
+            seat = seats[answer.seat - 1] if answer.seat else None
+            yield {
+                "game": row.game,
+                "event": answer.event,
+                "round": game.events[answer.event - 1].round,
+                "seat": answer.seat or None,
+                "role": seat and seat.role,
+                "agent": seat and seat.agent,
+                "side": seat and seat.side,
+                "decision": decision_of.get(answer.event),
+                "study": study.experiment["name"],
+                "kind": study.experiment["kind"],
+                "labelled_by_model": answer.author,
+                "answer": fields,
+            }

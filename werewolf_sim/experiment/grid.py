@@ -1,0 +1,103 @@
+"""One agent's table with a `grid`, as one agent for each combination of its levels."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+from werewolf_sim.engine.spelling import fold
+from werewolf_sim.errors import InputError, brief
+from werewolf_sim.experiment.spec import MAX_AGENTS, Level
+
+_NESTED = ("params", "extra_body")
+_FITS_A_NAME = re.compile(r"\S{1,60}")
+
+
+class _Choice(NamedTuple):
+    """One level of a factor: its label, its part of the agent's name, and the keys that it sets."""
+
+    label: Level
+    in_name: str
+    keys: Mapping[str, Any]
+
+
+def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
+    """An agent's name depends on its own levels alone, so a later grid names it the same."""
+    keys = {fold(key): value for key, value in table.items()} if isinstance(table, Mapping) else {}
+    if "grid" not in keys:
+        yield name, table
+        return
+    grid, where = keys.pop("grid"), f"agents.{name}.grid"
+    if not isinstance(grid, Mapping) or not grid:
+        raise InputError(f"{where} is a table of lists, such as {{ temperature = [0, 1] }}.")
+    factors = dict(_factors(grid, where))
+    if (size := prod(map(len, factors.values()))) > MAX_AGENTS:
+        raise InputError(f"{where} makes {size:,} agents, and the limit is {MAX_AGENTS}.")
+    for choices in product(*factors.values()):
+        own: dict[str, Any] = {}
+        for choice in choices:
+            own = _merged(own, choice.keys, where)
+        labels = {factor: choice.label for factor, choice in zip(factors, choices, strict=True)}
+        member = "-".join([name, *(choice.in_name for choice in choices)])
+        yield member, _merged(keys, own) | {"factors": {"grid": name} | labels}
+
+
+def _factors(grid: Mapping[Any, Any], where: str) -> Iterator[tuple[str, list[_Choice]]]:
+    for given, levels in grid.items():
+        key = fold(given)
+        if key in _NESTED and isinstance(levels, Mapping):
+            for inner, values in levels.items():
+                choices = _choices(str(inner), values, f"{where}.{key}")
+                yield str(inner), [each._replace(keys={key: each.keys}) for each in choices]
+        else:
+            yield key, _choices(key, levels, where)
+
+
+def _choices(key: str, levels: object, where: str) -> list[_Choice]:
+    """A list of values, or a table of labelled levels. Such a level may set several keys."""
+    if isinstance(levels, Mapping):
+        choices = [
+            _Choice(
+                str(label),
+                str(label),
+                _folded(value) if isinstance(value, Mapping) else {key: value},
+            )
+            for label, value in levels.items()
+        ]
+    elif isinstance(levels, list | tuple):
+        choices = [_listed(key, value, place) for place, value in enumerate(levels, 1)]
+    else:
+        raise InputError(f"{where}.{key} is a list of values, not {brief(levels)}. Put it in [ ].")
+    if not choices or len({choice.in_name for choice in choices}) < len(choices):
+        raise InputError(f"{where}.{key} needs at least one value, and none of them twice.")
+    return choices
+
+
+def _listed(key: str, value: object, place: int) -> _Choice:
+    text = value.__name__ if isinstance(value, type) else value
+    if isinstance(text, str) and _FITS_A_NAME.fullmatch(text):
+        # A path or a class is known by its last part, which holds no folder of the author's.
+        label = re.split(r"[/\\:]", text.rstrip("/"))[-1] if key in ("type", "templates") else text
+        return _Choice(label, label, {key: value})
+    if isinstance(value, bool):
+        return _Choice(value, f"{key}-{str(value).lower()}", {key: value})
+    if isinstance(value, int | float):
+        return _Choice(value, f"{key}-{value:.12g}", {key: value})
+    return _Choice(f"#{place}", f"{key}-{place}", {key: value})
+
+
+def _folded(table: Mapping[Any, Any]) -> dict[str, Any]:
+    return {fold(key): value for key, value in table.items()}
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """With `where`, both come from the grid, and may not set the same key."""
+    merged = dict(old)
+    for key, value in new.items():
+        if isinstance(merged.get(key), Mapping) and isinstance(value, Mapping):
+            value = _merged(merged[key], value, where)
+        elif where and key in merged:
+            raise InputError(f"Two factors of {where} set {key}. Keep it in one.")
+        merged[key] = value
+    return merged

@@ -1,0 +1,65 @@
+"""Checking a table's keys and values, with a message that names the fault."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+
+from werewolf_sim.engine.settings import Settings
+from werewolf_sim.engine.spelling import fold, one_of
+from werewolf_sim.errors import InputError, brief, unknown
+from werewolf_sim.experiment.spec import AgentSpec, Experiment
+
+
+def known_keys(table: object, model: type[BaseModel], where: str) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise InputError(f"{where} must be a table of keys, not {brief(table)}.")
+    fields: dict[str, Any] = {}
+    for key, value in table.items():
+        name = fold(key)
+        if name not in model.model_fields:
+            raise _unknown_key(key, model, where)
+        if name in fields:
+            raise InputError(f"{where} gives {name} twice. Keep one.")
+        kind = model.model_fields[name].annotation
+        fields[name] = one_of(name, value, get_args(kind)) if get_origin(kind) is Literal else value
+    return fields
+
+
+def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
+    name = fold(key)
+    if name == "api_key":
+        return InputError(
+            f"{where}: keep the key out of the file. Put it in an environment variable, "
+            "and name that variable with api_key_env."
+        )
+    if model not in (Experiment, AgentSpec):
+        return unknown(f"key in {where}:", key, model.model_fields)
+    if name in Settings.__struct_fields__:
+        return InputError(f"{key} is a setting of the rules. Move it from {where} to [rules].")
+    if name in Experiment.model_fields:
+        return InputError(f"{key} is in {where}. Move it to the top, above the first [table].")
+    known = [*model.model_fields, *["grid"] * (model is AgentSpec)]
+    if model is AgentSpec and not get_close_matches(name, known):
+        return InputError(
+            f"Unknown key in {where}: {brief(key)}. Arguments for your own class go in "
+            "params = { ... }, and more fields for a model's requests in extra_body."
+        )
+    return unknown(f"key in {where}:", key, known)
+
+
+def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = prefix + ".".join(map(str, problem["loc"][:2]))
+        message = problem["msg"].removeprefix("Value error, ")
+        secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body", "headers")
+        given = (
+            "" if secret or problem["type"] == "missing" else f" (given: {brief(problem['input'])})"
+        )
+        if problem["loc"][0] == "matchups":
+            message = 'give a list of [wolves, good] pairs, such as [["a", "b"], ["b", "a"]]'
+        raise InputError(f"{place}: {message[0].lower()}{message[1:]}{given}.") from None

@@ -1,0 +1,1 @@
+"""Judges and probes: a model answers questions about stored games."""

@@ -1,0 +1,107 @@
+"""The prompt for one moment, and the model that answers it."""
+
+import json
+from typing import Any
+
+from werewolf_sim.agents.llm import RE_ASKS, THOUGHTS_RECALLED, LLMAgent
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.causes import speech_decisions
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.transcript import Transcript
+from werewolf_sim.llm.replies.unusable import UnusableError
+from werewolf_sim.llm.tokens import Messages
+from werewolf_sim.studies.annotation.file import Annotation
+from werewolf_sim.studies.annotation.form import AnswerField, read_answer, schema_of
+from werewolf_sim.studies.annotation.moments import Moment, view_at
+from werewolf_sim.wording import safe
+from werewolf_sim.wording.phrasebook import built_in
+
+
+class Annotator(LLMAgent):
+    """It makes no move, but shortens its prompt to fit and re-asks as a model agent does."""
+
+    def __init__(self, annotation: Annotation, game: Transcript, moment: Moment) -> None:
+        self._annotation, self._game, self._moment = annotation, game, moment
+        self._words = built_in(self.language, "annotating.toml")
+        self.view = view_at(moment, game, annotation)
+
+    async def answer(self) -> dict[str, Any] | None:
+        """None if three replies were unusable."""
+        form, follow_up = self._annotation.answer, Messages()
+        schema = schema_of(form, self._game.board.size)
+        for _ in range(RE_ASKS + 1):
+            reply = await self._fitted(self.view, None, follow_up, schema)
+            try:
+                if reply.outcome != "ok":
+                    raise UnusableError(reply.outcome, detail="no valid JSON")
+                answer = read_answer(reply.text, form, self.view)
+            except UnusableError as problem:
+                self._client.judge(reply, problem.outcome)
+                reason = problem.reason(self._prompter.narrator.phrases)
+                follow_up += self._exchange(reply, f"{reason}\n{self._format()}")
+            else:
+                self._client.judge(reply, "ok")
+                return answer
+        return None
+
+    def messages(self, observation: Observation, question: str | None = None) -> Messages:
+        annotation, prompter, left_out = self._annotation, self._prompter, self._rounds_left_out
+        speaker = prompter.narrator.among(observation.names).player(self._moment.seat)
+        if annotation.kind == "probe":
+            task = self._words["probe"]
+            known = prompter.knowledge(observation, self._earlier_thoughts(), left_out)
+            subject = self._words["question"].format(player=speaker)
+        else:
+            task = self._words["judge" if annotation.sees == "public" else "judge_with_truth"]
+            known, subject = prompter.record(observation, left_out), self._subject(speaker)
+        asked = "\n".join([subject, annotation.prompt_in(self.language), self._format()])
+        return [
+            {"role": "system", "content": f"{prompter.rules(observation.board)}\n\n{task}"},
+            {"role": "user", "content": f"{known}\n\n{asked}"},
+        ]
+
+    def _subject(self, speaker: str) -> str:
+        game, event, seat = self._game, *self._moment[1:]
+        if not isinstance(speech := game.events[event - 1], ev.Speech) or not seat:
+            return str(self._words["game"])
+        narrator = self._prompter.narrator.among(game.names)
+        lines = [self._words["speech"].format(line=narrator.line(speech))]
+        if self._annotation.sees != "public":
+            role = narrator.role(game.roles[seat - 1])
+            lines.append(self._words["card"].format(player=speaker, role=role))
+        if self._annotation.sees == "thoughts" and (number := speech_decisions(game).get(event)):
+            reasoning = game.decisions[number - 1].action.reasoning
+            lines += [self._words["thought"].format(text=safe.for_prompt(reasoning))] * bool(
+                reasoning
+            )
+        return "\n".join(lines)
+
+    def _earlier_thoughts(self) -> list[str]:
+        """Those that the seat's own prompt would recall at this moment."""
+        _, event, seat = self._moment
+        made = [
+            d
+            for d in self._game.decisions
+            if d.seat == seat and d.after < event and d.action.reasoning
+        ]
+        return [
+            self._prompter.dated(d.action.reasoning, d.round, d.phase)
+            for d in made[-THOUGHTS_RECALLED:]
+        ]
+
+    def _format(self) -> str:
+        lines = [
+            f"- {name} ({self._type_of(field)}){': ' * bool(field.description)}{field.description}"
+            for name, field in self._annotation.answer.items()
+        ]
+        return "\n".join([self._words["format"], *lines])
+
+    def _type_of(self, field: AnswerField) -> str:
+        types = self._words["types"]
+        if field.enum:
+            choices = ", ".join(json.dumps(each, ensure_ascii=False) for each in field.enum)
+            return str(types["enum"].format(choices=choices))
+        bounds = field.model_dump(include={"minimum", "maximum"}, exclude_none=True)
+        return ", ".join(
+            [types[field.type], *(types[key].format(f"{n:g}") for key, n in bounds.items())]
+        )

@@ -1,0 +1,109 @@
+"""The file that describes a judge or a probe."""
+
+import re
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from werewolf_sim.engine.spelling import fold
+from werewolf_sim.errors import InputError, brief, unknown
+from werewolf_sim.experiment.keys import known_keys, validate
+from werewolf_sim.experiment.spec import Whole
+from werewolf_sim.input_files import read_toml
+from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.studies.annotation.form import Form, parse_form
+from werewolf_sim.wording.phrasebook import parse_language
+
+_MOMENTS = {"judge": ("speech", "game"), "probe": ("speech", "vote", "dawn")}
+_LONGEST_PROMPT = 100_000
+
+
+class Annotation(ModelOptions):
+    """Its keys, beside those of the model that answers. `docs/annotating.md` explains each."""
+
+    name: str
+    kind: Literal["judge", "probe"]
+    each: Literal["speech", "game", "vote", "dawn"] = "speech"
+    sees: Literal["public", "truth", "thoughts"] = "public"
+    prompt: dict[str, str]
+    answer: Form
+    check: str | None = None
+    roles: list[str] = []
+    agents: list[str] = []
+    rounds: list[Whole] = []
+    budget_usd: float | None = Field(None, ge=0)
+
+    def model_keys(self) -> dict[str, Any]:
+        return self.model_dump(include=self.model_fields_set & ModelOptions.model_fields.keys())
+
+    def prompt_in(self, language: str) -> str:
+        return self.prompt.get(language) or next(iter(self.prompt.values()))
+
+    def question(self, language: str) -> dict[str, Any]:
+        """All that its stored answers depend on, but the model."""
+        asked = self.model_dump(
+            include={"name", "kind", "each", "sees", "answer"}, exclude_none=True
+        )
+        return asked | {"prompt": self.prompt_in(language), "language": language}
+
+
+def load_annotation(
+    source: str | PathLike[str] | Mapping[str, Any], name: str | None
+) -> Annotation:
+    if isinstance(source, Mapping):
+        return _parse(source, name, "annotation", Path.cwd())
+    path = Path(source)
+    data = read_toml(path)
+    try:
+        return _parse(data, name, re.sub(r"[^\w-]", "_", path.stem), path.resolve().parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse(data: Mapping[str, Any], name: str | None, default: str, folder: Path) -> Annotation:
+    fields = known_keys(data, Annotation, "the annotation")
+    fields["name"] = name or fields.get("name", default)
+    if not re.fullmatch(r"\w[\w-]{0,99}", str(fields["name"])):
+        raise InputError(f"A name is letters, digits, _ and -, unlike {brief(fields['name'])}.")
+    if "kind" not in fields:
+        raise InputError('It needs kind = "judge" or kind = "probe".')
+    fields["prompt"], fields["answer"] = (
+        _prompts(fields.get("prompt")),
+        parse_form(fields.get("answer")),
+    )
+    for key in fields.keys() & {"roles", "agents", "rounds"}:
+        fields[key] = fields[key] if isinstance(fields[key], list) else [fields[key]]
+    if isinstance(fields.get("templates"), str):
+        fields["templates"] = str(folder / fields["templates"])
+    annotation: Annotation = validate(Annotation, fields, "")
+    return _checked(annotation)
+
+
+def _prompts(given: object) -> dict[str, str]:
+    table: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"en": given}
+    if not table or not all(
+        isinstance(t, str) and 0 < len(t.strip()) <= _LONGEST_PROMPT for t in table.values()
+    ):
+        raise InputError(
+            f'It needs prompt = "…", of up to {_LONGEST_PROMPT:,} characters, above the first [table].'
+        )
+    return {parse_language(language): text.strip() for language, text in table.items()}
+
+
+def _checked(annotation: Annotation) -> Annotation:
+    kind, each, form = annotation.kind, annotation.each, annotation.answer
+    if each not in _MOMENTS[kind]:
+        raise unknown(f"each for a {kind}:", each, _MOMENTS[kind])
+    if kind == "probe" and "sees" in annotation.model_fields_set:
+        raise InputError("A probe sees what its seat saw, and nothing else. Remove sees.")
+    if each == "game" and (annotation.sees == "thoughts" or annotation.roles or annotation.rounds):
+        raise InputError('roles, rounds and sees = "thoughts" do not go with each = "game".')
+    if annotation.check is None:
+        return annotation
+    booleans = {fold(name): name for name, field in form.items() if field.type == "boolean"}
+    if (kind, each) != ("judge", "speech") or fold(annotation.check) not in booleans:
+        raise InputError("check is for a judge of speeches, and names a boolean field of [answer].")
+    return annotation.model_copy(update={"check": booleans[fold(annotation.check)]})
