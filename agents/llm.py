@@ -14,6 +14,7 @@ from werewolf_sim.llm.client import DID_NOT_FIT, TOO_LONG, Client, Reply
 from werewolf_sim.llm.prompter import Prompter, shortened
 from werewolf_sim.llm.replies.moves import Reading
 from werewolf_sim.llm.replies.reading import read_move
+from werewolf_sim.llm.replies.thinking import split_thinking
 from werewolf_sim.llm.replies.unusable import UnusableError, no_json
 from werewolf_sim.llm.tokens import Messages
 
@@ -26,13 +27,16 @@ _ROOM_FOR_A_REPLY = 512
 class LLMAgent(Agent):
     """Asks its model for each move. Every call is stored, retried and budgeted by the run.
 
-    A subclass overrides `act`, and may call `decide`, `ask` and `chat` as often as it likes.
+    A subclass overrides `act`, and may call `decide`, `ask` and `chat` as often as it likes. It may
+    override `chat` too, to change what is sent or what comes back.
     """
 
     _version = 2  # Raise it whenever the same replies can give other moves.
     _client: Client
     _prompter: Prompter
     _rounds_left_out = 0
+    # While `_fitted` calls `chat`: the prompt's start that can be cached, and its rounds left out.
+    _about_the_prompt = ("", 0)
     _thoughts: tuple[str, ...] = ()
 
     def __getattr__(self, name: str) -> Any:
@@ -57,9 +61,13 @@ class LLMAgent(Agent):
         return self._prompter.messages(observation, notes, self._rounds_left_out, question)
 
     async def chat(self, messages: Messages, schema: dict[str, Any] | None = None) -> Reply:
-        """One call with messages of your own, and optionally a JSON schema for the reply."""
+        """One call, optionally with a JSON schema for the reply. `decide` and `ask` go through it."""
         own = [dict(message) for message in messages]
-        return await self._client.chat(Request(own, schema, self._prompter.options.max_tokens))
+        first = next((each["content"] for each in own if each["role"] == "user"), "")
+        history, left_out = self._about_the_prompt
+        history = history if isinstance(first, str) and first.startswith(history) else ""
+        request = Request(own, schema, self._prompter.options.max_tokens, history)
+        return await self._client.chat(request, left_out)
 
     async def ask(self, observation: Observation, question: str) -> str:
         """The model's plain answer to a private question, with all that its seat knows."""
@@ -123,8 +131,7 @@ class LLMAgent(Agent):
             can_shorten = self._rounds_left_out < observation.round - 1
             needed = tokens.estimate_prompt(messages) + (cap or _ROOM_FOR_A_REPLY) if context else 0
             if not (context and can_shorten and needed > context):
-                request = Request(messages, reply_schema, cap, self._history(messages, observation))
-                reply = await self._client.chat(request, self._rounds_left_out)
+                reply = await self._chat_about(observation, messages, reply_schema)
                 if reply.outcome not in DID_NOT_FIT:
                     return reply
                 if not can_shorten:
@@ -136,6 +143,16 @@ class LLMAgent(Agent):
                         "command again, or start a run with a lower speech_limit or max_tokens."
                     )
             self._rounds_left_out += 1
+
+    async def _chat_about(
+        self, observation: Observation, messages: Messages, reply_schema: dict[str, Any] | None
+    ) -> Reply:
+        self._about_the_prompt = self._history(messages, observation), self._rounds_left_out
+        try:
+            reply: Reply | str = await self.chat(messages, reply_schema)
+        finally:
+            self._about_the_prompt = "", 0
+        return Reply(*split_thinking(reply), "ok") if isinstance(reply, str) else reply
 
     def _history(self, messages: Messages, observation: Observation) -> str:
         text = next((each["content"] for each in messages if each["role"] == "user"), "")

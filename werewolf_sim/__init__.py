@@ -1,6 +1,6 @@
 """Werewolf (狼人杀) tournaments between random, heuristic and LLM agents.
 
-The names here, `werewolf_sim.plugins` and `werewolf_sim.rl` are the whole public interface.
+The names here and the modules `plugins`, `rl` and `training` are the whole public interface.
 """
 
 from importlib import import_module
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from werewolf_sim.api import Run, load_run, run_experiment
     from werewolf_sim.hearing.heard import hear
     from werewolf_sim.llm.client import Reply
+    from werewolf_sim.llm.own_loop import make_prompt
     from werewolf_sim.llm.replies.reading import read_reply
     from werewolf_sim.runner.agent_check import check_agent
     from werewolf_sim.runner.plugin_check import check_plugin
@@ -42,6 +43,7 @@ _HOMES = {
     "check_plugin": "runner.plugin_check",
     "hear": "hearing.heard",
     "load_run": "api",
+    "make_prompt": "llm.own_loop",
     "read_reply": "llm.replies.reading",
     "run_experiment": "api",
     "wolf_chances": "agents.bayes",
@@ -73,6 +75,7 @@ __all__ = [
     "check_plugin",
     "hear",
     "load_run",
+    "make_prompt",
     "read_reply",
     "run_experiment",
     "wolf_chances",

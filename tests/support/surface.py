@@ -10,7 +10,7 @@ import typer
 
 import werewolf_sim
 from support.table import RULES, play
-from werewolf_sim import Game, Report, cli, plugins, rl
+from werewolf_sim import Game, Report, cli, plugins, rl, training
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.quiz import quiz_score
 from werewolf_sim.analysis.tables import TABLES
@@ -21,7 +21,7 @@ from werewolf_sim.experiment.agent_code import BUILT_IN
 from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.schedule import schedule_of
 from werewolf_sim.experiment.spec import AgentSpec, Experiment
-from werewolf_sim.llm.options import ModelOptions, Price
+from werewolf_sim.llm.options import BACKENDS, ModelOptions, Price
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.records import record
 from werewolf_sim.records.referee import summary
@@ -43,14 +43,18 @@ def surface(report):
 
 
 def _python():
-    for module in (werewolf_sim, plugins, rl):
+    for module in (werewolf_sim, plugins, rl, training):
         for name in module.__all__:
             item, full = getattr(module, name), f"{module.__name__}.{name}"
             yield from _member(full, item)
             members = inspect.get_annotations(item) | vars(item) if inspect.isclass(item) else {}
             for member, value in members.items():
-                if not member.startswith("_") or (member == "__init__" and not is_dataclass(item)):
+                if not member.startswith("_") or (member == "__init__" and _is_made_by_users(item)):
                     yield from _member(f"{full}.{member}", getattr(value, "__func__", value))
+
+
+def _is_made_by_users(cls):
+    return not is_dataclass(cls) and cls is not training.Episode
 
 
 def _member(name, item):
@@ -83,6 +87,7 @@ def _files():
         for key in model.model_fields.keys() - ModelOptions.model_fields.keys():
             choices = _choices(model.model_fields[key].annotation)
             yield from (f"annotation {prefix}{key} {value}".strip() for value in ["", *choices])
+    yield from (f"experiment agents.backend {name!r}" for name in BACKENDS)
     yield from (f"agent {name}" for name in BUILT_IN)
     yield from (f"record {key}" for key in record._RECORD_KEYS)
     yield from (f"record decision {key}" for key in record._DECISION_KEYS)

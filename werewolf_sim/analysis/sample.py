@@ -66,9 +66,9 @@ def check_combinable(runs: Sequence[Reader], allow_changes: bool) -> list[str]:
     first, notes = runs[0], []
     known: dict[str, Reader] = {}
     for run in runs:
-        if run.meta.design in ("quiz", "annotation"):
+        if run.meta.design in ("quiz", "annotation", "environment"):
             raise InputError(
-                f"{run.folder} holds the calls of a {run.meta.design}, not games. Name the run itself."
+                f"{run.folder} holds the {run.meta.design}'s calls, not games. Name a run of games."
             )
         pair = f"{first.folder} and {run.folder} cannot be reported together"
         designs = {first.meta.design, run.meta.design}

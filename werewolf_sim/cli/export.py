@@ -21,7 +21,7 @@ def export(
         Argument(
             metavar="TABLE",
             help="games, seats, events, speeches, votes, decisions, calls, exchanges, records, "
-            "answers, memories, sources, or chat for fine-tuning.",
+            "answers, memories, sources, or chat and kto for fine-tuning.",
         ),
     ],
     format: Annotated[
@@ -30,13 +30,20 @@ def export(
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: standard output.")] = None,
     agent: Annotated[
-        list[str] | None, Option(metavar="NAME", help="For chat: only this agent.")
+        list[str] | None, Option(metavar="NAME", help="For chat and kto: only this agent.")
     ] = None,
     role: Annotated[
-        list[str] | None, Option(metavar="NAME", help="For chat: only this role.")
+        list[str] | None, Option(metavar="NAME", help="For chat and kto: only this role.")
     ] = None,
     outcome: Annotated[
-        str | None, Option(metavar="won|lost", help="For chat: only such seats.")
+        str | None, Option(metavar="won|lost", help="For chat and kto: only such seats.")
+    ] = None,
+    details: Annotated[
+        bool,
+        Option("--details", help="For chat and kto: add game, seat, role, outcome and reward."),
+    ] = False,
+    label: Annotated[
+        str | None, Option(metavar="outcome|score", help="For kto: what makes a move good.")
     ] = None,
     lang: common.Language = None,
     plugin: common.Plugins = None,
@@ -47,25 +54,33 @@ def export(
     from werewolf_sim.store.reader import Reader
     from werewolf_sim.wording.phrasebook import parse_language
 
-    name = one_of("table", table, [*TABLES, "chat"])
+    name = one_of("table", table, [*TABLES, "chat", "kto"])
     ending = out.suffix[1:].lower() if out else ""
     kind = one_of("format", format or (ending if ending in _FORMATS else "jsonl"), _FORMATS)
-    if name != "chat" and (agent or role or outcome or lang):
+    if name in TABLES and (agent or role or outcome or details or lang):
         raise InputError(
-            "--agent, --role, --outcome and --lang are for the table chat. Leave them out."
+            "--agent, --role, --outcome, --details and --lang are for the tables chat and kto. "
+            "Leave them out."
         )
+    if label and name != "kto":
+        raise InputError("--label is for the table kto. Leave it out.")
     if kind == "parquet" and out is None:
         raise InputError("Parquet is not text. Name a file with --out.")
 
     with Reader(run, plugin or ()) as reader, ExitStack() as stack:
-        if name == "chat":
-            from werewolf_sim.analysis.chat import chat_examples
+        if name in TABLES:
+            rows, types = TABLES[name].rows(reader), TABLES[name].types
+        else:
+            from werewolf_sim.training import examples
 
             language = parse_language(lang or reader.meta.language)
-            rows = chat_examples(reader, language, agent or (), role or (), outcome)
-            types = {"messages": "json"}
-        else:
-            rows, types = TABLES[name].rows(reader), TABLES[name].types
+            choice = examples.chosen(reader, agent or (), role or (), outcome)
+            by = one_of("label", label or "outcome", examples.LABELS)
+            types = examples.COLUMNS[name] | (examples.DETAILS if details else {})
+            if name == "chat":
+                rows = examples.chat_rows(reader, language, choice, details)
+            else:
+                rows = examples.kto_rows(reader, language, choice, details, by)
         draft = stack.enter_context(files.replacing(out)) if out else None
         if draft and kind == "parquet":
             files.write_parquet(rows, types, draft)

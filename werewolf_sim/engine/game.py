@@ -243,6 +243,11 @@ def transcript_of(game: Game) -> Transcript:
     )
 
 
+def sides_of(game: Game) -> tuple[str, ...]:
+    """Each seat's side as it is now."""
+    return tuple(game._table.sides)
+
+
 def has_won(game: Game, seat: int) -> bool:
     return game._table.sides[seat - 1] == game.winner
 

@@ -38,7 +38,7 @@ class Casting:
     def cast(self, agent: AgentLike) -> str:
         """The name under which `agent` plays."""
         if not isinstance(agent, str):
-            spec = parse_agent("agent", agent, Path.cwd())
+            spec = parse_agent("agent", agent, Path.cwd(), self.plugins)
             name = (spec.model or type_name(spec.type).rpartition(":")[2])[-100:]
         elif agent in self.named:
             name, spec = agent, self.named[agent]

@@ -1,12 +1,12 @@
 """Reading an experiment, from its file or from a dict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from werewolf_sim.engine.named_boards import BOARDS
-from werewolf_sim.engine.spelling import fold
+from werewolf_sim.engine.spelling import fold, one_of
 from werewolf_sim.errors import InputError, brief
 from werewolf_sim.experiment.agent_code import short_name
 from werewolf_sim.experiment.design import checked_design
@@ -14,7 +14,8 @@ from werewolf_sim.experiment.grid import expanded
 from werewolf_sim.experiment.keys import known_keys, validate
 from werewolf_sim.experiment.spec import MAX_AGENTS, MAX_NAME, AgentSpec, Experiment
 from werewolf_sim.input_files import read_toml
-from werewolf_sim.llm.options import Price
+from werewolf_sim.llm.options import BACKENDS, Price
+from werewolf_sim.plugins.loading import backends_in
 from werewolf_sim.wording.phrasebook import parse_language
 
 DEFAULT_OPPONENT = "heuristic"
@@ -34,7 +35,7 @@ def load_experiment(
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_agent(name: str, table: object, folder: Path) -> AgentSpec:
+def parse_agent(name: str, table: object, folder: Path, plugins: Sequence[str] = ()) -> AgentSpec:
     where = f"agents.{name}"
     if not 0 < len(name.strip()) <= MAX_NAME or not name.isprintable():
         raise InputError(f"An agent's name is 1 to {MAX_NAME} printable characters: {brief(name)}.")
@@ -50,13 +51,14 @@ def parse_agent(name: str, table: object, folder: Path) -> AgentSpec:
         fields["type"] = _resolve_type(fields["type"].strip(), folder)
     if isinstance(fields.get("templates"), str | Path):
         fields["templates"] = absolute(fields["templates"], folder)
+    if isinstance(fields.get("backend"), str):
+        fields["backend"] = _resolve_backend(fields["backend"], folder, plugins)
     spec: AgentSpec = validate(AgentSpec, fields, f"{where}.")
     return spec.model_copy(update={"files": [absolute(file, folder) for file in spec.files]})
 
 
 def _parse(data: Mapping[str, Any], folder: Path, games: int | None) -> Experiment:
     fields = known_keys(data, Experiment, "the experiment")
-    fields["agents"] = _parse_agents(fields, folder)
     if _lists_boards(fields.get("board")) and "boards" not in fields:
         fields["boards"] = fields.pop("board")
     if "board" in fields and "boards" in fields:
@@ -67,6 +69,7 @@ def _parse(data: Mapping[str, Any], folder: Path, games: int | None) -> Experime
     if not isinstance(plugins, list | tuple) or not all(isinstance(p, str | Path) for p in plugins):
         raise InputError('plugins is a list of files, such as plugins = ["raven.py"].')
     fields["plugins"] = [absolute(file, folder) for file in plugins]
+    fields["agents"] = _parse_agents(fields, folder)
     if games is not None:
         fields["games"] = games
     experiment: Experiment = validate(Experiment, fields, "")
@@ -88,7 +91,7 @@ def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpe
         for name, own in expanded(str(given), table):
             if name in agents:
                 raise InputError(f"Two agents are named {brief(name)}. Rename one.")
-            agents[name] = parse_agent(name, own, folder)
+            agents[name] = parse_agent(name, own, folder, fields["plugins"])
         if len(agents) > MAX_AGENTS:
             raise wrong_number
     plays_everyone = fields.get("design", "sides") == "sides" and "matchups" not in fields
@@ -108,6 +111,15 @@ def _resolve_type(text: str, folder: Path) -> str:
     if not colon:
         return text if text.lower().endswith(".py") else fold(text)
     return f"{absolute(where, folder)}:{class_name}" if where.lower().endswith(".py") else text
+
+
+def _resolve_backend(text: str, folder: Path, plugins: Sequence[str]) -> str:
+    """A built-in backend's name, or else the file and the name of a plug-in's."""
+    if ".py:" in text.lower():
+        return _resolve_type(text, folder)
+    own = {name: f"{file}:{name}" for file in plugins for name in backends_in(Path(file))}
+    name = one_of("backend", text, [*BACKENDS, *own])
+    return name if name in BACKENDS else own[name]
 
 
 def absolute(path: str | Path, folder: Path) -> str:

@@ -70,7 +70,7 @@ class Plan:
     def warnings(self) -> Iterator[str]:
         """What is allowed, but is more often a mistake that would be paid for."""
         models = {
-            name: (entrant.fingerprint(), entrant.spec.base_url)
+            name: (entrant.fingerprint(), entrant.spec.base_url, entrant.spec.backend)
             for name, entrant in self.roster.items()
             if entrant.is_model
         }

@@ -83,9 +83,10 @@ def with_paths(experiment: dict[str, Any], rename: Callable[[str], str]) -> dict
 
     def of_agent(keys: dict[str, Any]) -> dict[str, Any]:
         own = dict(keys)
-        file, _, class_name = str(own.get("type")).rpartition(":")
-        if file.lower().endswith(".py"):
-            own["type"] = f"{rename(file)}:{class_name}"
+        for key in ("type", "backend"):
+            file, _, class_name = str(own.get(key)).rpartition(":")
+            if file.lower().endswith(".py"):
+                own[key] = f"{rename(file)}:{class_name}"
         if "templates" in own:
             own["templates"] = rename(own["templates"])
         if "files" in own:
@@ -124,6 +125,8 @@ def _code_of(entrant: Entrant) -> Iterator[Path]:
         file = getattr(sys.modules.get(entrant.cls.__module__), "__file__", None)
         if file and not Path(file).is_relative_to(sysconfig.get_path("purelib")):
             yield Path(file).resolve()
+    if file := entrant.spec.backend.rpartition(":")[0]:
+        yield Path(file)
     if entrant.spec.templates:
         found = sorted(Path(entrant.spec.templates).rglob("*"))
         yield from (path for path in found if path.suffix == ".j2" or path.name == "phrases.toml")

@@ -38,6 +38,7 @@ _ADVICE = {
     "limit, or lower max_tokens or context_tokens.",
     "cap": "The server does not allow so many tokens in a reply. Lower max_tokens.",
     "unreachable": "Nothing answers there. Start the server, or correct base_url.",
+    "backend": "Mend that, then run the same command again.",
     "refused": "Those are the server's own words. Its docs may say what to change.",
 }
 
@@ -279,7 +280,7 @@ class Endpoint:
             model=options.model,
             key_fix=f"Check {variable}." if variable else "Name its variable with api_key_env.",
         )
-        address = options.secrets().redact(options.url)
+        address = options.secrets().redact(options.url) if options.is_served else "its backend"
         error = RunError(f"Agent {self.agent!r} at {address}: {fault.message}\n{advice}")
         self._ledger.stop(error)
         return error

@@ -11,6 +11,8 @@ from werewolf_sim.llm.addresses import checked_url, is_private
 from werewolf_sim.llm.secrets import HIDDEN, Secrets, expand, keys_in, keys_in_path, looks_like_key
 
 _HOMES = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
+TRANSFORMERS = "transformers"
+BACKENDS = ("auto", "openai", "anthropic", TRANSFORMERS)
 _CACHE_WRITE_MULTIPLE = 1.25  # OpenAI and Anthropic both charge this.
 _HAS_OPENAI_BREAKPOINTS = re.compile(r"(^|/)gpt-(5\.([6-9]|\d\d)|[6-9])")
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -60,7 +62,7 @@ class ModelOptions(BaseModel):
     reply_schema: Literal["auto", "fixed", "per_question"] = "auto"
 
     # How it is reached and paid for.
-    backend: Literal["auto", "openai", "anthropic"] = "auto"
+    backend: str = "auto"  # It is one of BACKENDS, or "file.py:Class".
     base_url: str | None = None
     api_key_env: str | None = None
     headers: dict[str, str] = {}
@@ -123,7 +125,14 @@ class ModelOptions(BaseModel):
         return not elsewhere and (self.model or "").startswith("claude-")
 
     @property
+    def is_served(self) -> bool:
+        """Whether our own client sends its requests. Any other backend is called in this process."""
+        return self.backend in ("auto", "openai", "anthropic")
+
+    @property
     def url(self) -> str:
+        if not self.is_served:
+            return "http://localhost"
         variable = f"{self._provider}_BASE_URL"
         url = expand(self.base_url) or os.environ.get(variable) or _HOMES[self._provider]
         try:
@@ -134,8 +143,8 @@ class ModelOptions(BaseModel):
     @property
     def breakpoints(self) -> str:
         """Whose kind of cache breakpoint to send. Other providers cache any repeated start."""
-        if self.cache_marks != "auto":
-            return self.cache_marks
+        if self.cache_marks != "auto" or not self.is_served:
+            return self.cache_marks if self.is_served else "none"
         if self.is_anthropic or "claude-" in (self.model or ""):
             return "anthropic"
         return "openai" if _HAS_OPENAI_BREAKPOINTS.search(self.model or "") else "none"
@@ -145,6 +154,8 @@ class ModelOptions(BaseModel):
         """A local server can hold a model to the legal moves; a hosted one caches by schema."""
         if self.reply_schema != "auto":
             return self.reply_schema == "per_question"
+        if not self.is_served:
+            return self.backend == TRANSFORMERS
         return is_private(self.url) and self.breakpoints == "none"
 
     @property

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from werewolf_sim.llm.addresses import is_private
-from werewolf_sim.llm.options import ModelOptions, Price
+from werewolf_sim.llm.options import TRANSFORMERS, ModelOptions, Price
 
 # Nobody else hosts these models, so a gateway or a local proxy pays their makers' prices.
 _MAKERS = {"openai": r"gpt-\d|o\d(-|$)", "anthropic": r"claude-", "google": r"gemini-"}
@@ -24,6 +24,8 @@ def quote(options: ModelOptions, prompt_tokens: float = 0) -> Quote | None:
     """The price now. In the table it can depend on the hour and on the prompt's length."""
     if options.price:
         return Quote(options.price, "the experiment")
+    if options.backend == TRANSFORMERS:
+        return Quote(Price(input=0, output=0), "a model in this process")
     model = options.model or ""
     places = [{"provider_id": name} for name, ids in _MAKERS.items() if re.match(ids, model)]
     if not is_private(options.url):

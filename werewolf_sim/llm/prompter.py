@@ -45,7 +45,7 @@ class Prompter:
     def __init__(
         self, language: str, options: ModelOptions, ruleset: Ruleset | None = None
     ) -> None:
-        self.options, self._language, self._ruleset = options, language, ruleset
+        self.options, self.language, self._ruleset = options, language, ruleset
         folder = _own_folder(options.templates, language)
         self.narrator = Narrator(load_phrases(language, folder, ruleset))
         self._sources = _read_templates(built_in_folder(language))
@@ -74,7 +74,7 @@ class Prompter:
 
     def changes(self) -> str:
         """The lines in which these templates and phrases differ from the built-in ones."""
-        old, new = Prompter(self._language, ModelOptions(), self._ruleset)._texts(), self._texts()
+        old, new = Prompter(self.language, ModelOptions(), self._ruleset)._texts(), self._texts()
         changed = {name: difference(old.get(name, ""), text) for name, text in new.items()}
         return "\n".join(f"{name}\n{lines}" for name, lines in changed.items() if lines)
 
@@ -101,7 +101,7 @@ class Prompter:
         known = self.knowledge(observation, notes, rounds_left_out)
         return [
             {"role": "system", "content": self._system(observation.board)},
-            {"role": "user", "content": f"{known}\n\n{question}"},
+            {"role": "user", "content": f"{known}\n\n{question}".lstrip()},
         ]
 
     def knowledge(
@@ -110,7 +110,7 @@ class Prompter:
         """All that the seat knows: the public record, the table and its secrets."""
         values = self._own_values(observation, notes, rounds_left_out)
         parts = (self._render(name, values) for name in ("table.j2", "secrets.j2"))
-        return "\n\n".join([self.record(observation, rounds_left_out), *parts])
+        return "\n\n".join(filter(None, [self.record(observation, rounds_left_out), *parts]))
 
     def _own_values(
         self, observation: Observation, notes: Sequence[str] = (), rounds_left_out: int = 0
@@ -142,6 +142,17 @@ class Prompter:
             "problem": problem,
         }
         return self._render("question.j2", values)
+
+    def update(self, observation: Observation, seen: int, problem: str | None) -> str:
+        """The next question of a conversation, after the events that follow the first `seen`."""
+        names = observation.names
+        news = [
+            {"line": self._line(event, names), "secret": event.audience is not None}
+            for event in observation.events[seen:]
+        ]
+        values = {"news": news, "problem": problem, "alive": observation.alive}
+        update = self._render("update.j2", self._values(observation.board, names) | values)
+        return f"{update}\n\n{self.question(observation)}"
 
     def dated(self, thought: str, round: int, phase: str) -> str:
         """A seat's own reasoning as its later prompts recall it."""
@@ -191,7 +202,7 @@ class Prompter:
 
     def unstated_settings(self, board: Board) -> list[str]:
         """The board's unusual settings that the built-in rules state and these templates never use."""
-        built_in = Prompter(self._language, ModelOptions(), self._ruleset)
+        built_in = Prompter(self.language, ModelOptions(), self._ruleset)
         usual, own = (each._rule_sources() for each in (built_in, self))
         return [
             name for name in unusual(board.settings) if f"rules.{name}" in usual and name not in own

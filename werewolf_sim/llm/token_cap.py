@@ -3,6 +3,7 @@
 from werewolf_sim.llm.backends.base import Completion
 from werewolf_sim.llm.ledger import Ledger
 
+_BARE_MOVE_TOKENS = 32
 _LARGEST_MULTIPLE = 8  # A model that thinks in circles must not get an ever larger cap.
 
 
@@ -16,7 +17,10 @@ class TokenCap:
         self.value = raised_to if began_at == configured else configured
 
     def raise_if_used_up(self, sent: int | None, said: Completion) -> None:
-        thought = said.thinking or said.reasoning_tokens or not said.text.startswith(("{", "```"))
+        # Prose may be thinking without its tags, unless the cap was meant for a bare move.
+        is_prose = not said.text.startswith(("{", "```"))
+        may_think = not said.text or (sent or 0) > _BARE_MOVE_TOKENS
+        thought = said.thinking or said.reasoning_tokens or (is_prose and may_think)
         used_up = said.outcome == "cut_off" and thought
         if used_up and sent and sent == self.value and self._set(min(2 * sent, self._ceiling)):
             self._ledger.note(

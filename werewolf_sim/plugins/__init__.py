@@ -1,4 +1,4 @@
-"""What a role or protocol is written with. `docs/plugins.md` explains it."""
+"""What a role, a protocol or a backend is written with. `docs/plugins.md` explains it."""
 
 from werewolf_sim.engine.actions import Action, Verb, on_each
 from werewolf_sim.engine.boards import Board
@@ -7,13 +7,16 @@ from werewolf_sim.engine.events import EVERYONE, MODERATOR, Event, Revelations, 
 from werewolf_sim.engine.parts import Role, Talk, Voting
 from werewolf_sim.engine.table import Script, Table, Wave
 from werewolf_sim.engine.talk import give_turns
+from werewolf_sim.plugins.backend import Backend, Generation
 
 __all__ = [
     "EVERYONE",
     "MODERATOR",
     "Action",
+    "Backend",
     "Board",
     "Event",
+    "Generation",
     "Night",
     "Revelations",
     "Role",

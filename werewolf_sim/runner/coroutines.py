@@ -8,6 +8,8 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
+from werewolf_sim.threads import in_thread
+
 T = TypeVar("T")
 TERMINATING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
@@ -47,23 +49,6 @@ async def window(size: int) -> AsyncIterator[Callable[[Coroutine[Any, Any, None]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def in_thread(job: Callable[[], T]) -> Future[T]:
-    """A daemon thread of its own, so that a slow or stuck agent holds up nothing else."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(job())
-        except (StopIteration, SystemExit) as error:  # A future cannot carry these.
-            future.set_exception(RuntimeError(repr(error)))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 def run_to_end(main: Coroutine[Any, Any, T]) -> T:

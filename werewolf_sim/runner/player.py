@@ -15,9 +15,9 @@ from werewolf_sim.experiment.roster import Entrant
 from werewolf_sim.llm.client import GameCalls, SeatClient
 from werewolf_sim.llm.gate import Gate
 from werewolf_sim.llm.ledger import UnfinishedError
-from werewolf_sim.runner.coroutines import in_thread
 from werewolf_sim.runner.memories import encode_memory
 from werewolf_sim.runner.sync_loop import blame
+from werewolf_sim.threads import in_thread
 
 
 class Player:
@@ -65,7 +65,7 @@ class Player:
             if self.is_inline or self._entrant.is_async:
                 result = call(*arguments)
             else:
-                result = await asyncio.wrap_future(in_thread(lambda: call(*arguments)))
+                result = await asyncio.wrap_future(in_thread(call, *arguments))
             result = await result if inspect.isawaitable(result) else result
         if self.client and self.client.fault:
             raise self.client.fault

@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.errors import InputError, brief
+from werewolf_sim.experiment.roster import Entrant
 from werewolf_sim.plugins.description import describe
-from werewolf_sim.store.rows import Meta
+from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.writer import Writer
 
 _TOO_LONG_TO_QUOTE = (
@@ -51,6 +53,20 @@ def begin_or_resume(
             day = datetime.now(UTC).date()
             new.notes.append(f"On {day}, after {len(stored)} games, {'; '.join(mended)}.")
     writer.write_meta(new)
+
+
+def meta_for_calls(design: str, entrant: Entrant, boards: list[Board]) -> Meta:
+    """For a store that holds one agent's calls, and no games."""
+    return Meta(
+        design=design,
+        language=entrant.language,
+        boards=boards,
+        planned=0,
+        agents={entrant.name: entrant.fingerprint()},
+        files={entrant.name: entrant.code.digests()},
+        prices={entrant.name: entrant.prices()},
+        versions=versions(),
+    )
 
 
 def _seating(meta: Meta) -> dict[str, Any]:

@@ -20,7 +20,8 @@ from werewolf_sim.version import VERSION
 class Meta(Struct, kw_only=True):
     """What a run is. `agents` holds all that makes each agent play as it does.
 
-    `design` is an experiment's, or else "table", "records", "fork", "quiz" or "annotation".
+    `design` is an experiment's, or else "table", "records" or "fork". A store of calls
+    alone is of a "quiz", an "annotation" or an "environment".
     """
 
     design: str

@@ -10,6 +10,20 @@ from werewolf_sim.hearing.speeches import understood
 from werewolf_sim.studies.positions import Position, after_hearing
 
 
+def mark(position: Position, action: Action) -> tuple[float, float] | None:
+    """The move's score, and that of a vote at random or of silence. A power used instead has none."""
+    if position.task in ("vote", "wolf_vote"):
+        seats, hunts_wolves = _candidates(position), position.task == "vote"
+        opponents = [seat for seat in seats if (seat in position.wolves) == hunts_wolves]
+        return float(action.target in opponents), len(opponents) / max(1, len(seats))
+    if action.action not in ("speak", "pass"):
+        return None
+    spoken, silent = (
+        speech_score(position.task, fitted_hits(position, t)) for t in (action.text, "")
+    )
+    return spoken, silent
+
+
 def vote_baselines(position: Position) -> dict[str, float]:
     view, wolves = position.observation, position.wolves
     others = _candidates(position)

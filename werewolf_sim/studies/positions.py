@@ -2,7 +2,8 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ from msgspec import structs
 from werewolf_sim.engine.actions import PASS, SPEAK, Action, on_each
 from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.events import Speech
-from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.game import Game, sides_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import Question
 from werewolf_sim.engine.transcript import Decision, Transcript
@@ -21,6 +22,8 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
 
 TASKS = ("vote", "deceive", "persuade")
+# The exam does not ask for a wolf's vote, since he knows the answer. A policy has yet to learn it.
+_OF_A_WOLF = {"vote": "wolf_vote", "speak": "deceive"}
 
 
 class Place(NamedTuple):
@@ -35,13 +38,15 @@ class Place(NamedTuple):
 class Position(NamedTuple):
     """One question of an exam. For a speech, `audience` is each other good player's view before it."""
 
-    game: int
-    deal_key: int
-    decision: int
+    task: str
     observation: Observation
-    original: Action
     wolves: frozenset[int]
     audience: tuple[Observation, ...]
+    # A position of a game that is still being played has none of the rest.
+    game: int = 0
+    deal_key: int = 0
+    decision: int = 0
+    original: Action = PASS
 
 
 def order_of(deal_key: int) -> int:
@@ -99,28 +104,44 @@ def _is_day_speech(made: Decision) -> bool:
     return before_a_vote and made.action.action in ("speak", "pass")
 
 
-def positions_in(run: Reader, task: str, places: list[Place]) -> Iterator[Position]:
-    """The positions at `places`, which are all of one game."""
-    number = places[0].game
-    game, deal_key = run.transcript(number), run.game(number).deal_key
-    wanted, turns = {(place.seat, place.nth) for place in places}, Counter[int]()
-    wolves = frozenset(
-        s for s, role in enumerate(game.roles, 1) if role in game.board.ruleset.wolves
+def positions_by_game(run: Reader, task: str, places: list[Place]) -> Iterator[list[Position]]:
+    """Each game's positions, in the order of `places`."""
+    for number, own in groupby(places, key=lambda place: place.game):
+        sides, deal_key = run.transcript(number).sides, run.game(number).deal_key
+        wanted, turns, found = {(p.seat, p.nth) for p in own}, Counter[int](), []
+        for decision, (table, made) in enumerate(run.retrace(number), 1):
+            if made and (_is_first_ballot if task == "vote" else _is_day_speech)(made):
+                if (made.seat, turns[made.seat]) in wanted:
+                    position = _position(task, table, made.seat, sides)
+                    found.append(Position(*position[:4], number, deal_key, decision, made.action))
+                turns[made.seat] += 1
+        yield found
+
+
+def position_now(game: Game, seat: int) -> Position | None:
+    """The seat's present question as the exam would score it, if it is a day's speech or first vote."""
+    view, sides = game.observe(seat), sides_of(game)
+    asked, side = view.question, sides[seat - 1]
+    if not asked or (asked.phase, asked.ballot) != ("day", 1) or not view.round:
+        return None
+    is_wolf = side == "wolves" and view.is_wolf
+    tasks = (
+        {"vote": "vote", "speak": "persuade"} if side == "good" else _OF_A_WOLF if is_wolf else {}
     )
-    for decision, (table, made) in enumerate(run.retrace(number), 1):
-        if made and (_is_first_ballot if task == "vote" else _is_day_speech)(made):
-            if (made.seat, turns[made.seat]) in wanted:
-                view = table.observe(made.seat)
-                audience = () if task == "vote" else _audience(table, game, made.seat)
-                asked = without_own_speech(view) if task == "vote" else _asked(view, SPEAK)
-                yield Position(number, deal_key, decision, asked, made.action, wolves, audience)
-            turns[made.seat] += 1
+    task = tasks.get(asked.kind)
+    return _position(task, game, seat, sides) if task else None
 
 
-def _audience(table: Game, game: Transcript, speaker: int) -> tuple[Observation, ...]:
-    seats = [
-        s for s in table.observe(speaker).alive if s != speaker and game.sides[s - 1] == "good"
-    ]
+def _position(task: str, table: Game, seat: int, sides: Sequence[str]) -> Position:
+    view, pack = table.observe(seat), table.board.ruleset.wolves
+    wolves = frozenset(number for number, role in enumerate(table.roles, 1) if role in pack)
+    if task in ("vote", "wolf_vote"):
+        return Position(task, without_own_speech(view), wolves, ())
+    return Position(task, _asked(view, SPEAK), wolves, _audience(table, sides, seat))
+
+
+def _audience(table: Game, sides: Sequence[str], speaker: int) -> tuple[Observation, ...]:
+    seats = [s for s in table.observe(speaker).alive if s != speaker and sides[s - 1] == "good"]
     return tuple(words_alone(without_own_speech(table.observe(seat))) for seat in seats)
 
 

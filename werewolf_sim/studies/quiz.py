@@ -15,14 +15,14 @@ from werewolf_sim.engine.replay import playable
 from werewolf_sim.engine.spelling import chance, one_of
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.casting import AgentLike, Casting
-from werewolf_sim.experiment.roster import Entrant, Roster, check_models, load_roster, refuse_people
+from werewolf_sim.experiment.roster import Roster, check_models, load_roster, refuse_people
 from werewolf_sim.records.held_out import was_fitted_on
 from werewolf_sim.runner.coroutines import run_to_end
-from werewolf_sim.runner.resume import begin_or_resume
+from werewolf_sim.runner.resume import begin_or_resume, meta_for_calls
 from werewolf_sim.runner.tournament import Watcher
 from werewolf_sim.store.database import FILE_NAME
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.store.rows import Meta, versions
+from werewolf_sim.store.rows import Meta
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies.positions import TASKS, choose_places
 from werewolf_sim.studies.sitting import Exam, Sitting
@@ -156,7 +156,9 @@ def take_exam(run: Reader, exam: Exam, allow_changes: bool, watch: Watcher | Non
             name: stack.enter_context(Writer(folder)) for name, folder in exam.folders.items()
         }
         for name, writer in writers.items():
-            begin_or_resume(writer, _meta_of(run, exam.roster[name]), allow_changes)
+            begin_or_resume(
+                writer, meta_for_calls("quiz", exam.roster[name], run.meta.boards), allow_changes
+            )
         scratch = stack.enter_context(
             Writer(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         )
@@ -186,16 +188,3 @@ def _warnings(run: Reader, exam: Exam) -> list[str]:
         f"{seen:,} of these {len(games):,} games were used to fit {' and '.join(fitted)}, which "
         "flatters the scores. Add --unseen to use only the others."
     ]
-
-
-def _meta_of(run: Reader, entrant: Entrant) -> Meta:
-    return Meta(
-        design="quiz",
-        language=entrant.language,
-        boards=run.meta.boards,
-        planned=0,
-        agents={entrant.name: entrant.fingerprint()},
-        files={entrant.name: entrant.code.digests()},
-        prices={entrant.name: entrant.prices()},
-        versions=versions(),
-    )

@@ -21,7 +21,13 @@ from werewolf_sim.runner.tournament import Watcher
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies import marking
-from werewolf_sim.studies.positions import Place, Position, after_hearing, order_of, positions_in
+from werewolf_sim.studies.positions import (
+    Place,
+    Position,
+    after_hearing,
+    order_of,
+    positions_by_game,
+)
 
 Calls = dict[str, GameCalls]  # One game's stored calls, by agent.
 
@@ -44,8 +50,7 @@ class Exam:
 
     def positions(self, run: Reader) -> Iterator[list[Position]]:
         """Each game's, in the order of the deals."""
-        for _, places in groupby(self.places, key=lambda place: place.game):
-            yield list(positions_in(run, self.task, list(places)))
+        return positions_by_game(run, self.task, self.places)
 
 
 class Sitting:

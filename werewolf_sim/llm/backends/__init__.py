@@ -9,6 +9,10 @@ from werewolf_sim.llm.options import ModelOptions
 
 def open_backend(agent: str, options: ModelOptions) -> Backend:
     """Raises InputError for a missing key, package or proxy. It connects on first use."""
+    if not options.is_served:
+        from werewolf_sim.llm.backends.own import OwnBackend
+
+        return OwnBackend(options)
     if options.is_anthropic:
         from werewolf_sim.llm.backends.anthropic_messages import AnthropicMessages
 

@@ -10,7 +10,7 @@ FaultKind = Literal[
     # Try again. "crowded" is a full context that parallel requests may be sharing.
     "transient", "unreachable", "crowded",
     # Stop the run. "tier" is a single request that is over the account's rate limit.
-    "key", "model", "credit", "quota", "region", "tier",
+    "key", "model", "credit", "quota", "region", "tier", "backend",
     # The outcome of this one prompt.
     "overflow", "filtered", "cut_off", "malformed",
     # The token cap is too high, or the server objects for a reason that has no other kind.

@@ -78,6 +78,8 @@ def _parse(data: Mapping[str, Any], name: str | None, default: str, folder: Path
         fields[key] = fields[key] if isinstance(fields[key], list) else [fields[key]]
     if isinstance(fields.get("templates"), str):
         fields["templates"] = str(folder / fields["templates"])
+    if ".py:" in str(fields.get("backend")):
+        fields["backend"] = str(folder / fields["backend"])
     annotation: Annotation = validate(Annotation, fields, "")
     return _checked(annotation)
 

@@ -1,0 +1,77 @@
+"""`make_prompt`, for a loop of one's own."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.engine.spelling import one_of, truth, whole_number
+from werewolf_sim.errors import InputError, brief
+from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.llm.tokens import Messages
+from werewolf_sim.wording.phrasebook import parse_language
+
+_STYLES = get_args(ModelOptions.model_fields["style"].annotation)
+
+
+def make_prompt(
+    observation: Observation,
+    language: str = "en",
+    style: str = "reasoned",
+    *,
+    notes: Sequence[str] = (),
+    persona: str = "",
+    beliefs: bool = False,
+    speech_words: int = 100,
+    templates: str | PathLike[str] | None = None,
+) -> Messages:
+    """The chat messages that an `llm` agent with these keys would send for the seat's question.
+
+    `notes` are shown among the seat's secrets, where that agent recalls its own last thoughts.
+    """
+    if not isinstance(observation, Observation):
+        raise InputError(
+            f"make_prompt takes what game.observe(seat) gives, not {brief(observation)}."
+        )
+    keys = {
+        "persona": persona,
+        "beliefs": beliefs,
+        "speech_words": speech_words,
+        "templates": templates,
+    }
+    prompter = prompter_for(observation.board.ruleset, language, style, **keys)
+    return prompter.messages(observation, [notes] if isinstance(notes, str) else notes)
+
+
+def prompter_for(
+    ruleset: Ruleset,
+    language: str,
+    style: str,
+    persona: Any = "",
+    beliefs: Any = False,
+    speech_words: Any = 100,
+    templates: Any = None,
+) -> Prompter:
+    options = ModelOptions.model_construct(
+        style=one_of("style", style, _STYLES),
+        persona=str(persona),
+        beliefs=truth("beliefs", beliefs),
+        speech_words=whole_number("speech_words", speech_words, 1, 10_000),
+        templates=templates and str(Path(templates).resolve()),
+    )
+    # A folder of templates is read again each time, since it may be being edited.
+    make = Prompter if templates else _built_in
+    return make(parse_language(language), options, ruleset)
+
+
+def _built_in(language: str, options: ModelOptions, ruleset: Ruleset) -> Prompter:
+    return _cached(language, options.model_dump_json(exclude_defaults=True), ruleset)
+
+
+@lru_cache(maxsize=16)
+def _cached(language: str, options: str, ruleset: Ruleset) -> Prompter:
+    return Prompter(language, ModelOptions.model_validate_json(options), ruleset)
