@@ -92,6 +92,19 @@ class Run:
                 number, whole_number("at", end if at is None else at, 1, end) - 1
             )
 
+    def review(self, game: int, *, language: str | None = None) -> dict[str, Any]:
+        """What `review --json` prints: the wolves' chances, and the moves that changed them most."""
+        from werewolf_sim.display.review import summary
+        from werewolf_sim.studies.review import review
+        from werewolf_sim.wording.phrasebook import parse_language
+
+        number = whole_number("The game", game, 1, 2**62)
+        with Reader(self.path) as reader:
+            reviewed = review(reader.game_so_far(number)[1])
+            return summary(
+                reader, number, reviewed, parse_language(language or reader.meta.language)
+            )
+
     def fork(
         self,
         game: int,

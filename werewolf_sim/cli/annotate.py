@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from werewolf_sim.cli import common
-from werewolf_sim.cli.common import command, tell
+from werewolf_sim.cli.common import tell
+from werewolf_sim.display.commands import command
 from werewolf_sim.errors import RunError
 from werewolf_sim.wording.safe import for_terminal
 

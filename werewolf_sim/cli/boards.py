@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from werewolf_sim.cli import common
+from werewolf_sim.display.commands import command
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, make_board
 from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.settings import as_typed, unusual
@@ -33,7 +34,7 @@ def boards(
             )
             sheriff = "sheriff" if board.settings.sheriff else "no sheriff"
             print(f"{board.name:<20}{cards}; {sheriff}; win = {board.settings.win}")
-        common.tell(f"\nFor one board's rules: {common.command('boards', 'arena-8')}")
+        common.tell(f"\nFor one board's rules: {command('boards', 'arena-8')}")
         return
 
     from werewolf_sim.plugins.loading import load_ruleset

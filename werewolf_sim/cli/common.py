@@ -1,8 +1,5 @@
 """Options and steps that several commands share."""
 
-import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.display.commands import command
 from werewolf_sim.errors import InputError, RunError, WerewolfError, brief
 from werewolf_sim.wording.safe import for_terminal
 
@@ -74,12 +72,6 @@ def console() -> "Console":
 
 def tell(message: str) -> None:
     print(for_terminal(message), file=sys.stderr)
-
-
-def command(*words: object) -> str:
-    """A command line that can be pasted."""
-    line = ["werewolf", *map(str, words)]
-    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
 
 
 def pairs(flag: str, form: str, items: Iterable[str] | None) -> dict[str, str]:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from werewolf_sim.cli.common import command, tell
+from werewolf_sim.cli.common import tell
+from werewolf_sim.display.commands import command
 from werewolf_sim.errors import InputError
 
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from werewolf_sim.cli import common
-from werewolf_sim.cli.common import command, console, tell
+from werewolf_sim.cli.common import console, tell
+from werewolf_sim.display.commands import command
 from werewolf_sim.engine.boards import DEFAULT_BOARD, BoardLike, make_board
 from werewolf_sim.errors import InputError, RunError
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from werewolf_sim.cli import common
-from werewolf_sim.cli.common import command, tell
+from werewolf_sim.cli.common import tell
+from werewolf_sim.display.commands import command
 from werewolf_sim.engine.settings import Settings, amended
 from werewolf_sim.errors import InputError
 from werewolf_sim.wording.safe import for_terminal

@@ -33,7 +33,8 @@ def show(
 
     with Reader(run, plugin or ()) as reader:
         language = parse_language(lang or reader.meta.language)
-        row, transcript = reader.game(game), reader.transcript(game)
+        row, transcript = reader.game_so_far(game)
+        ending = "unfinished" if reader.has_game(game) else "so_far"
         if seat is not None:
             seat_number("--seat", seat, transcript.board.size)
         if decision is not None:
@@ -61,7 +62,7 @@ def show(
     printer.title(title, transcript)
     printer.catch_up(transcript)
     if transcript.winner is None:
-        print("\n" + words["unfinished"])
+        print("\n" + words[ending])
 
 
 def _show_decision(reader: "Reader", game: int, number: int, language: str) -> None:
@@ -69,7 +70,7 @@ def _show_decision(reader: "Reader", game: int, number: int, language: str) -> N
     from werewolf_sim.llm.options import ModelOptions
     from werewolf_sim.llm.prompter import Prompter
 
-    transcript = reader.transcript(game)
+    transcript = reader.game_so_far(game)[1]
     whole_number("--decision", number, 1, len(transcript.decisions))
     exchanges = reader.exchanges_of(game, number)
     for exchange in exchanges:

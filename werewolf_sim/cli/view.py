@@ -1,5 +1,6 @@
 """`werewolf view`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
@@ -14,8 +15,11 @@ def view(
     ] = None,
 ) -> None:
     """Browse and search a run's games in a web browser."""
+    import asyncio
+
     from werewolf_sim.web.viewer import open_server
 
     with open_server(run, port) as server:
         print(f"Open {server.url} (Ctrl-C stops the viewer)", flush=True)
-        server.serve_forever()
+        with suppress(KeyboardInterrupt):
+            asyncio.run(server.serve())

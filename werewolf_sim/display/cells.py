@@ -1,6 +1,6 @@
 """A table as text, and the ways in which its cells are written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -8,7 +8,9 @@ import pandas as pd
 from werewolf_sim.analysis.differences import place_of
 
 Row = dict[Any, Any]
+Filters = dict[str, str]
 UNKNOWN = "unknown"
+_NO_FILTER = (("side", "both"), ("agent", "all"))
 _AS_NAMED = ("agent", "other", "opponent", "run", "name", "persona", "effect", "study", "model")
 
 
@@ -21,6 +23,8 @@ class ReportTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     labels: int
+    # For each row, or for each cell of a row, the viewer's filters that give its games.
+    games: Sequence[Filters | Sequence[Filters]] = ()
 
 
 def percent(row: Row, key: str = "rate") -> str:
@@ -63,6 +67,23 @@ def table_of(
         + [cell(row) for cell in cells.values()]
         for row in table.to_dict("records")
     ]
-    return ReportTable(
-        name, title, note, [*(key.capitalize() for key in labels), *cells], rows, len(labels)
-    )
+    header = [*(key.capitalize() for key in labels), *cells]
+    games = list(map(filters_for, table.to_dict("records")))
+    return ReportTable(name, title, note, header, rows, len(labels), games)
+
+
+def filters_for(row: Row) -> Filters:
+    """The games behind a row of any of the report's tables. A tab joins several values."""
+    keys = ("agent", "opponent", "side", "seat", "name", "persona", "board")
+    found = {key: str(row[key]) for key in keys if not pd.isna(row.get(key))}
+    if "factor" in row:
+        found |= {"factor": row["factor"], "level": f"{row['level']}\t{row['other']}"}
+    elif "other" in row:
+        found["agent"] += f"\t{row['other']}"
+    # Roles that share a row share their games, so the first stands for them all.
+    role = row["role"].partition(",")[0] if isinstance(row.get("role"), str) else "others"
+    if role in ("all wolves", "all good", "wolves"):
+        found["side"] = role.removeprefix("all ")
+    elif role != "others":
+        found["role"] = role
+    return {key: value for key, value in found.items() if (key, value) not in _NO_FILTER}

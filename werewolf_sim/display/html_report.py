@@ -36,7 +36,8 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
-def report_html(report: Report, runs: Sequence[Reader]) -> str:
+def report_html(report: Report, runs: Sequence[Reader], linked: bool = False) -> str:
+    """If it is `linked`, each cell leads to its games in the viewer."""
     return render(
         "report.html",
         title=" + ".join(run.name for run in runs),
@@ -47,6 +48,7 @@ def report_html(report: Report, runs: Sequence[Reader]) -> str:
         sheets=report_tables(report),
         runs=[_provenance(run) for run in runs],
         version=VERSION,
+        linked=linked,
     )
 
 

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import threading
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -47,6 +48,8 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
 }
 
+_DRAWING = threading.Lock()  # The style is global, and the viewer answers in several threads.
+
 
 class Mark(NamedTuple):
     """An estimate with its interval, in the row of that label."""
@@ -70,7 +73,7 @@ class Panel(NamedTuple):
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 

@@ -166,8 +166,9 @@ def _behaviour_by_side(report: Report, side: str) -> ReportTable:
         if any((name, agent) in cells for agent in agents)
         and (name != "fallbacks" or len(report.models))
     ]
+    games = [[{"agent": agent, "side": side} for agent in agents]] * len(rows)
     title = "Behaviour as wolves" if side == "wolves" else "Behaviour as good players"
-    return ReportTable(f"behaviour_{side}", title, "", ["Measure", *agents], rows, 1)
+    return ReportTable(f"behaviour_{side}", title, "", ["Measure", *agents], rows, 1, games)
 
 
 def _matrix(matchups: pd.DataFrame) -> ReportTable:
@@ -177,9 +178,10 @@ def _matrix(matchups: pd.DataFrame) -> ReportTable:
     }
     wolves, good = matrix_axes(matchups)
     rows = [[agent, *(cells.get((agent, other), "") for other in good)] for agent in wolves]
+    games = [[{"agent": a, "side": "wolves", "opponent": b} for b in good] for a in wolves]
     note = "Rows play the wolves, columns the good side."
     return ReportTable(
-        "matchups", "The wolves' win rate by matchup", note, ["Wolves", *good], rows, 1
+        "matchups", "The wolves' win rate by matchup", note, ["Wolves", *good], rows, 1, games
     )
 
 
@@ -216,6 +218,7 @@ def _models(models: pd.DataFrame) -> ReportTable:
     }
     agents = models.to_dict("records")
     rows = [[name, *map(cell, agents)] for name, cell in lines.items()] if agents else []
+    games = [[{"agent": row["agent"]} for row in agents]] * len(rows)
     return ReportTable(
-        "models", "Model calls", "", ["", *(row["agent"] for row in agents)], rows, 1
+        "models", "Model calls", "", ["", *(row["agent"] for row in agents)], rows, 1, games
     )

@@ -1,6 +1,6 @@
 """A game in reading order: each event with the decisions that caused it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from werewolf_sim.display.resources import labels
@@ -37,14 +37,15 @@ class Stated(NamedTuple):
     inferred: bool
 
 
-def steps(transcript: Transcript) -> Iterator[Step]:
+def steps(transcript: Transcript, also: Collection[int] = ()) -> Iterator[Step]:
+    """`also` are decisions to show even if they are bare passes."""
     event_of = effects(transcript)
     causes: dict[int, list[Numbered]] = {}
     unheard: dict[int, list[Numbered]] = {}
     for number, made in enumerate(transcript.decisions, 1):
         if number in event_of:
             causes.setdefault(event_of[number], []).append((number, made))
-        elif made.action.action == "pass" and _is_worth_showing(made):
+        elif made.action.action == "pass" and (number in also or _is_worth_showing(made)):
             unheard.setdefault(made.after + 1, []).append((number, made))
     for number, event in enumerate([*transcript.events, None], 1):
         yield from (Step(None, None, [passed]) for passed in unheard.get(number, ()))

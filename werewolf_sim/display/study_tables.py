@@ -8,6 +8,7 @@ from werewolf_sim.display.cells import (
     ReportTable,
     Row,
     corrected_p,
+    filters_for,
     known,
     percent,
     placed,
@@ -53,9 +54,18 @@ def leaderboard(table: pd.DataFrame, has_models: bool) -> ReportTable:
     groups = " Agents that share a letter cannot be told apart." * ("group" in labels)
     note = f"Ranked {order}.{groups} Intervals are 95%."
     rows = table if len(table) > 1 else table[:0]
-    return table_of(
-        rows, "leaderboard", "Leaderboard", note, labels, dict(columns[key] for key in shown)
+    sheet = table_of(
+        rows, "leaderboard", "Leaderboard", note, labels, dict(map(columns.__getitem__, shown))
     )
+    only = {
+        "wolves_rate": {"side": "wolves"},
+        "good_rate": {"side": "good"},
+        "fallback_rate": {"fallbacks": "1"},
+    }
+    games = [
+        [filters_for(row) | only.get(key, {}) for key in shown] for row in rows.to_dict("records")
+    ]
+    return sheet._replace(games=games)
 
 
 def factors(table: pd.DataFrame) -> ReportTable:
@@ -82,9 +92,10 @@ def by_board(table: pd.DataFrame) -> ReportTable:
         [agent, words(side), *(own.get(b, "") for b in boards)]
         for (agent, side), own in cells.items()
     ]
+    games = [[{"agent": a, "side": s, "board": board} for board in boards] for a, s in cells]
     note = "The other tables pool the boards."
     return ReportTable(
-        "by_board", "Win rate on each board", note, ["Agent", "Side", *boards], rows, 2
+        "by_board", "Win rate on each board", note, ["Agent", "Side", *boards], rows, 2, games
     )
 
 

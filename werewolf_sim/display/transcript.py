@@ -111,7 +111,8 @@ class TranscriptPrinter:
     def _private(self, decision: Decision, named: bool) -> None:
         action, who = decision.action, f"{self._narrator.player(decision.seat)} " if named else ""
         if action.fallback:
-            words = self._words["fallback"].format(for_terminal(action.fallback).replace("_", " "))
+            why = self._words["outcomes"].get(action.fallback, for_terminal(action.fallback))
+            words = self._words["fallback"].format(why)
             self._line(Text(who + words, "bold magenta"), margin="! ")
         if action.reasoning:
             thought = for_terminal(action.reasoning.strip())

@@ -18,10 +18,11 @@ from werewolf_sim.runner.coroutines import run_to_end, window
 from werewolf_sim.runner.memories import Memories
 from werewolf_sim.runner.pacing import Pacer
 from werewolf_sim.runner.resume import begin_or_resume
+from werewolf_sim.runner.snapshots import Snapshots
 from werewolf_sim.runner.sync_loop import pack
 from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
 from werewolf_sim.store.database import BACKGROUND_FOLDER
-from werewolf_sim.store.rows import GameRow, PackedGame
+from werewolf_sim.store.rows import INTERRUPTED, GameRow, PackedGame
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.wording.safe import without_folders
 
@@ -58,15 +59,19 @@ def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
         writer.add_sources(plan.own_files.sources())
         plan.write_copies(folder)
         tournament, why = _Tournament(plan, writer, options), None
+        failed = False
         try:
             why = run_to_end(tournament.play())
         except (WerewolfError, KeyboardInterrupt) as error:
-            why = str(error).partition("\n")[0] or "it was interrupted"
+            why = str(error).partition("\n")[0] or INTERRUPTED
+            failed = isinstance(error, WerewolfError)
             raise
         finally:
             with suppress(RunError):
+                tournament.snapshots.store(every_one=True)
                 if (why or tournament.decided) and (meta := writer.read_meta()):
                     meta.stopped, meta.decided = why and without_folders(why), tournament.decided
+                    meta.failed = failed
                     writer.write_meta(meta)
         deals = tournament.decided or max((row.deal for row in writer.games()), default=0)
     if deals and not options.only and (alone := plan.background_alone(deals)):
@@ -88,6 +93,7 @@ class _Tournament:
                 self.stored[game] = 1
         self.finished = sum(self.stored)
         self.reasons: Counter[str] = Counter()
+        self.snapshots = Snapshots(writer)
         self.memories = Memories(plan, writer, options.only)
         self.lane_of_slot = [
             _Lane(
@@ -143,9 +149,16 @@ class _Tournament:
         fixture = self.plan.schedule.fixture(number)
         game = self.plan.schedule.start(fixture)
         pace = None if self.plan.budget is None else partial(self.pacer.before_call, number)
+
+        def on_move(game: Game) -> None:
+            if not self.stored[number]:
+                self.snapshots.note(game, fixture)
+            if self.options.on_move:
+                self.options.on_move(game)
+
         try:
             known = self.memories.before(number)
-            learnt = await self.loop.play(game, fixture, self.options.on_move, pace, known)
+            learnt = await self.loop.play(game, fixture, on_move, pace, known)
             if not self.stored[number]:
                 memories = self.memories.after(number, learnt)
                 self._keep([pack(game, fixture)._replace(memories=memories)])
@@ -206,11 +219,13 @@ class _Tournament:
         self.finished += len(games)
         for game in games:
             self.stored[game.row.game] = 1
+            self.snapshots.forget(game.row.game)
         if self.options.stop_rule:
             self.decided = self.options.stop_rule(game.row for game in games)
             if self.decided:
                 self.loop.ledger.stopped.set()
 
     def _tick(self) -> None:
+        self.snapshots.store()
         if self.options.watch:
             self.options.watch(self.finished, self.plan.games, self.loop.ledger)

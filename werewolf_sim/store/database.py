@@ -56,6 +56,10 @@ CREATE TABLE moves (
     game INTEGER NOT NULL, seat INTEGER NOT NULL, move INTEGER NOT NULL, action TEXT NOT NULL,
     PRIMARY KEY (game, seat, move)
 ) WITHOUT ROWID;
+CREATE TABLE unfinished (
+    game INTEGER PRIMARY KEY, deal INTEGER NOT NULL, unit INTEGER NOT NULL, rounds INTEGER NOT NULL,
+    fallbacks INTEGER NOT NULL, seats TEXT NOT NULL, transcript BLOB NOT NULL
+);
 CREATE TABLE memories (
     game INTEGER NOT NULL, agent TEXT NOT NULL, memory BLOB NOT NULL, PRIMARY KEY (game, agent)
 );

@@ -19,7 +19,17 @@ from werewolf_sim.errors import InputError
 from werewolf_sim.plugins.loading import load_ruleset
 from werewolf_sim.store import codec, database, formats
 from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
-from werewolf_sim.store.rows import AnswerRow, CallRow, Exchange, GameRow, Memory, Meta, decode_meta
+from werewolf_sim.store.lock import is_being_written
+from werewolf_sim.store.rows import (
+    INTERRUPTED,
+    AnswerRow,
+    CallRow,
+    Exchange,
+    GameRow,
+    Memory,
+    Meta,
+    decode_meta,
+)
 
 Learner = tuple[int, str]  # Which game of each deal it plays in, and the agent's name.
 
@@ -89,7 +99,9 @@ class Reader:
         return GameRow._make(self._of_game("games", number))
 
     def transcript(self, number: int) -> Transcript:
-        blob = self._of_game("transcripts", number)[1]
+        return self._decoded(self._of_game("transcripts", number)[1])
+
+    def _decoded(self, blob: bytes) -> Transcript:
         with self._reading():
             return formats.decode_game(codec.decompress(blob), self.meta.ruleset)
 
@@ -112,30 +124,50 @@ class Reader:
         for row in self.games():
             yield row, self.transcript(row.game)
 
-    def find_games(
-        self,
-        after: int = 0,
-        *,
-        agent: str | None = None,
-        role: str | None = None,
-        winner: str | None = None,
-        with_fallbacks: bool = False,
-        saying: str = "",
-    ) -> Iterator[int]:
-        """The games in which `agent` held `role`, and a speech holds `saying` in any letter case."""
-        # A seat is stored as ["agent","role","side"], and a quote inside a name is escaped.
-        name, card = (msgspec.json.encode(text).decode() if text else "" for text in (agent, role))
-        seat = f"[{name},{card}" if agent else f",{card}," if role else "["
-        sql = (
-            f"SELECT game, {'text' if saying else 'NULL'} FROM games JOIN talk USING (game) "
-            "WHERE game > ? AND instr(seats, ?) AND fallbacks >= ? "
-            "AND (? IS NULL OR winner = ?) ORDER BY game"
-        )
-        needle = saying.casefold().encode(errors="replace")
+    def summaries(self) -> Iterator[GameRow]:
+        """Every finished game, without its counts."""
+        sql = "SELECT game, deal, unit, label, winner, rounds, fallbacks, seats, '' FROM games"
+        return map(GameRow._make, self._query(f"{sql} ORDER BY game"))
+
+    def talk(self, number: int) -> str:
+        """A game's speeches in lower case, which is quicker to search than its transcript."""
         with self._reading():
-            for game, talk in self._query(sql, [after, seat, with_fallbacks, winner, winner]):
-                if not saying or needle in codec.decompress(talk):
-                    yield game
+            return codec.decompress(self._of_game("talk", number)[1]).decode(errors="replace")
+
+    def games_under_way(self) -> Iterator[GameRow]:
+        """Those that are being played or were left unfinished, without their counts."""
+        sql = "SELECT game, deal, unit, NULL, NULL, rounds, fallbacks, seats, '' FROM unfinished"
+        return map(GameRow._make, self._query_format_2(f"{sql} ORDER BY game"))
+
+    def size_of_games_under_way(self) -> int:
+        """It changes as they go on."""
+        return sum(
+            size for (size,) in self._query_format_2("SELECT length(transcript) FROM unfinished")
+        )
+
+    def game_so_far(self, number: int) -> tuple[GameRow, Transcript]:
+        """A game, or as much as has been played of one that is unfinished."""
+        sql = "SELECT game, deal, unit, NULL, NULL, rounds, fallbacks, seats, '', transcript FROM unfinished"
+        for *row, blob in self._query_format_2(f"{sql} WHERE game = ?", [min(abs(number), 2**62)]):
+            if number > 0 and not self.has_game(number):
+                return GameRow._make(row), self._decoded(blob)
+        return self.game(number), self.transcript(number)
+
+    def state(self) -> str:
+        """One of "finished", "running", "failed", "stopped" for a stated reason, or "interrupted"."""
+        if not self.unfinished():
+            return "finished"
+        if is_being_written(self.folder):
+            return "running"
+        has_reason = self.meta.stopped not in (None, INTERRUPTED)
+        return "failed" if self.meta.failed else "stopped" if has_reason else "interrupted"
+
+    def spending(self) -> tuple[int, float | None, int]:
+        """The calls, their known cost, and how many of them have none."""
+        calls, cost, priced = next(
+            self._query("SELECT count(*), sum(cost), count(cost) FROM calls")
+        )
+        return calls, cost, calls - priced
 
     def calls(self, game: int | None = None) -> Iterator[CallRow]:
         sql = "SELECT * FROM calls WHERE game BETWEEN ? AND ? ORDER BY game, call"
@@ -143,10 +175,6 @@ class Reader:
 
     def games_with_calls(self) -> list[int]:
         return [game for (game,) in self._query("SELECT DISTINCT game FROM calls ORDER BY game")]
-
-    def moves_with_calls(self, game: int) -> set[tuple[int, int]]:
-        """Each seat and move for which a model was called."""
-        return set(self._query("SELECT seat, move FROM calls WHERE game = ?", [game]))
 
     def unanswered_by_agent(self) -> dict[str, int]:
         return dict(self._query("SELECT agent, count(*) FROM unanswered GROUP BY agent"))
@@ -169,7 +197,7 @@ class Reader:
                 )
 
     def exchanges_by_decision(self, game: int) -> Iterator[tuple[int, Exchange]]:
-        numbers = self.transcript(game).decision_numbers()
+        numbers = self.game_so_far(game)[1].decision_numbers()
         for exchange in self.exchanges(game):
             yield numbers.get((exchange.row.seat, exchange.row.move), 0), exchange
 

@@ -16,6 +16,8 @@ from werewolf_sim.store import codec, formats
 from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
 from werewolf_sim.version import VERSION
 
+INTERRUPTED = "it was interrupted"
+
 
 class Meta(Struct, kw_only=True):
     """What a run is. `agents` holds all that makes each agent play as it does.
@@ -41,6 +43,7 @@ class Meta(Struct, kw_only=True):
     files: dict[str, dict[str, str]] = {}  # The digest of each of an agent's files, by its name.
     notes: list[str] = []
     stopped: str | None = None  # Why games were left unfinished.
+    failed: bool = False  # Whether that was an error.
     decided: int | None = None  # The deal after which `stop = "decided"` ended the run.
 
     @property
@@ -205,12 +208,6 @@ def pack_game(
 ) -> PackedGame:
     """All the work of storing a game but the writing, so that workers can do it."""
     counts = count_seats(transcript)
-    columns: list[Sequence[str | None]] = [lineup, transcript.roles, transcript.sides]
-    if transcript.introduced:
-        columns += [
-            each or [None] * len(lineup) for each in (transcript.names, transcript.personas)
-        ]
-    seats = list(zip(*columns, strict=True))
     talk = "\0".join([e.text for e in transcript.events if type(e) is Speech and e.text])
     row = GameRow(
         game,
@@ -220,8 +217,26 @@ def pack_game(
         transcript.winner,
         transcript.rounds,
         sum([seat.fallbacks for seat in counts]),
-        msgspec.json.encode(seats).decode(),
+        _encoded_seats(lineup, transcript),
         msgspec.json.encode(counts).decode(),
     )
     whole = codec.compress(formats.encode_game(transcript))
     return PackedGame(row, whole, codec.compress(talk.casefold().encode()))
+
+
+def pack_so_far(
+    game: int, deal: int, deal_key: int, lineup: Sequence[str], transcript: Transcript
+) -> tuple[object, ...]:
+    """A row of the table `unfinished`."""
+    fallbacks = sum([bool(made.action.fallback) for made in transcript.decisions])
+    seats, whole = _encoded_seats(lineup, transcript), formats.encode_game(transcript)
+    return game, deal, deal_key, transcript.rounds, fallbacks, seats, codec.compress(whole)
+
+
+def _encoded_seats(lineup: Sequence[str], transcript: Transcript) -> str:
+    columns: list[Sequence[str | None]] = [lineup, transcript.roles, transcript.sides]
+    if transcript.introduced:
+        columns += [
+            each or [None] * len(lineup) for each in (transcript.names, transcript.personas)
+        ]
+    return msgspec.json.encode(list(zip(*columns, strict=True))).decode()

@@ -12,6 +12,7 @@ import msgspec
 
 from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.store import codec, database
+from werewolf_sim.store.lock import writers_lock
 from werewolf_sim.store.rows import (
     AnswerRow,
     CallRow,
@@ -24,11 +25,11 @@ from werewolf_sim.store.rows import (
 
 
 class Writer:
-    """Holds the run's lock, which the system frees however the process ends."""
+    """Holds the run's lock."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._lock = filelock.FileLock(folder / "run.lock", timeout=0, thread_local=False)
+        self._lock = writers_lock(folder)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
@@ -116,6 +117,11 @@ class Writer:
                 self._db.execute("INSERT INTO games VALUES (?,?,?,?,?,?,?,?,?)", row)
                 self._db.execute("INSERT INTO transcripts VALUES (?,?)", (row.game, transcript))
                 self._db.execute("INSERT INTO talk VALUES (?,?)", (row.game, talk))
+                self._db.execute("DELETE FROM unfinished WHERE game = ?", [row.game])
+
+    def add_unfinished(self, rows: Iterable[Sequence[object]]) -> None:
+        with self._failures(), self._db:
+            self._db.executemany("INSERT OR REPLACE INTO unfinished VALUES (?,?,?,?,?,?,?)", rows)
 
     def add_sources(self, sources: Mapping[str, str]) -> None:
         """A file that has changed keeps its earlier text too, under a numbered name."""

@@ -3,53 +3,43 @@
 A view holds only what its reader may know, so a page for one seat can be sent on safely.
 """
 
-import base64
-import json
-from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from math import comb
 
-from werewolf_sim.agents.bots.posterior import Posterior, fitted_weights
+from werewolf_sim.agents.bots.posterior import ENUMERATED_SETS, Posterior, fitted_weights
 from werewolf_sim.analysis.answers import answers_in
-from werewolf_sim.display.resources import labels
-from werewolf_sim.display.story import Step, colour_group, statements_of, steps, words_of
+from werewolf_sim.display.review import fork_command, words_for
+from werewolf_sim.display.story import Step, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
-from werewolf_sim.engine.boards import Board
-from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.roles.cupid import LoversMet
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.wording.narrator import narrator
+from werewolf_sim.store.rows import Exchange
+from werewolf_sim.studies.review import review
+from werewolf_sim.web import server
+from werewolf_sim.web.events import EventDrawer, Json, vocabulary
 from werewolf_sim.wording.phrasebook import LANGUAGES
 
 MODERATOR, PUBLIC = "moderator", "public"
-Json = dict[str, Any]
-
-
-def vocabulary(ruleset: Ruleset) -> Json:
-    words: Json = {"groups": {role: colour_group(role, ruleset) for role in ruleset.roles}}
-    for language in LANGUAGES:
-        phrases = narrator(language, ruleset).phrases
-        # A plug-in's side has no label of the viewer's, so it gets the plug-in's own words.
-        own = {side: phrases["roles"].get(side, side) for side in ruleset.results}
-        own |= {f"{side}_won": phrases["winners"].get(side, side) for side in ruleset.results}
-        names = {"roles": phrases["roles"], "player": phrases["words"]["player"]}
-        words[language] = own | labels(language) | names
-    return words | {"results": ruleset.results}
+_SPEECHES_A_SAMPLE = (
+    12  # Where suspicion must be sampled, it is too slow to find after each speech.
+)
 
 
 class GamePage:
-    """One stored game, from which each reader's view is made."""
+    """One stored game, finished or not. `folder` is how a command on the page names its run."""
 
-    def __init__(self, run: Reader, number: int) -> None:
-        self._row, self._transcript = run.game(number), run.transcript(number)
-        self._steps = list(steps(self._transcript))
-        self._tables = _public_changes(self._transcript)
+    def __init__(self, run: Reader, number: int, folder: str) -> None:
+        self._run, self._folder = run, folder
+        self._row, self._transcript = run.game_so_far(number)
+        numbers = self._transcript.decision_numbers()
+        # Each call's outcome, by its decision. 0 is for calls that belong to none.
+        self._calls: dict[int, list[str]] = {}
+        self._models: set[int] = set()
+        for call in run.calls(number):
+            self._calls.setdefault(numbers.get((call.seat, call.move), 0), []).append(call.outcome)
+            self._models.add(call.seat)
+        self._steps = list(steps(self._transcript, also=self._calls))
+        self._drawn = list(self._draw())
         self._answers = _answers_by_event(run, number)
-        called = run.moves_with_calls(number)
-        self._by_a_model = {
-            n for move, n in self._transcript.decision_numbers().items() if move in called
-        }
 
     @property
     def views(self) -> list[str]:
@@ -57,84 +47,92 @@ class GamePage:
 
     def view(self, name: str) -> Json:
         """`name` is "moderator", "public" or a seat's number."""
-        row, transcript, all_seeing = self._row, self._transcript, name == MODERATOR
+        row, game = self._row, self._transcript
+        shown = {"game": row.game, "board": game.board.name, "size": game.board.size, "view": name}
+        shown |= {"names": game.names, "personas": game.personas, "label": None, "agents": None}
+        shown |= {"unfinished": not self._run.has_game(row.game)}
+        pairs = zip(self._steps, self._drawn, strict=True)
+        if name == MODERATOR:
+            return (
+                shown | self._secrets() | {"steps": [self._for_moderator(*pair) for pair in pairs]}
+            )
         seat = int(name) if name.isdigit() else 0
-        seen = (
-            self._steps if all_seeing else [s for step in self._steps if (s := step.seen_by(seat))]
-        )
-        return {
-            "game": row.game,
-            "board": transcript.board.name,
-            "size": transcript.board.size,
-            "names": transcript.names,
-            "personas": transcript.personas,
-            "view": name,
-            "label": row.label if all_seeing else None,
-            "agents": [each.agent for each in row.seat_list()] if all_seeing else None,
-            "steps": [
-                self._step(step, all_seeing) | self._labels(step, all_seeing, seat) for step in seen
-            ],
+        seen = ((step.seen_by(seat), drawn) for step, drawn in pairs)
+        return shown | {
+            "steps": [self._for_seat(step, drawn, seat) for step, drawn in seen if step]
         }
 
-    def _step(self, step: Step, all_seeing: bool) -> Json:
-        event, board = step.event, self._transcript.board
-        shown: Json = {
-            "id": step.number if all_seeing else None,
-            "kind": event.kind if event else "pass",
-            "secret": event is None or event.audience is not None,
-            "words": {
-                language: words_of(step, self._transcript, language) for language in LANGUAGES
-            },
-            "thoughts": [
-                {
-                    "seat": made.seat,
-                    "decision": number if all_seeing else None,
-                    "reasoning": made.action.reasoning,
-                    "beliefs": [[belief.seat, belief.wolf] for belief in made.action.beliefs],
-                    "fallback": made.action.fallback,
-                    "called": all_seeing and number in self._by_a_model,
+    def _draw(self) -> Iterator[Json]:
+        game = self._transcript
+        spectator = Posterior(game.board, fitted_weights())
+        drawer, speeches = EventDrawer(spectator, game.names, game.sides), 0
+        is_quick = comb(game.board.size, game.board.wolves) <= ENUMERATED_SETS
+        for step in self._steps:
+            if step.event is None:
+                words = {language: words_of(step, game, language) for language in LANGUAGES}
+                yield {"kind": "pass", "secret": True, "words": words}
+                continue
+            drawn = drawer.draw(step.event)
+            if isinstance(step.event, ev.Speech) and not step.event.silent:
+                drawn["statements"] = {
+                    each: statements_of(step.event, game, each) for each in LANGUAGES
                 }
-                for number, made in step.decisions
-            ],
-        }
-        if event:
-            shown |= _revealed(event, board) | self._tables.get(step.number, {})
-        if isinstance(event, ev.Speech):
-            shown |= self._speech(event, all_seeing)
-        elif isinstance(event, ev.Ballot):
-            totals = event.totals
-            groups = [[t, voters, totals.get(t or 0, 0)] for t, voters in event.voters_by_target()]
-            shown |= {
-                "phase": event.phase,
-                "ballot": event.ballot,
-                "votes": groups,
-                "leaders": event.leaders,
-            }
-        return shown
+                speeches += not drawn["secret"]
+                if not drawn["secret"] and (is_quick or speeches % _SPEECHES_A_SAMPLE == 1):
+                    drawn["suspicion"] = [round(chance, 3) for chance in spectator.chances({})[1:]]
+            yield drawn
 
-    def _labels(self, step: Step, all_seeing: bool, seat: int) -> Json:
-        """A judge may know every card, so a seat's view has only that seat's own probes."""
+    def _secrets(self) -> Json:
+        game, reviewed = self._transcript, review(self._transcript)
+        marked = [
+            move._asdict()
+            | {"words": {each: words_for(move, game, each) for each in LANGUAGES}}
+            | {"fork": fork_command(self._run, self._folder, self._row, move)}
+            for move in reviewed.marked
+        ]
+        return {
+            "label": self._row.label,
+            "agents": [each.agent for each in self._row.seat_list()],
+            "models": sorted(self._models),
+            "other_calls": self._calls.get(0, []),
+            "chances": reviewed.chances,
+            "marked": marked,
+        }
+
+    def _for_moderator(self, step: Step, drawn: Json) -> Json:
+        first = step.decisions[0] if step.decisions else None
+        return drawn | {
+            "id": step.number or f"p{first and first[0]}",
+            "seen_by": step.event.audience if step.event else first and [first[1].seat],
+            "thoughts": [
+                thought | {"decision": number, "calls": self._calls.get(number, [])}
+                for (number, _), thought in zip(step.decisions, _thoughts(step), strict=True)
+            ],
+            "answers": self._answers.get(step.number, []),
+        }
+
+    def _for_seat(self, step: Step, drawn: Json, seat: int) -> Json:
+        """A judge may know every card, so the only answers here are the seat's own to probes."""
         answers = self._answers.get(step.number, [])
         own = [a | {"model": None} for a in answers if (a["kind"], a["seat"]) == ("probe", seat)]
-        return {"answers": answers if all_seeing else own}
+        unmarked = {
+            language: [[words, False, inferred] for words, _, inferred in statements]
+            for language, statements in drawn.get("statements", {}).items()
+        }
+        shown = drawn | {"id": None, "thoughts": list(_thoughts(step)), "answers": own}
+        return shown | ({"statements": unmarked} if unmarked else {})
 
-    def _speech(self, speech: ev.Speech, all_seeing: bool) -> Json:
-        if speech.silent:
-            return {"kind": "silence", "seat": speech.seat}
-        statements = {
-            language: [
-                [words, lie and all_seeing, inferred]
-                for words, lie, inferred in statements_of(speech, self._transcript, language)
-            ]
-            for language in LANGUAGES
+
+def _thoughts(step: Step) -> Iterator[Json]:
+    for _, made in step.decisions:
+        action = made.action
+        beliefs = [[belief.seat, belief.wolf] for belief in action.beliefs]
+        yield {
+            "seat": made.seat,
+            "reasoning": action.reasoning,
+            "beliefs": beliefs,
+            "fallback": action.fallback,
         }
-        fields = {
-            "seat": speech.seat,
-            "phase": speech.phase,
-            "text": speech.text,
-            "cut": speech.cut,
-        }
-        return fields | {"statements": statements, "words": None}
 
 
 def _answers_by_event(run: Reader, number: int) -> dict[int | None, list[Json]]:
@@ -149,72 +147,34 @@ def _answers_by_event(run: Reader, number: int) -> dict[int | None, list[Json]]:
     return found
 
 
-def _revealed(event: ev.Event, board: Board) -> Json:
-    """What an event shows its audience about the seats."""
-    shown: Json = {}
-    for seat, words in event.reveals(board).items():
-        possible = [word for word in words if word in ("wolf", "good", *board.cards)]
-        if len(possible) == 1:
-            kind = "roles" if possible[0] in board.cards else "hints"
-            shown.setdefault(kind, {})[seat] = possible[0]
-    if isinstance(event, LoversMet):
-        shown["lovers"] = event.seats
-    if isinstance(event, ev.GameOver):
-        shown["winner"] = event.winner
-    return shown
+def call_json(exchange: Exchange) -> Json:
+    row = exchange.row
+    return {
+        "outcome": row.outcome,
+        "seat": row.seat,
+        "messages": exchange.messages,
+        "reply": exchange.reply,
+    }
 
 
-def _public_changes(transcript: Transcript) -> dict[int | None, Json]:
-    """By each public event's number: who died, who has the badge, and what `bayes` suspects."""
-    public, changes = Posterior(transcript.board, fitted_weights()), dict[int | None, Json]()
-    for number, event in enumerate(transcript.events, 1):
-        if event.audience is None:
-            buried, sheriff = len(public.deaths), public.sheriff
-            public.see(event)
-            changed = changes[number] = {}
-            if dead := public.deaths[buried:]:
-                changed["dead"] = [death.seat for death in dead]
-            if public.sheriff != sheriff:
-                changed["sheriff"] = public.sheriff or 0
-            if isinstance(event, ev.Speech) and not event.silent:
-                changed["suspicion"] = [round(chance, 3) for chance in public.chances({})[1:]]
-    return changes
-
-
-def exchanges_json(run: Reader, game: int, decision: int) -> list[Json]:
-    return [
-        {"outcome": exchange.row.outcome, "messages": exchange.messages, "reply": exchange.reply}
-        for exchange in run.exchanges_of(game, decision)
-    ]
-
-
-def _asset(name: str) -> str:
-    return (Path(__file__).parent / "assets" / name).read_text("utf-8")
-
-
-def page(boot: Json, ruleset: Ruleset) -> str:
-    """The viewer's one page. Its policy lets no script run but its own, and loads nothing."""
-    script = "".join(map(_asset, ("dom.js", "game.js", "list.js", "main.js")))
-    digest = base64.b64encode(sha256(script.encode()).digest()).decode()
-    data = json.dumps(boot | {"vocabulary": vocabulary(ruleset)}, ensure_ascii=False).replace(
-        "<", "\\u003c"
-    )
-    return (
-        '<!doctype html>\n<html><head><meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
-        f"connect-src 'self'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'\">\n"
-        '<link rel="icon" href="data:,"><title>Werewolf</title>\n'
-        f"<style>{_asset('viewer.css')}</style></head>\n"
-        f'<body><script type="application/json" id="boot">{data}</script>\n'
-        f"<script>{script}</script></body></html>\n"
+def viewer_page(run: Reader, boot: Json) -> str:
+    given = {"language": run.meta.language, "title": run.name} | boot
+    scripts = ("dom.js", "parts.js", "calls.js", "charts.js", "game.js", "list.js", "main.js")
+    return server.page(
+        given | {"vocabulary": vocabulary(run.meta.ruleset)}, scripts, ("parts.css", "viewer.css")
     )
 
 
 def standalone(run: Reader, number: int, language: str, seat: int | None) -> str:
     """One game as a file. With `seat` it holds that seat's view and nothing else."""
-    game = GamePage(run, number)
+    game = GamePage(run, number, run.name)
     views = {name: game.view(name) for name in ([str(seat)] if seat else game.views)}
+    # A seat's view is mostly the public's, so such a step is stored as its place in that one.
+    for view in (views[name] for name in game.views[2:] if not seat):
+        public = enumerate(views[PUBLIC]["steps"])
+        for index, step in enumerate(view["steps"]):
+            if not step["secret"] and (same := next(public))[1] == step:
+                view["steps"][index] = same[0]
     lines: dict[str, int] = {}
 
     def shared(text: object) -> list[int]:
@@ -224,7 +184,6 @@ def standalone(run: Reader, number: int, language: str, seat: int | None) -> str
     exchanges: dict[int, list[Json]] = {}
     for decision, exchange in () if seat else run.exchanges_by_decision(number):
         messages = [m | {"content": shared(m["content"])} for m in exchange.messages]
-        call = {"outcome": exchange.row.outcome, "messages": messages, "reply": exchange.reply}
-        exchanges.setdefault(decision, []).append(call)
+        exchanges.setdefault(decision, []).append(call_json(exchange) | {"messages": messages})
     file = {"game": number, "views": views, "exchanges": exchanges, "lines": list(lines)}
-    return page({"language": language, "title": run.name, "file": file}, run.meta.ruleset)
+    return viewer_page(run, {"language": language, "file": file})

@@ -1,5 +1,5 @@
 "use strict";
-// Helpers for both pages. All text goes in through text nodes, so nothing said can become markup.
+// Helpers for every page. All text goes in through text nodes, so nothing said can become markup.
 
 const boot = JSON.parse(document.getElementById("boot").textContent);
 
@@ -18,19 +18,22 @@ const say = (key, ...values) => words()[key].replace(/\{\}/g, () => values.shift
 const player = (seat, names) => (names?.[seat - 1] ? say("named", names[seat - 1], seat) : say("player", seat));
 const roleName = (role) => words().roles[role] ?? role;
 const groupOf = (role) => boot.vocabulary.groups[role] ?? { wolf: "wolf", good: "villager" }[role] ?? "";
+const named = (table, key) => words()[table][key] ?? key;
 const percent = (chance) => `${Math.round(100 * chance)}%`;
 
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const plain = (text) =>
   String(text).replace(CONTROLS, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+const SHAPES = ["svg", "path", "line", "circle"];
+
 // h("a.wide", {href: "#"}, "text", child): an element with classes, attributes and children.
 function h(name, attributes, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = document.createElement(tag || "div");
+  const element = SHAPES.includes(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag || "div");
   element.classList.add(...classes.filter(Boolean));
   for (const [key, value] of Object.entries(attributes ?? {})) {
-    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value || null);
     else if (value || value === 0) element.setAttribute(key, value === true ? "" : value);
   }
   for (const child of children.flat(3)) {
@@ -48,15 +51,27 @@ function choice(label, options, chosen, onchange) {
   return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, items);
 }
 
-// The address after "#" holds all the state, so any moment can be linked to.
-const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-const link = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
-
-async function load(name, fields) {
-  const response = await fetch(`/data/${name}?${link(fields ?? {}).slice(1)}`).catch(() => {
-    throw new Error(say("offline"));
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+function showError(error) {
+  document.querySelector(".error")?.remove();
+  if (error) document.body.prepend(h("p.error", { role: "alert" }, error.message));
 }
+
+function applyTheme(theme) {
+  if (theme) document.documentElement.dataset.theme = remembered("theme", theme);
+}
+
+// The buttons at the end of each page's bar. `redraw` is called when the language has changed.
+function preferenceButtons(redraw) {
+  const switchLanguage = () => {
+    language = remembered("language", language === "en" ? "zh" : "en");
+    redraw();
+  };
+  const switchTheme = () => applyTheme(getComputedStyle(document.documentElement).colorScheme === "dark" ? "light" : "dark");
+  document.documentElement.lang = language;
+  return [
+    h("button.language", { onclick: switchLanguage }, language === "en" ? "中文" : "EN"),
+    h("button.theme", { onclick: switchTheme, "aria-label": say("theme"), title: say("theme") }, "◐"),
+  ];
+}
+
+applyTheme(remembered("theme"));

@@ -1,65 +1,112 @@
-// The list of games, its filters and the search.
+// The state of the run, the list of its games, the filters and the search.
 
 const HITS_SHOWN = 3;
-let lastFilters = {};
+const WITHOUT_A_CONTROL = ["seat", "name", "persona", "board", "factor", "level"]; // The report links with these.
 
-async function listPage(filters) {
-  lastFilters = filters;
-  const run = await load("run");
-  const set = (key) => (value) => (location.hash = link({ ...filters, [key]: value }));
-  const pick = (key, options) =>
-    choice(say(`any_${key}`), [["", say(`any_${key}`)], ...options], filters[key] ?? "", set(key));
-  const search = h("input", { type: "search", value: filters.q, placeholder: say("search"), "aria-label": say("search") });
-  const submit = (event) => {
-    event.preventDefault();
-    set("q")(search.value.trim());
+// It is made once, and changed in place, so that typing, focus and the reader's place all survive.
+async function listPage(filters, run) {
+  const controls = {};
+  const apply = () => {
+    const chosen = Object.entries(controls).map(([key, each]) => [key, each.type === "checkbox" ? each.checked && "1" : each.value.trim()]);
+    location.hash = link({ ...filters, ...Object.fromEntries(chosen) });
   };
-  const fallbacks = h("input", {
-    type: "checkbox",
-    checked: !!filters.fallbacks,
-    onchange: (event) => set("fallbacks")(event.target.checked && "1"),
-  });
-
-  const rows = h(".games");
-  const more = h("button.more", { onclick: () => append().catch(fail) }, say("more"));
-  let after = 0;
-  async function append() {
-    more.disabled = true;
-    const page = await load("games", { ...filters, after });
-    rows.append(...page.games.map((game) => gameRow(game, run.background)));
-    after = page.games.at(-1)?.game ?? after;
-    if (!after) rows.append(h("p.empty", {}, say("nothing")));
-    more.disabled = false;
-    more.hidden = !page.more && run.stored >= run.planned;
-  }
-  await append();
-
+  const pick = (key, options) => (controls[key] = choice(say(`any_${key}`), [["", say(`any_${key}`)], ...options], "", apply));
+  const input = (key, type, label) => (controls[key] = h("input", { type, min: 1, placeholder: label, "aria-label": label, onchange: type !== "search" && apply }));
+  const agents = run.agents.map((agent) => [agent, agent]);
+  const sides = boot.vocabulary.results.map((side) => [side, say(side)]);
+  const others = h("span.tokens");
   const form = h(
     "form.filters",
-    { onsubmit: submit },
-    search,
-    pick("agent", run.agents.map((agent) => [agent, agent])),
+    { onsubmit: (event) => (event.preventDefault(), apply()) },
+    input("q", "search", say("search")),
+    pick("agent", agents),
     pick("role", run.roles.map((role) => [role, roleName(role)])),
-    pick("winner", boot.vocabulary.results.map((side) => [side, say(side)])),
-    h("label", {}, fallbacks, say("with_fallbacks")),
+    pick("side", sides.filter(([side]) => side !== "draw")),
+    pick("outcome", [["won", say("winners")], ["lost", say("losers")]]),
+    pick("opponent", agents),
+    pick("winner", sides),
+    input("deal", "number", say("deal_filter")),
+    h("label", {}, input("fallbacks", "checkbox"), say("with_fallbacks")),
+    others,
+    h("button", { hidden: true }),
   );
-  const stored = say("stored", run.stored.toLocaleString("en"), run.planned.toLocaleString("en"));
-  return { bar: [h("span.muted", {}, stored)], main: h("main.list", {}, form, rows, more) };
+
+  const [status, underWay, count, rows] = [h("p.run", { role: "status" }), h(".under-way"), h("p.count"), h(".games")];
+  const more = h("button.more", { onclick: () => ((pages += 1), list().catch(showError)) }, say("more"));
+  let [pages, scroll, loads, drawn] = [1, 0, 0, new Map()];
+  // Games finish out of order, so every page so far is asked for again. Unchanged rows are kept.
+  async function list() {
+    const own = ++loads;
+    const found = await load("games", { ...filters, pages });
+    if (own !== loads) return;
+    drawn = new Map(found.games.map((game) => [game.game, drawn.get(game.game) ?? gameRow(game, run)]));
+    const wanted = new Set(drawn.values());
+    for (const row of [...rows.children]) if (!wanted.has(row)) row.remove();
+    [...wanted].forEach((row, index) => rows.children[index] === row || rows.insertBefore(row, rows.children[index] ?? null));
+    const title = say(run.state === "running" ? "under_way" : "left_unfinished");
+    underWay.replaceChildren(...(found.unfinished.length ? [h("h3", {}, title), ...found.unfinished.map((game) => gameRow(game, run, title))] : []));
+    const key = !found.exact ? "matching_at_least" : ["nothing", "matching_one"][found.count] ?? "matching";
+    count.replaceChildren(say(key, found.count.toLocaleString("en")));
+    status.replaceChildren(...runStatus(run));
+    more.hidden = !found.more;
+  }
+  function showFilters() {
+    for (const [key, each] of Object.entries(controls)) {
+      const value = filters[key] ?? "";
+      if (each.type === "checkbox") each.checked = !!value;
+      else if (each.options && ![...each.options].some((option) => option.value === value)) each.add(new Option(value.replaceAll("\t", ", "), value, true, true));
+      else each.value = value;
+    }
+    const chip = (key) =>
+      h("a.chip", { href: link({ ...filters, [key]: null }), title: say("remove") }, `${named("filters", key)}: ${filters[key].replaceAll("\t", ", ")} ✕`);
+    others.replaceChildren(...WITHOUT_A_CONTROL.filter((key) => filters[key]).map(chip));
+  }
+  showFilters();
+  await list();
+  return {
+    language,
+    address: () => link(filters),
+    bar: [h("a.report", { href: "/report" }, say("report"))],
+    main: h("main.list", {}, status, form, underWay, count, rows, more),
+    ready: () => scrollTo(0, scroll),
+    scrolled: () => (scroll = scrollY),
+    takes(here) {
+      if (!here.game && link(here) !== link(filters)) {
+        [filters, pages, scroll, drawn] = [here, 1, 0, new Map()];
+        showFilters();
+        list().catch(showError);
+      }
+      return !here.game;
+    },
+    runChanged: (now) => ((run = now), list()),
+  };
 }
 
-function gameRow(game, background) {
+function runStatus(run) {
+  const number = (value) => value.toLocaleString("en");
+  const reason = ["failed", "stopped"].includes(run.state) && run.reason && named("stop_reasons", run.reason);
+  const cost = run.cost !== null && `$${run.cost.toFixed(run.cost < 1 ? 4 : 2)}`;
+  const spent = run.calls > 0 && [say("spent", number(run.calls)), cost, run.unpriced > 0 && say("unpriced", number(run.unpriced))];
+  return [
+    h(`b.${run.state}`, {}, named("states", run.state), reason && `: ${reason}`),
+    h("span", {}, say("stored", number(run.stored), number(run.planned))),
+    h("span.muted", {}, spent && spent.filter(Boolean).join(" · ")),
+  ];
+}
+
+function gameRow(game, run, state) {
   const team = (wolves) => {
     const own = game.seats.filter(([, role]) => (groupOf(role) === "wolf") === wolves);
     const names = [...new Set(own.map(([agent]) => agent))].join(", ");
     return h("span.team", {}, h("small", {}, say(wolves ? "wolves" : "good")), names);
   };
   const seats = game.seats.map(([agent, role], index) =>
-    h(`span.token.${groupOf(role)}${agent === background ? ".background" : ""}`, { title: `${roleName(role)} · ${agent}` }, index + 1),
+    h(`span.token.${groupOf(role)}${agent === run.background ? ".background" : ""}`, { title: `${roleName(role)} · ${agent}` }, index + 1),
   );
-  const hits = (game.hits ?? []).map(({ id, seat, parts }) =>
+  const hits = (game.hits ?? []).map(({ id, seat, span, parts }) =>
     h(
       "a.hit",
-      { href: link({ game: game.game, step: id }) },
+      { href: link({ game: game.game, step: id, mark: span.join("-") }) },
       h("b", {}, `${player(seat)} · ${roleName(game.seats[seat - 1][1])}`),
       parts[0],
       h("mark", {}, parts[1]),
@@ -73,8 +120,8 @@ function gameRow(game, background) {
     h(
       "a.summary",
       { href: link({ game: game.game }), title: game.label },
-      h("b", {}, say("game", game.game)),
-      h(`span.result.${game.winner ?? ""}`, {}, say(game.winner ? `${game.winner}_won` : "undecided")),
+      h("b.team", {}, h("small", {}, say("deal", game.deal)), say("game", game.game)),
+      h(`span.result.${game.winner ?? ""}`, {}, state ?? say(game.winner ? `${game.winner}_won` : "undecided")),
       team(true),
       team(false),
       h("span.team", {}, h("small", {}, say("rounds")), game.rounds, !!game.fallbacks && h("em", {}, ` · ${say("fallbacks")} ${game.fallbacks}`)),

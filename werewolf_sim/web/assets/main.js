@@ -1,62 +1,72 @@
-// The frame around both pages: routing, language, theme and keys.
+// The frame around the viewer's pages: routing, keys, and keeping up with a run that is going.
+
+const POLL_MILLISECONDS = 2000;
+
+// The address after "#" holds all the state, so any moment can be linked to.
+const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const link = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
+
+async function load(name, fields) {
+  const response = await fetch(`/data/${name}?${link(fields ?? {}).slice(1)}`).catch(() => {
+    throw new Error(say("offline"));
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(say("missing", answer.error));
+  return answer;
+}
 
 const frame = h(".frame");
 document.body.append(frame);
-let keys = {};
-let renders = 0;
+let [page, list, run, renders] = [{}, null, null, 0];
 
-function fail(error) {
-  frame.querySelector(".error")?.remove();
-  frame.prepend(h("p.error", { role: "alert" }, error.message));
+async function pageFor(here) {
+  if (here.game) return gamePage(here);
+  if (list?.language === language && list.takes(here)) return list;
+  return (list = await listPage(here, (run ??= await load("run"))));
 }
 
-function applyTheme(theme) {
-  if (theme) document.documentElement.dataset.theme = remembered("theme", theme);
-}
-
-function switchTheme() {
-  const dark = getComputedStyle(document.documentElement).colorScheme === "dark";
-  applyTheme(dark ? "light" : "dark");
-}
-
-function switchLanguage() {
-  language = remembered("language", language === "en" ? "zh" : "en");
-  render();
-}
-
-async function render() {
+async function render({ anew, following } = {}) {
   const own = ++renders;
   const here = { ...place(), ...(boot.file && { game: boot.file.game }) };
-  frame.classList.add("loading");
-  const page = await (here.game ? gamePage(here) : listPage(here)).catch((error) => ({ error }));
-  if (own !== renders) return;
-  keys = page.keys ?? {};
-  document.documentElement.lang = language;
-  document.title = [here.game && say("game", here.game), boot.title].filter(Boolean).join(" · ");
-  const home = boot.file ? h("span.home", {}, boot.title) : h("a.home", { href: link(here.game ? lastFilters : {}) }, here.game ? "‹ " : "", boot.title);
-  const bar = h(
-    "header.bar",
-    {},
-    home,
-    page.bar,
-    h("button.language", { onclick: switchLanguage }, language === "en" ? "中文" : "EN"),
-    h("button.theme", { onclick: switchTheme, "aria-label": say("theme"), title: say("theme") }, "◐"),
-  );
-  frame.replaceChildren(bar, page.main ?? "");
+  if (anew || !page.takes?.(here)) {
+    frame.classList.toggle("loading", !anew);
+    const made = await pageFor(here).catch((error) => ({ error }));
+    if (own !== renders) return;
+    page = made;
+    document.title = [here.game && say("game", here.game), boot.title].filter(Boolean).join(" · ");
+    const home = boot.file ? h("span.home", {}, boot.title) : h("a.home", { href: (here.game && list?.address()) || "#" }, here.game ? "‹ " : "", boot.title);
+    frame.replaceChildren(h("header.bar", {}, home, page.bar, preferenceButtons(() => render({ anew: true }))), page.main ?? "");
+    page.ready?.(following);
+    showError(page.error);
+  }
   frame.classList.remove("loading");
-  scrollTo(0, 0);
-  page.ready?.();
-  if (page.error) fail(page.error);
+  await showCall(here.game, here.call).catch(showError);
+}
+
+async function keepUp() {
+  try {
+    const now = await load("run");
+    if (run && JSON.stringify(now) !== JSON.stringify(run)) {
+      for (const each of new Set([list, page])) await each?.runChanged?.(now);
+    }
+    run = now;
+    if (!page.error) showError(null);
+  } catch (error) {
+    showError(error);
+  }
+  setTimeout(keepUp, POLL_MILLISECONDS);
 }
 
 addEventListener("keydown", (event) => {
   const busy = event.target.closest?.("input, select") || document.querySelector("dialog");
-  const action = keys[event.key] ?? keys[event.key.toLowerCase()];
+  const action = page.keys?.[event.key] ?? page.keys?.[event.key.toLowerCase()];
   if (action && !busy && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
     action();
   }
 });
-addEventListener("hashchange", render);
-applyTheme(remembered("theme"));
+addEventListener("scroll", () => frame.classList.contains("loading") || page.scrolled?.());
+addEventListener("hashchange", () => render());
+history.scrollRestoration = "manual";
 render();
+if (!boot.file) keepUp();

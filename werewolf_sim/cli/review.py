@@ -1,0 +1,30 @@
+"""`werewolf review`."""
+
+from werewolf_sim.cli import common
+from werewolf_sim.wording.safe import for_terminal
+
+
+def review(
+    run: common.RunFolder,
+    game: common.GameNumber,
+    as_json: common.Json = False,
+    lang: common.Language = None,
+) -> None:
+    """Show the wolves' chance through a game, and the moves that changed it most."""
+    from werewolf_sim.display import files
+    from werewolf_sim.display.review import lines, summary
+    from werewolf_sim.store.reader import Reader
+    from werewolf_sim.studies.review import review
+    from werewolf_sim.wording.phrasebook import parse_language
+
+    with Reader(run) as reader:
+        language, transcript = (
+            parse_language(lang or reader.meta.language),
+            reader.game_so_far(game)[1],
+        )
+        reviewed = summary(reader, game, review(transcript), language)
+    print(
+        files.as_json(reviewed)
+        if as_json
+        else for_terminal("\n".join(lines(reviewed, transcript, language)))
+    )

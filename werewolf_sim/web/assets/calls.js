@@ -1,0 +1,81 @@
+// What is written beside a step: players' thoughts, their model calls, and judges' and probes' answers.
+
+const outcomeName = (outcome) => named("outcomes", outcome);
+
+function thoughtElements(step, state, game) {
+  const worth = step.thoughts.filter((each) => each.reasoning || each.beliefs.length || each.fallback || each.calls?.length);
+  const elements = worth.map((each) => thoughtElement(each, step, state, game));
+  const troubled = worth.some((each) => each.fallback || isReasked(each.calls));
+  return elements.length > 2 && !troubled ? [h("details", {}, h("summary", {}, say("reasons", elements.length)), elements)] : elements;
+}
+
+const isReasked = (calls = []) => calls.length > 1 && calls.some((outcome) => outcome !== "ok");
+
+function thoughtElement(thought, step, state, game) {
+  const who = step.thoughts.length > 1 ? `${player(thought.seat, game.names)} ` : "";
+  const beliefs = [...thought.beliefs].sort((a, b) => b[1] - a[1]);
+  const reasked = isReasked(thought.calls) && h("span.chip.reasked", {}, say("asked", thought.calls.length));
+  return h(
+    ".thought",
+    {},
+    h(".who", {}, h("span.muted", {}, who + say("thinks")), reasked, callButtons(thought.decision, thought.calls ?? [])),
+    thought.fallback && h("p.fallback", {}, say("fallback", outcomeName(thought.fallback))),
+    thought.reasoning && h("p.said", {}, thought.reasoning.trim()),
+    beliefs.length > 0 && h(".beliefs", {}, beliefs.map(([seat, chance]) => h("span", {}, token(state, seat), percent(chance)))),
+  );
+}
+
+// The open call is part of the address, so that Back closes it.
+function callButtons(decision, outcomes) {
+  const open = (index) => {
+    history.pushState({ dialog: true }, "", link({ ...place(), call: `${decision}.${index}` }));
+    render();
+  };
+  const title = (outcome, index) => (outcomes.length > 1 ? `${say("call", index + 1)} · ${outcomeName(outcome)}` : say("prompt"));
+  return outcomes.map((outcome, index) => h("button.prompt", { onclick: () => open(index) }, title(outcome, index)));
+}
+
+async function showCall(game, call) {
+  document.querySelector("dialog")?.remove();
+  if (!call) return;
+  const [decision, index] = call.split(".").map(Number);
+  const calls = boot.file ? boot.file.exchanges[decision] : await load("exchanges", { game, decision: String(decision) });
+  const chosen = calls?.[index];
+  if (!chosen || place().call !== call || document.querySelector("dialog")) return;
+  const text = (content) => (boot.file ? content.map((line) => boot.file.lines[line]).join("\n") : content);
+  const leave = () => {
+    dialog.remove();
+    if (history.state?.dialog) history.back();
+    else history.replaceState(null, "", link({ ...place(), call: null }));
+  };
+  const title = [player(chosen.seat), decision > 0 && `#${decision}`, say("call", index + 1)].filter(Boolean).join(" · ");
+  const dialog = h(
+    "dialog",
+    { onclose: leave, onclick: (event) => event.target === dialog && dialog.close() },
+    h("header", {}, h("b", {}, title), h("button", { onclick: () => dialog.close() }, say("close"))),
+    chosen.messages.map(({ role, content }) =>
+      h("details", { open: role !== "system" }, h("summary", {}, named("speakers", role)), h("pre", {}, text(content))),
+    ),
+    h("details", { open: true }, h("summary", {}, `${say("reply")} · ${outcomeName(chosen.outcome)}`), h("pre.reply", {}, JSON.stringify(chosen.reply, null, 2))),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+// One box for each judge or probe, with a line for each answer.
+function answerElements(step, state) {
+  const value = (type, given) => {
+    if (type === "seat") return token(state, given);
+    if (type === "beliefs") return given.map(({ seat, wolf }) => [token(state, seat), percent(wolf)]);
+    return type === "boolean" ? h("b", {}, say(given ? "yes" : "no")) : given;
+  };
+  const line = ({ kind, seat, fields }) =>
+    h(
+      "p.answer",
+      {},
+      kind === "probe" && h("span", {}, token(state, seat), "→"),
+      fields ? fields.map(([name, type, given]) => h("span", {}, h("span.muted", {}, name), value(type, given))) : say("unusable"),
+    );
+  const groups = Map.groupBy(step.answers, ({ name, model }) => [name, say("model_labelled"), model].filter(Boolean).join(" · "));
+  return [...groups].map(([title, answers]) => h("details.labels-box", { open: answers.length <= 3 }, h("summary", {}, title), answers.map(line)));
+}
