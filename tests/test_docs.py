@@ -17,7 +17,7 @@ from werewolf_sim.analysis.tables import TABLES
 from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.experiment.file import load_experiment
-from werewolf_sim.experiment.spec import AgentSpec, Experiment
+from werewolf_sim.experiment.spec import AgentSpec, Experiment, Hosting
 from werewolf_sim.studies.annotation.file import Annotation, load_annotation
 
 ROOT = Path(__file__).parents[1]
@@ -26,7 +26,7 @@ PAGES = sorted(
 )
 LOCAL_SERVER = "http://127.0.0.1:11434/v1"
 # These wait for a person, or need a cluster or a data set. Other tests run them.
-ONLY_PARSED = ("view", "3=human", "--scheduler", "makto/", "aiwolf/")
+ONLY_PARSED = ("view", "host", "3=human", "--scheduler", "makto/", "aiwolf/")
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
@@ -96,7 +96,12 @@ def test_every_name_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     events = [kind.__struct_config__.tag for kind in RULES.events.values()]
     names = [*RULES.roles, *BOARDS, *Settings.__struct_fields__, *TABLES, *MEASURES, *events]
-    names += [*Experiment.model_fields, *AgentSpec.model_fields, *Annotation.model_fields]
+    names += [
+        *Experiment.model_fields,
+        *AgentSpec.model_fields,
+        *Annotation.model_fields,
+        *Hosting.model_fields,
+    ]
     assert [name for name in names if f"`{name}`" not in text] == []
 
 

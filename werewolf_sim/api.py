@@ -62,6 +62,7 @@ class Run:
     exchanges = _table("exchanges")
     records = _table("records")
     answers = _table("answers")
+    people = _table("people")
     memories = _table("memories")
     sources = _table("sources")
 

@@ -20,7 +20,7 @@ from werewolf_sim.engine.settings import Settings
 from werewolf_sim.experiment.agent_code import BUILT_IN
 from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.schedule import schedule_of
-from werewolf_sim.experiment.spec import AgentSpec, Experiment
+from werewolf_sim.experiment.spec import AgentSpec, Experiment, Hosting
 from werewolf_sim.llm.options import BACKENDS, ModelOptions, Price
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.records import record
@@ -78,7 +78,12 @@ def _commands():
 
 
 def _files():
-    for prefix, model in (("", Experiment), ("agents.", AgentSpec), ("agents.price.", Price)):
+    for prefix, model in (
+        ("", Experiment),
+        ("agents.", AgentSpec),
+        ("agents.price.", Price),
+        ("host.", Hosting),
+    ):
         for key, field in model.model_fields.items():
             default = "" if field.is_required() else f" = {field.default!r}"
             yield f"experiment {prefix}{key}{default}"

@@ -188,10 +188,13 @@ def caveats(
     ):
         if number:
             notes.append(f"{count(number, 'game')} {what}.")
+    people = {
+        name for run in runs for name, own in run.meta.agents.items() if own.get("type") == "human"
+    }
     for row in by_agent[by_agent["fallback_rate"] > 0].to_dict("records"):
+        why = "for missed deadlines" if row["agent"] in people else "in place of unusable replies"
         notes.append(
-            f"{row['fallback_rate']:.1%} of {row['agent']}'s moves were fallbacks: "
-            "passes in place of unusable replies."
+            f"{row['fallback_rate']:.1%} of {row['agent']}'s moves were fallbacks: passes {why}."
         )
     for row in models[models["unknown_cost_calls"] > 0].to_dict("records"):
         notes.append(
@@ -230,6 +233,11 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
             )
     if meta.experiment.get("stop") == "decided":
         yield prefix + _about_stopping(meta, pooled=named)
+    if len(seated := [row.person for row in run.people()]) > len(set(seated)):
+        yield (
+            f"{prefix}{count(len(set(seated)), 'link')} played {count(len(seated), 'seat')}. The intervals "
+            "hold for these people, and do not allow for others playing differently."
+        )
     if learners := [name for name, identity in meta.agents.items() if identity.get("remembers")]:
         yield (
             f"{prefix}What {' and '.join(learners)} learnt in one deal bears on the next, so the "

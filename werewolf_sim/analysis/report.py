@@ -18,6 +18,7 @@ from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.labels import summarise_answers
 from werewolf_sim.analysis.leaderboard import Leaderboard
+from werewolf_sim.analysis.people import detection
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.usage import usage
 from werewolf_sim.engine.boards import label_of
@@ -64,6 +65,7 @@ class Report:
     by_persona: pd.DataFrame
     labels: pd.DataFrame
     judge_checks: pd.DataFrame
+    detection: pd.DataFrame
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, as `werewolf report --json` prints them."""
@@ -203,6 +205,7 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         factors=factors,
         by_name=statistics.identities["name"].table(),
         by_persona=statistics.identities["persona"].table(),
+        detection=detection(runs),
         labels=labels,
         judge_checks=checks,
         **tables,

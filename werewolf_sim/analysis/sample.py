@@ -45,7 +45,11 @@ class Played:
         """The wolves' agent and the good side's, if it was set up as one against the other."""
         wolves = {seat.agent for seat in self.seats if seat.role in self.wolf_team}
         good = {seat.agent for seat in self.seats if seat.role not in self.wolf_team}
-        if self.meta.design in ("mixed", "seat", "roles") or len(wolves) > 1 or len(good) > 1:
+        if (
+            self.meta.design in ("mixed", "seat", "roles", "shuffled")
+            or len(wolves) > 1
+            or len(good) > 1
+        ):
             return None
         return wolves.pop(), good.pop()
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from werewolf_sim.analysis.answers import answer_rows
+from werewolf_sim.analysis.people import people_rows
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import PASS
 from werewolf_sim.engine.boards import label_of
@@ -284,6 +285,9 @@ TABLES = {
         f"game:int event:int round:int {_WHO} side:text decision:int study:text kind:text "
         "labelled_by_model:text answer:json",
         answer_rows,
+    ),
+    "people": FlatTable(
+        f"game:int {_WHO} person:text won:bool named_as_models:json answers:json", people_rows
     ),
     "memories": FlatTable("game:int agent:text memory:json", _memories),
     "sources": FlatTable("name:text text:text", _sources),

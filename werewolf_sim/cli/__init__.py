@@ -12,6 +12,7 @@ from werewolf_sim.cli import (
     boards,
     export,
     fork,
+    host,
     init,
     play,
     quiz,
@@ -39,6 +40,7 @@ app = typer.Typer(
 for _command in (
     play.play,
     run.run,
+    host.host,
     init.init,
     boards.boards,
     report.report,
@@ -53,7 +55,7 @@ for _command in (
     annotate.annotate,
 ):
     # These commands pay for calls, so they go on when nobody reads their output any more.
-    _pays = _command in (play.play, run.run, fork.fork, quiz.quiz, annotate.annotate)
+    _pays = _command in (play.play, run.run, host.host, fork.fork, quiz.quiz, annotate.annotate)
     app.command()(surviving_closed_output()(_command) if _pays else _command)
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from werewolf_sim.analysis.report import Report
     from werewolf_sim.store.reader import Reader
+    from werewolf_sim.store.rows import Meta
 
 
 def _not_nan(number: float | None) -> float | None:
@@ -72,6 +73,15 @@ def console() -> "Console":
 
 def tell(message: str) -> None:
     print(for_terminal(message), file=sys.stderr)
+
+
+def stored_meta(out: Path | None) -> "Meta | None":
+    from werewolf_sim.store.reader import Reader
+
+    if out:
+        with suppress(InputError), Reader(out) as run:
+            return run.meta
+    return None
 
 
 def pairs(flag: str, form: str, items: Iterable[str] | None) -> dict[str, str]:

@@ -21,7 +21,7 @@ def export(
         Argument(
             metavar="TABLE",
             help="games, seats, events, speeches, votes, decisions, calls, exchanges, records, "
-            "answers, memories, sources, or chat and kto for fine-tuning.",
+            "answers, people, memories, sources, or chat and kto for fine-tuning.",
         ),
     ],
     format: Annotated[

@@ -4,7 +4,7 @@ import secrets
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from werewolf_sim.engine.game import Game
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.experiment.plan import Plan
-    from werewolf_sim.store.rows import Meta
+    from werewolf_sim.web.host.people import Person
 
 
 def play(
@@ -46,6 +46,9 @@ def play(
     game: Annotated[
         int | None, Option(min=1, metavar="N", help="Play game N of --experiment.")
     ] = None,
+    browser: Annotated[
+        bool, Option("--browser", help="Let the human seats play in a web browser.")
+    ] = False,
     allow_changes: common.AllowChanges = False,
     allow_unusable: common.AllowUnusable = False,
     plugin: common.Plugins = None,
@@ -64,7 +67,7 @@ def play(
         casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
         default = "llm" if model and not (wolves or good or seat) else "heuristic"
         if seed is None:  # A game that is being resumed keeps its seed.
-            stored = _stored_meta(out)
+            stored = common.stored_meta(out)
             seed = (stored.schedule if stored else {}).get("seed", secrets.randbelow(10**9))
         plan = _table_plan(
             casting, board, rule, seed, wolves or default, good or default, seat, lang, plugin or []
@@ -79,7 +82,7 @@ def play(
             raise InputError("--game takes the whole game from --experiment. Give just those two.")
         plan = plan_of(load_experiment(experiment), allow_unusable)
         if game > plan.games:
-            stored = _stored_meta(out)
+            stored = common.stored_meta(out)
             if stored and game > stored.planned:
                 raise InputError(
                     f"{out} has games 1 to {stored.planned}. Extend it with `werewolf run --games`, "
@@ -87,16 +90,18 @@ def play(
                 )
             plan = replace(plan, games=stored.planned if stored else game)
         again = [*sys.argv[1:]]
-    _narrate(plan, game or 1, out, allow_changes, again)
-
-
-def _stored_meta(out: Path | None) -> "Meta | None":
-    from werewolf_sim.store.reader import Reader
-
-    if out:
-        with suppress(InputError), Reader(out) as run:
-            return run.meta
-    return None
+    people = sum(plan.roster[name].is_person for name in plan.schedule.fixture(game or 1).lineup)
+    if browser and not people:
+        raise InputError("--browser needs a person at the table. Add --seat 1=human.")
+    if browser:
+        _play_in_browser(plan, people, out, allow_changes)
+    elif people > 1:
+        raise InputError(
+            "One terminal can keep one seat's secrets. Seat one human, with --seat N=human, "
+            "or add --browser."
+        )
+    else:
+        _narrate(plan, game or 1, out, allow_changes, again)
 
 
 def _table_plan(
@@ -134,12 +139,49 @@ def _table_plan(
     )
     casting.check_flags_used()
     specs = {name: spec for name, spec in casting.specs.items() if name in schedule.tables[0]}
-    if sum(specs[name].type == "human" for name in schedule.tables[0]) > 1:
-        raise InputError(
-            "One terminal can keep one seat's secrets. Seat one human, with --seat N=human."
-        )
     roster = load_roster(specs, language, [board])
     return Plan(schedule, roster, language, 1, casting.budget, plugins=[*casting.plugins, *plugins])
+
+
+def _new_folder() -> Path:
+    return Path("results", time.strftime("play-%Y%m%d-%H%M%S-") + secrets.token_hex(2))
+
+
+def _play_in_browser(plan: "Plan", people: int, out: Path | None, allow_changes: bool) -> None:
+    import webbrowser
+
+    from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.experiment.spec import Hosting
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
+    from werewolf_sim.threads import in_thread
+    from werewolf_sim.web.host.venue import Address, Host
+
+    folder = out or _new_folder()
+    if _holds_a_game(folder):
+        raise InputError(f"{folder} already holds a finished game. Choose another --out.")
+
+    def announce(person: "Person", link: str) -> None:
+        print(f"Seat {person.places[0].seat}: {link}", flush=True)
+        if people == 1 and sys.stdout.isatty():
+            in_thread(webbrowser.open, link)
+
+    # One person alone keeps nobody waiting, so he has no deadlines.
+    unhurried = (
+        dict.fromkeys(("speech_seconds", "move_seconds", "night_seconds"), 0) if people == 1 else {}
+    )
+    venue = Host(
+        plan,
+        Hosting.model_validate({"which_were_models": False} | unhurried),
+        Address(),
+        announce,
+        tell,
+    )
+    tell(f"If this is stopped, the same command with --out {folder} goes on from there.")
+    with common.resumable(folder), ProgressBar(None) as bar:
+        options = RunOptions(allow_changes=allow_changes, watch=bar.update, venue=venue)
+        if why := play_plan(plan, folder, options):
+            raise RunError(f"The game is unfinished: {why}.")
+    tell(f"Stored. To read it: {command('view', folder)}")
 
 
 def _narrate(
@@ -154,9 +196,9 @@ def _narrate(
 
     fixture = plan.schedule.fixture(number)
     players = [plan.roster[name] for name in fixture.lineup]
-    person = next((s for s, player in enumerate(players, 1) if player.spec.type == "human"), None)
+    person = next((s for s, player in enumerate(players, 1) if player.is_person), None)
     if out is None and (person or any(player.is_model for player in players)):
-        out = Path("results", time.strftime("play-%Y%m%d-%H%M%S-") + secrets.token_hex(2))
+        out = _new_folder()
         again += ["--out", out]
     if person and out and _holds_a_game(out):
         raise InputError(f"{out} already holds a finished game. Choose another --out.")

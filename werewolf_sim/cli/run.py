@@ -79,7 +79,7 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
             stored, calls = run.game_numbers(), list(run.calls())
     numbers = [number for number in range(1, plan.games + 1) if number not in stored]
     _print_first_prompts(plan)
-    per_deal = len(plan.schedule.slots)
+    per_deal = plan.schedule.per_deal
     print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
     if plan.margin is not None:
         print("That is the most: the run stops once its comparisons are decided.")

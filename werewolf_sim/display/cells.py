@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from werewolf_sim.analysis.differences import place_of
+from werewolf_sim.analysis.people import ALL_AGENTS
 
 Row = dict[Any, Any]
 Filters = dict[str, str]
 UNKNOWN = "unknown"
-_NO_FILTER = (("side", "both"), ("agent", "all"))
+_NO_FILTER = (("side", "both"), ("agent", "all"), ("agent", ALL_AGENTS))
 _AS_NAMED = ("agent", "other", "opponent", "run", "name", "persona", "effect", "study", "model")
 
 

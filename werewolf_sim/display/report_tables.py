@@ -59,7 +59,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         "Games": lambda row: f"{row['games']:,}",
         "Win rate (95% interval)": percent,
     }
-    if not report.models.empty:
+    if has_fallbacks := not report.models.empty or bool(report.by_agent["fallback_rate"].any()):
         rates["Fallbacks"] = lambda row: f"{row['fallback_rate']:.1%}"
     for name, title, labels in (
         ("by_side", "Win rate by agent and side", ["agent", "side"]),
@@ -122,11 +122,12 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     )
     yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
     yield _models(report.models)
-    yield study_tables.leaderboard(report.leaderboard, not report.models.empty)
+    yield study_tables.leaderboard(report.leaderboard, has_fallbacks)
     yield study_tables.factors(report.factors)
     yield study_tables.by_board(report.by_board)
     yield study_tables.by_identity(report.by_name, "name")
     yield study_tables.by_identity(report.by_persona, "persona")
+    yield study_tables.detection(report.detection)
     yield study_tables.labels(report.labels)
     yield study_tables.judge_checks(report.judge_checks)
     yield table_of(

@@ -33,7 +33,7 @@ def _rating(row: Row) -> str:
     return "" if pd.isna(row["rating"]) else signed(row, "rating", 1, 0).replace(" ", "\n", 1)
 
 
-def leaderboard(table: pd.DataFrame, has_models: bool) -> ReportTable:
+def leaderboard(table: pd.DataFrame, has_fallbacks: bool) -> ReportTable:
     """A column is left out where no agent has a value for it."""
     columns: dict[str, tuple[str, Callable[[Row], str]]] = {
         "games": ("Games", lambda row: f"{row['games']:,}"),
@@ -47,7 +47,7 @@ def leaderboard(table: pd.DataFrame, has_models: bool) -> ReportTable:
     shown = [
         key
         for key in columns
-        if table[key].notna().any() and (has_models or key != "fallback_rate")
+        if table[key].notna().any() and (has_fallbacks or key != "fallback_rate")
     ]
     labels = [key for key in ("role", "agent", "group") if table[key].fillna("").ne("").any()]
     order = "by rating, which allows for the opponents" if "rating" in shown else "by win rate"
@@ -109,6 +109,19 @@ def by_identity(table: pd.DataFrame, key: str) -> ReportTable:
     }
     note = "Intervals are 95%. Each p is for a difference from the same games' other seats, and is corrected."
     return table_of(table, f"by_{key}", f"Wins and exiles by {key}", note, [key], cells)
+
+
+def detection(table: pd.DataFrame) -> ReportTable:
+    cells: Cells = {
+        "Guesses": lambda row: f"{row['count']:,}",
+        "Named as a model (95% interval)": percent,
+        "By chance": lambda row: f"{row['chance']:.1%}",
+        "Points over chance": lambda row: signed(row, "over_chance", 100, 1),
+    }
+    note = "How often people named a seat of that agent, beside how often they named any seat but their own."
+    return table_of(
+        table, "detection", "Could people tell who was a model?", note, ["agent"], cells
+    )
 
 
 def labels(table: pd.DataFrame) -> ReportTable:

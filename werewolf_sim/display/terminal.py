@@ -16,7 +16,7 @@ from werewolf_sim.wording.safe import for_terminal
 FULL = (
     *("leaderboard", "by_side", "win_rates", "background", "by_opponent", "matchups"),
     *("differences", "ratings", "factors", "by_board", "by_name", "by_persona"),
-    *("labels", "judge_checks", "models", "forks"),
+    *("detection", "labels", "judge_checks", "models", "forks"),
 )
 _FEW_AGENTS, _LONGEST_TABLE, _WIDEST_TABLE = 4, 60, 7
 
@@ -25,7 +25,7 @@ def brief(report: Report) -> tuple[str, ...]:
     """The tables with which a run ends."""
     if len(report.by_agent) > _FEW_AGENTS:
         return "leaderboard", "factors"
-    return "win_rates", "background", "matchups", "factors", "models"
+    return "win_rates", "background", "matchups", "factors", "detection", "models"
 
 
 def headline(report: Report) -> str:

@@ -16,6 +16,7 @@ from werewolf_sim.display.story import (
     words_of,
 )
 from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.actions import MISSED_DEADLINE
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.protocols.bidding import TurnWon
@@ -112,7 +113,9 @@ class TranscriptPrinter:
         action, who = decision.action, f"{self._narrator.player(decision.seat)} " if named else ""
         if action.fallback:
             why = self._words["outcomes"].get(action.fallback, for_terminal(action.fallback))
-            words = self._words["fallback"].format(why)
+            words = self._words[
+                "missed" if action.fallback == MISSED_DEADLINE else "fallback"
+            ].format(why)
             self._line(Text(who + words, "bold magenta"), margin="! ")
         if action.reasoning:
             thought = for_terminal(action.reasoning.strip())

@@ -10,6 +10,9 @@ from msgspec import Struct
 _OWN_NAME = "<name>"
 
 
+MISSED_DEADLINE = "timeout"  # The fallback of a person who did not answer in time.
+
+
 class Verdict(Struct, frozen=True, gc=False):
     """A speaker's word on a seat: "wolf", "good" or a role."""
 

@@ -35,6 +35,14 @@ def checked_design(experiment: Experiment) -> Experiment:
         )
     if (design == "roles") != (experiment.lineup is not None):
         raise InputError('design = "roles" and a [lineup] table go together. Give both or neither.')
+    if (design == "shuffled") != (experiment.seats is not None):
+        raise InputError(
+            'design = "shuffled" and a [seats] table go together. Give both or neither.'
+        )
+    if design != "shuffled" and experiment.tables:
+        raise InputError('tables belongs to design = "shuffled". Remove it.')
+    if experiment.seats is not None:
+        changes["seats"] = _seats(experiment, experiment.seats)
     if experiment.background is not None:
         changes["background"] = one_of("agent in background:", experiment.background, names)
     compared = len(names) - (design == "seat")
@@ -104,6 +112,20 @@ def _lineup(experiment: Experiment, given: Mapping[str, Any]) -> dict[str, list[
     if (size := prod(map(len, lineup.values()))) > MAX_LINEUPS:
         raise InputError(f"lineup has {size:,} combinations, and the limit is {MAX_LINEUPS:,}.")
     return lineup
+
+
+def _seats(experiment: Experiment, given: Mapping[str, int]) -> dict[str, int]:
+    seats = {one_of("agent in seats:", name, experiment.agents): n for name, n in given.items()}
+    size = experiment.made_boards[0].size
+    if sum(seats.values()) != size or min(seats.values()) < 1:
+        raise InputError(
+            f"seats must share out the board's {size} seats, and gives {sum(seats.values())}."
+        )
+    if len(experiment.made_boards) > 1 or experiment.stop == "decided":
+        raise InputError(
+            'design = "shuffled" takes one board, and has no pairs for stop = "decided".'
+        )
+    return seats
 
 
 def _key_named(word: str, ruleset: Ruleset) -> str:

@@ -12,7 +12,14 @@ from werewolf_sim.experiment.agent_code import short_name
 from werewolf_sim.experiment.design import checked_design
 from werewolf_sim.experiment.grid import expanded
 from werewolf_sim.experiment.keys import known_keys, validate
-from werewolf_sim.experiment.spec import MAX_AGENTS, MAX_NAME, AgentSpec, Experiment
+from werewolf_sim.experiment.spec import (
+    MAX_AGENTS,
+    MAX_NAME,
+    AgentSpec,
+    Experiment,
+    Hosting,
+    SurveyQuestion,
+)
 from werewolf_sim.input_files import read_toml
 from werewolf_sim.llm.options import BACKENDS, Price
 from werewolf_sim.plugins.loading import backends_in
@@ -70,6 +77,8 @@ def _parse(data: Mapping[str, Any], folder: Path, games: int | None) -> Experime
         raise InputError('plugins is a list of files, such as plugins = ["raven.py"].')
     fields["plugins"] = [absolute(file, folder) for file in plugins]
     fields["agents"] = _parse_agents(fields, folder)
+    if "host" in fields:
+        fields["host"] = _parse_hosting(fields["host"])
     if games is not None:
         fields["games"] = games
     experiment: Experiment = validate(Experiment, fields, "")
@@ -98,6 +107,22 @@ def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpe
     if plays_everyone and all(spec.factors for spec in agents.values()):
         agents.setdefault(DEFAULT_OPPONENT, AgentSpec(type=DEFAULT_OPPONENT))
     return agents
+
+
+def _parse_hosting(table: object) -> Hosting:
+    fields = known_keys(table, Hosting, "host")
+    if isinstance(questions := fields.get("questions"), list):
+        questions = {str(number): each for number, each in enumerate(questions, 1)}
+    if isinstance(questions, Mapping):
+        fields["questions"] = {
+            name: known_keys(
+                {"text": each} if isinstance(each, str) else each,
+                SurveyQuestion,
+                f"host.questions.{name}",
+            )
+            for name, each in questions.items()
+        }
+    return validate(Hosting, fields, "host.")  # type: ignore[no-any-return]
 
 
 def _lists_boards(board: object) -> bool:

@@ -40,7 +40,7 @@ class Plan:
             language=self.language,
             boards=list(self.schedule.boards),
             planned=self.games,
-            per_deal=len(self.schedule.slots),
+            per_deal=self.schedule.per_deal,
             schedule=self.schedule.identity(),
             agents={name: entrant.fingerprint() for name, entrant in self.roster.items()},
             files={name: entrant.code.digests() for name, entrant in self.roster.items()},
@@ -61,7 +61,7 @@ class Plan:
         if not isinstance(schedule, OneSeat):
             return None
         name = schedule.slots[0][1]
-        if len(self.roster) == 1 or self.roster[name].is_async:
+        if len(self.roster) == 1 or self.roster[name].is_async or self.roster[name].is_person:
             return None
         alone = replace(schedule, tables=((name, name),))
         roster, games = {name: self.roster[name]}, deals * len(alone.slots)
@@ -86,7 +86,7 @@ class Plan:
                     f"The rules.j2 of {name} never uses {', '.join(unstated)}, which this board "
                     "changes. Check that it tells the model the rules that are played."
                 )
-        per_deal = len(self.schedule.slots)
+        per_deal = self.schedule.per_deal
         if left_over := self.games % per_deal:
             yield (
                 f"A deal has {per_deal} games, so the last deal is incomplete and is left out of "
@@ -99,14 +99,17 @@ class Plan:
             self.own_files.write_copies(folder, self.own_files.relative(self.experiment))
 
 
-def plan_of(experiment: Experiment, allow_unusable: bool = False) -> Plan:
+def plan_of(
+    experiment: Experiment, allow_unusable: bool = False, with_people: bool = False
+) -> Plan:
     schedule = schedule_of(experiment)
     specs = {
         name: spec.allowing_unusable(allow_unusable)
         for name, spec in experiment.agents.items()
         if any(name in slot for slot in schedule.slots)
     }
-    refuse_people(specs)
+    if not with_people:
+        refuse_people(specs)
     roster = load_roster(specs, experiment.language, schedule.boards)
     return Plan(
         schedule,

@@ -48,6 +48,10 @@ class Entrant:
         return self.spec.type in BOTS
 
     @property
+    def is_person(self) -> bool:
+        return bool(self.spec.type == "human")
+
+    @property
     def is_model(self) -> bool:
         return self.spec.model is not None
 
@@ -153,7 +157,10 @@ def server_limits(roster: Roster) -> dict[tuple[str, int], int]:
 
 def refuse_people(specs: Mapping[str, AgentSpec]) -> None:
     if any(spec.type == "human" for spec in specs.values()):
-        raise InputError("A person plays one game at a time: use `werewolf play --seat 1=human`.")
+        raise InputError(
+            "People play with `werewolf host EXPERIMENT.toml`, or one game with "
+            "`werewolf play --seat 1=human`."
+        )
 
 
 def _check(entrant: Entrant, board: Board) -> None:

@@ -73,13 +73,17 @@ class Schedule:
         return self.tables * len(self.boards)
 
     @property
+    def per_deal(self) -> int:
+        return len(self.slots)
+
+    @property
     def background(self) -> frozenset[str]:
         """The agents that are held fixed while others are compared."""
         return frozenset()
 
     def fixture(self, number: int) -> Fixture:
-        deal, slot = divmod(number - 1, len(self.slots))
-        place, table = divmod(slot, len(self.tables))
+        deal = (number - 1) // self.per_deal
+        place, table = divmod((number - 1) % len(self.slots), len(self.tables))
         seed, board = self.deal_seed(deal + 1), self.boards[place]
         roles = Draws(seed).deal(board.cards)
         lineup = self.lineup(deal, table, board, roles)
@@ -124,6 +128,19 @@ class Mixed(Schedule):
         names = shuffled(self.tables[0], self.seed, "rotation", deal)
         places = shuffled(range(len(roles)), self.seed, "shares", deal)
         return tuple([names[(place + table) % len(names)] for place in places])
+
+
+class Shuffled(Schedule):
+    """Each agent holds a set number of seats, drawn anew for each game. No deal is played twice."""
+
+    design = "shuffled"
+
+    @property
+    def per_deal(self) -> int:
+        return 1
+
+    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+        return tuple(shuffled(self.tables[table], self.seed, "seats", deal))
 
 
 class OneSeat(Schedule):
@@ -190,6 +207,9 @@ def schedule_of(experiment: Experiment) -> Schedule:
     identities = identities_of(experiment)
     if experiment.design == "mixed":
         return Mixed(boards, seed, (names,) * len(names), identities=identities)
+    if seats := experiment.seats:
+        table = tuple(name for name, count in seats.items() for _ in range(count))
+        return Shuffled(boards, seed, (table,) * (experiment.tables or 1), identities=identities)
     if lineup := experiment.lineup:
         return ByRole(boards, seed, tuple(product(*lineup.values())), lineup, identities=identities)
     if background := experiment.background:

@@ -12,6 +12,7 @@ from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.plugins.loading import load_ruleset
 
 MAX_GAMES, MAX_AGENTS, MAX_NAME, MAX_BOARDS = 10_000_000, 100, 100, 20
+MAX_TABLES = 100
 Level = str | bool | int | float
 
 
@@ -37,6 +38,34 @@ class AgentSpec(ModelOptions):
         return self.model_copy(update={"allow_unusable": True}) if allow and self.model else self
 
 
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+Texts = str | dict[Literal["en", "zh"], str]  # One text for everyone, or one for each language.
+
+
+class SurveyQuestion(BaseModel):
+    """A question for people after a game. With no `choices` it is answered in words."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    text: Texts
+    choices: list[str] = []
+
+
+class Hosting(BaseModel):
+    """The `[host]` table. `docs/hosting.md` explains each key. A time of 0 is no limit."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    consent: Texts | None = None
+    which_were_models: bool = True
+    questions: dict[str, SurveyQuestion] = {}
+    speech_seconds: Seconds = 90
+    move_seconds: Seconds = 45
+    night_seconds: Seconds = 20
+    reading_seconds: Seconds = 1.5
+    typing_speed: float = Field(default=0, ge=0)
+
+
 class Experiment(BaseModel):
     """The keys of an experiment file. `docs/experiments.md` explains each."""
 
@@ -46,7 +75,7 @@ class Experiment(BaseModel):
     boards: list[Any] | None = Field(None, min_length=1, max_length=MAX_BOARDS)
     games: Whole = Field(100, ge=1, le=MAX_GAMES)
     seed: Whole = Field(0, gt=-(2**63), lt=2**63)
-    design: Literal["sides", "mixed", "seat", "roles"] = "sides"
+    design: Literal["sides", "mixed", "seat", "roles", "shuffled"] = "sides"
     language: str = "en"
     self_play: bool = True
     matchups: list[tuple[str, str]] | None = Field(None, min_length=1)
@@ -58,6 +87,9 @@ class Experiment(BaseModel):
     names: Any = None
     personas: Any = None
     lineup: dict[str, Any] | None = None
+    seats: dict[str, Whole] | None = None
+    tables: Whole | None = Field(None, ge=1, le=MAX_TABLES)
+    host: Hosting | None = None
     rules: dict[str, Any] = {}
     agents: dict[str, AgentSpec]
     _folder: Path = PrivateAttr(default_factory=Path.cwd)

@@ -131,6 +131,15 @@ class Prompter:
         ]
         return values
 
+    def card(self, observation: Observation) -> str:
+        """For a person: who he is, his aim, and the rule of his role."""
+        values = self._values(observation.board, observation.names) | briefing.own_position(
+            observation
+        )
+        own = self._render("secrets.j2", values | {"facts": [], "notes": []}).partition("\n")[2]
+        has_rule = observation.role in self.narrator.phrases["rules"]
+        return f"{own}\n{self._render(f'rules.{observation.role}', values) if has_rule else ''}".strip()
+
     def question(self, observation: Observation, problem: str | None = None) -> str:
         if observation.question is None:
             raise InputError(f"Seat {observation.seat} is not being asked, so it has no prompt.")

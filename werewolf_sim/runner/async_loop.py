@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from typing import Any
+from typing import Any, Protocol
 
+from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.game import Game, has_won, moves_of
 from werewolf_sim.experiment.roster import Roster, server_limits
 from werewolf_sim.experiment.schedule import Fixture
@@ -18,6 +19,15 @@ from werewolf_sim.store.writer import Writer
 
 # How long a stopping run waits for replies that are already being paid for.
 GRACE_SECONDS = 30
+
+
+class Conductor(Protocol):
+    """It asks the seats of a game with people, in its own time."""
+
+    async def answers(self, game: Game, players: Mapping[int, Player]) -> dict[int, Action]:
+        """One for each pending seat."""
+
+    async def finish(self, game: Game) -> None: ...
 
 
 class AsyncLoop:
@@ -63,6 +73,7 @@ class AsyncLoop:
         on_move: Callable[[Game], None] | None = None,
         before_call: Callable[[], Awaitable[None]] | None = None,
         memories: Mapping[str, bytes] | None = None,
+        conductor: Conductor | None = None,
     ) -> dict[str, bytes]:
         """Returns the `memories` of the agents that learn, as the game leaves them."""
         learnt = dict(memories or {})
@@ -77,14 +88,13 @@ class AsyncLoop:
         while not game.over:
             if on_move:
                 on_move(game)
-            views = {seat: game.observe(seat) for seat in game.pending}
-            answers = {s: await players[s].move(views[s]) for s in views if players[s].is_inline}
-            waiting = [seat for seat in views if seat not in answers]
-            if before_call and any(players[seat].client for seat in waiting):
+            if before_call and any(players[seat].client for seat in game.pending):
                 await before_call()
-            moves = await all_of([players[seat].move(views[seat]) for seat in waiting])
-            for seat, action in (answers | dict(zip(waiting, moves, strict=True))).items():
+            answers = await (conductor.answers if conductor else _answers)(game, players)
+            for seat, action in answers.items():
                 game.act(seat, action)
+        if conductor:
+            await conductor.finish(game)
         if on_move:
             on_move(game)
         for seat, name in enumerate(fixture.lineup, 1):
@@ -118,6 +128,14 @@ class AsyncLoop:
         if ledger.failure:
             raise ledger.failure
         tick()
+
+
+async def _answers(game: Game, players: Mapping[int, Player]) -> dict[int, Action]:
+    views = {seat: game.observe(seat) for seat in game.pending}
+    answers = {s: await players[s].move(views[s]) for s in views if players[s].is_inline}
+    waiting = [seat for seat in views if seat not in answers]
+    moves = await all_of([players[seat].move(views[seat]) for seat in waiting])
+    return answers | dict(zip(waiting, moves, strict=True))
 
 
 async def _repeat(tick: Callable[[], None]) -> None:

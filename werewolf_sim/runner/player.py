@@ -35,7 +35,7 @@ class Player:
         gate: Gate | None,
         memory: bytes | None,
     ) -> None:
-        self.is_inline = entrant.is_bot or entrant.spec.type == "human"
+        self.is_inline = entrant.is_bot or entrant.is_person
         self.client = client
         self._entrant, self._calls, self._seed = entrant, calls, seed
         self._gate, self._memory = gate, memory

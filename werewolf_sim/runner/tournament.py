@@ -1,19 +1,20 @@
 """Playing a plan into a run's folder, from where it stood."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from werewolf_sim.engine.game import Game
 from werewolf_sim.errors import RunError, WerewolfError
 from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.roster import check_models
+from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
-from werewolf_sim.runner.async_loop import AsyncLoop
+from werewolf_sim.runner.async_loop import AsyncLoop, Conductor
 from werewolf_sim.runner.coroutines import run_to_end, window
 from werewolf_sim.runner.memories import Memories
 from werewolf_sim.runner.pacing import Pacer
@@ -30,6 +31,18 @@ from werewolf_sim.wording.safe import without_folders
 Watcher = Callable[[int, int, Ledger], None]
 
 
+class Venue(Protocol):
+    """Where people take part in a run."""
+
+    async def hold(self, writer: Writer, play: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Be open to them for as long as `play` takes."""
+
+    def conductor(self, fixture: Fixture) -> Conductor | None:
+        """None for a game without people."""
+
+    def stored(self, game: int) -> None: ...
+
+
 @dataclass(frozen=True)
 class RunOptions:
     """The ways of playing a plan that do not change its games."""
@@ -42,10 +55,11 @@ class RunOptions:
     only: int | None = None
     # It is given finished games, and returns the deal after which to stop, once there is one.
     stop_rule: Callable[[Iterable[GameRow]], int | None] | None = None
+    venue: Venue | None = None
 
 
 class _Lane(NamedTuple):
-    """Games that wait for the same agents. A line-up that learns has its `slot` to itself."""
+    """Games that wait for the same agents. A line-up with people or learners has its `slot` to itself."""
 
     agents: frozenset[str]
     slot: int | None
@@ -95,10 +109,11 @@ class _Tournament:
         self.reasons: Counter[str] = Counter()
         self.snapshots = Snapshots(writer)
         self.memories = Memories(plan, writer, options.only)
+        people = {name for name, entrant in plan.roster.items() if entrant.is_person}
         self.lane_of_slot = [
             _Lane(
                 frozenset(name for name in agents if not plan.roster[name].is_bot),
-                slot if self.memories.before(slot + 1) else None,
+                slot if self.memories.before(slot + 1) or people.intersection(agents) else None,
             )
             for slot, agents in enumerate(plan.schedule.slots)
         ]
@@ -114,7 +129,10 @@ class _Tournament:
         plain = [lane for lane in lanes if not self._on_loop(lane)]
         with ExitStack() as stack:
             pool = self._open_pool(stack) if plain else None
-            await self.loop.supervise(self._play_lanes(lanes, plain, pool), self._tick)
+            play, venue = partial(self._play_lanes, lanes, plain, pool), self.options.venue
+            await self.loop.supervise(
+                venue.hold(self.writer, play) if venue else play(), self._tick
+            )
         reasons = [] if self.decided else self.reasons.most_common(3)
         return "; ".join(reason for reason, _ in reasons) or None
 
@@ -157,11 +175,14 @@ class _Tournament:
                 self.options.on_move(game)
 
         try:
-            known = self.memories.before(number)
-            learnt = await self.loop.play(game, fixture, on_move, pace, known)
+            known, venue = self.memories.before(number), self.options.venue
+            conductor = venue.conductor(fixture) if venue else None
+            learnt = await self.loop.play(game, fixture, on_move, pace, known, conductor)
             if not self.stored[number]:
                 memories = self.memories.after(number, learnt)
                 self._keep([pack(game, fixture)._replace(memories=memories)])
+                if venue:
+                    venue.stored(number)
         except UnfinishedError as error:
             self.reasons[str(error)] += 1
         except Exception as error:

@@ -56,6 +56,10 @@ CREATE TABLE moves (
     game INTEGER NOT NULL, seat INTEGER NOT NULL, move INTEGER NOT NULL, action TEXT NOT NULL,
     PRIMARY KEY (game, seat, move)
 ) WITHOUT ROWID;
+CREATE TABLE people (
+    game INTEGER NOT NULL, seat INTEGER NOT NULL, person TEXT NOT NULL, answers TEXT,
+    PRIMARY KEY (game, seat)
+) WITHOUT ROWID;
 CREATE TABLE unfinished (
     game INTEGER PRIMARY KEY, deal INTEGER NOT NULL, unit INTEGER NOT NULL, rounds INTEGER NOT NULL,
     fallbacks INTEGER NOT NULL, seats TEXT NOT NULL, transcript BLOB NOT NULL

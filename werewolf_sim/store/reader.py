@@ -28,6 +28,7 @@ from werewolf_sim.store.rows import (
     GameRow,
     Memory,
     Meta,
+    PersonRow,
     decode_meta,
 )
 
@@ -210,12 +211,16 @@ class Reader:
     def memories(self, chains: dict[Learner, codec.RequestChain] | None = None) -> Iterator[Memory]:
         """In the order of the games. Each is stored as its difference from the one before."""
         chains = {} if chains is None else chains
+        slots = len(self.meta.schedule.get("matchups", ())) * len(self.meta.boards) or 1
         for game, agent, blob in self._query_format_2("SELECT * FROM memories ORDER BY game"):
-            chain = chains.setdefault(
-                ((game - 1) % self.meta.per_deal, agent), codec.RequestChain()
-            )
+            chain = chains.setdefault(((game - 1) % slots, agent), codec.RequestChain())
             with self._reading():
                 yield Memory(game, agent, chain.unpack(0, blob))
+
+    def people(self) -> Iterator[PersonRow]:
+        return map(
+            PersonRow._make, self._query_format_2("SELECT * FROM people ORDER BY game, seat")
+        )
 
     def answers(self, game: int | None = None) -> Iterator[AnswerRow]:
         sql = "SELECT * FROM answers WHERE game BETWEEN ? AND ? ORDER BY game, event, seat, author"

@@ -123,6 +123,15 @@ class Memory(NamedTuple):
     content: bytes
 
 
+class PersonRow(NamedTuple):
+    """A person who said that he was ready for a game, and as JSON his answers after it."""
+
+    game: int
+    seat: int
+    person: str
+    answers: str | None
+
+
 class AnswerRow(NamedTuple):
     """A judge's or a probe's answer as JSON, or None if its replies were unusable.
 

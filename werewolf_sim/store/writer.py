@@ -10,6 +10,7 @@ from typing import Any, Self
 import filelock
 import msgspec
 
+from werewolf_sim.engine.actions import Action
 from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.store import codec, database
 from werewolf_sim.store.lock import writers_lock
@@ -19,6 +20,7 @@ from werewolf_sim.store.rows import (
     GameRow,
     Meta,
     PackedGame,
+    PersonRow,
     decode_meta,
     encode_meta,
 )
@@ -94,7 +96,12 @@ class Writer:
         return (game for (game,) in self._query("SELECT game FROM games"))
 
     def has_results_of(self, agent: str) -> bool:
-        """Whether a reply to this agent is stored, or a game in which it sat."""
+        """Whether a reply to this agent is stored, or a game in which it sat.
+
+        Once people have moved in a game, no agent may change, or the game could not be resumed.
+        """
+        if database.format_of(self._db) > 1 and any(self._query("SELECT 1 FROM moves LIMIT 1")):
+            return True
         sql = (
             "SELECT 1 FROM calls WHERE agent = ? "
             "UNION ALL SELECT 1 FROM games WHERE instr(seats, ?) LIMIT 1"
@@ -118,6 +125,7 @@ class Writer:
                 self._db.execute("INSERT INTO transcripts VALUES (?,?)", (row.game, transcript))
                 self._db.execute("INSERT INTO talk VALUES (?,?)", (row.game, talk))
                 self._db.execute("DELETE FROM unfinished WHERE game = ?", [row.game])
+                self._db.execute("DELETE FROM moves WHERE game = ?", [row.game])
 
     def add_unfinished(self, rows: Iterable[Sequence[object]]) -> None:
         with self._failures(), self._db:
@@ -133,6 +141,20 @@ class Writer:
                     sql = "UPDATE sources SET name = ? WHERE name = ?"
                     self._db.execute(sql, (f"{name}.{older}", name))
                 self._db.execute("INSERT OR IGNORE INTO sources VALUES (?,?)", (name, text))
+
+    def add_move(self, game: int, seat: int, move: int, action: Action) -> None:
+        """A person's move, which could not be had again as a model's or a bot's can."""
+        with self._failures(), self._db:
+            row = game, seat, move, msgspec.json.encode(action).decode()
+            self._db.execute("INSERT INTO moves VALUES (?,?,?,?)", row)
+
+    def moves(self, game: int) -> dict[tuple[int, int], Action]:
+        rows = self._query("SELECT seat, move, action FROM moves WHERE game = ?", [game])
+        return {(seat, move): msgspec.json.decode(text, type=Action) for seat, move, text in rows}
+
+    def add_person(self, row: PersonRow) -> None:
+        with self._failures(), self._db:
+            self._db.execute("INSERT OR REPLACE INTO people VALUES (?,?,?,?)", row)
 
     def add_answer(self, row: AnswerRow) -> None:
         with self._failures(), self._db:

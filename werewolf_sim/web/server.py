@@ -3,11 +3,12 @@
 import base64
 import json
 import socket
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
@@ -19,6 +20,7 @@ from starlette.types import Message, Receive, Scope, Send
 from werewolf_sim.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+_LARGEST_MESSAGE = 256 * 1024
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
@@ -37,8 +39,8 @@ class _Uvicorn(uvicorn.Server):
 class Site:
     """It listens as soon as it is made, and answers once it is served.
 
-    With no `port` it takes `usual_port`, or any other if that is in use. `public` are the names,
-    each with any port, under which it is reached from elsewhere.
+    With no `port` it takes `usual_port`, or any other if that is in use. `url` is where it is
+    reached, if that is not its own address.
     """
 
     def __init__(
@@ -47,12 +49,17 @@ class Site:
         port: int | None,
         usual_port: int,
         address: str = LOOPBACK,
-        public: Collection[str] = (),
+        url: str | None = None,
     ) -> None:
         self._socket = _listening(address, port, usual_port)
         self.address, self.port = self._socket.getsockname()[:2]
-        self.url = f"http://{LOOPBACK}:{self.port}/"
-        self._hosts = {f"{LOOPBACK}:{self.port}", f"localhost:{self.port}", *public}
+        own = f"[{self.address}]" if ":" in self.address else self.address
+        self.url = url or f"http://{own}:{self.port}/"
+        self._hosts = {
+            f"{LOOPBACK}:{self.port}",
+            f"localhost:{self.port}",
+            urlsplit(self.url).netloc,
+        }
         self._app = Starlette(routes=routes)
         config = uvicorn.Config(
             self._guarded,
@@ -61,7 +68,9 @@ class Site:
             log_config=None,
             access_log=False,
             lifespan="off",
-            ws="none",
+            ws="websockets-sansio",
+            ws_max_size=_LARGEST_MESSAGE,
+            ws_per_message_deflate=False,
             proxy_headers=False,
             server_header=False,
             limit_concurrency=4096,
@@ -92,6 +101,8 @@ class Site:
         origin = headers.get("origin", "").partition("://")[2] if "origin" in headers else None
         if headers.get("host") in self._hosts and origin in (None, *self._hosts):
             await self._app(scope, receive, with_headers)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
         else:
             refusal = PlainTextResponse("Open the link just as you were given it.", 403)
             await refusal(scope, receive, with_headers)
@@ -107,7 +118,7 @@ def _listening(address: str, port: int | None, usual_port: int) -> socket.socket
         if port is None:
             return _listening(address, 0, 0)
         raise InputError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another --port."
+            f"Cannot listen on port {port} of {address}: {error.strerror}. Choose another --port."
         ) from None
 
 

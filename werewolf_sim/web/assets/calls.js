@@ -19,7 +19,7 @@ function thoughtElement(thought, step, state, game) {
     ".thought",
     {},
     h(".who", {}, h("span.muted", {}, who + say("thinks")), reasked, callButtons(thought.decision, thought.calls ?? [])),
-    thought.fallback && h("p.fallback", {}, say("fallback", outcomeName(thought.fallback))),
+    thought.fallback && h("p.fallback", {}, say(thought.fallback === "timeout" ? "missed" : "fallback", outcomeName(thought.fallback))),
     thought.reasoning && h("p.said", {}, thought.reasoning.trim()),
     beliefs.length > 0 && h(".beliefs", {}, beliefs.map(([seat, chance]) => h("span", {}, token(state, seat), percent(chance)))),
   );

@@ -1,0 +1,68 @@
+"""`werewolf host`."""
+
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from werewolf_sim.cli import common
+from werewolf_sim.cli.common import tell
+from werewolf_sim.wording.safe import for_terminal
+
+if TYPE_CHECKING:
+    from werewolf_sim.web.host.people import Person
+
+
+def host(
+    experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="One with human seats.")],
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="Default: results/<the file's stem>.")
+    ] = None,
+    games: Annotated[
+        int | None, Option(metavar="N", help="Games in all, in place of the file's.")
+    ] = None,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="Default: 8766, or any free one.")
+    ] = None,
+    listen: Annotated[
+        str, Option(metavar="ADDRESS", help="Open it to a network, on this address of yours.")
+    ] = "127.0.0.1",
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="What people open, if it is another.")
+    ] = None,
+    budget: common.Budget = None,
+    allow_changes: common.AllowChanges = False,
+    allow_unusable: common.AllowUnusable = False,
+) -> None:
+    """Play an experiment with people, who each get a private link. The same command resumes it."""
+    from dataclasses import replace
+
+    from werewolf_sim.display.progress import ProgressBar
+    from werewolf_sim.experiment.file import default_folder, load_experiment
+    from werewolf_sim.experiment.plan import plan_of
+    from werewolf_sim.experiment.spec import Hosting
+    from werewolf_sim.runner.tournament import RunOptions
+    from werewolf_sim.studies.experiments import play_until_done
+    from werewolf_sim.web.host.venue import Address, Host
+
+    loaded, folder = load_experiment(experiment, games), out or default_folder(experiment)
+    if "seed" not in loaded.model_fields_set:  # Anyone who knows the seed can work out the deals.
+        stored = common.stored_meta(folder)
+        seed = (stored.schedule if stored else {}).get("seed", secrets.randbits(62))
+        loaded = loaded.model_copy(update={"seed": seed})
+    plan = plan_of(loaded, allow_unusable, with_people=True)
+    if budget is not None:
+        plan = replace(plan, budget=budget)
+
+    def announce(person: "Person", link: str) -> None:
+        print(
+            for_terminal(f"{person.pseudonym} ({person.agent}, table {person.table}): {link}"),
+            flush=True,
+        )
+
+    venue = Host(plan, loaded.host or Hosting(), Address(listen, port, url), announce, tell)
+    with common.resumable(folder), ProgressBar(None) as bar:
+        options = RunOptions(allow_changes=allow_changes, watch=bar.update, venue=venue)
+        unfinished = play_until_done(plan, folder, options)
+    common.conclude(folder, unfinished)

@@ -1,0 +1,83 @@
+// The panel in which a person answers. `tap` is called for a seat, and `tappable` lists those that he may tap.
+
+const targetsOf = (option) => option.targets ?? (option.target ? [option.target] : []);
+
+function optionLabel(option, game) {
+  const whom = targetsOf(option).map((seat) => player(seat, game.names)).join(language === "zh" ? "、" : " and ");
+  const argument = option.direction ? named("verbs", option.direction) : (option.amount ?? whom);
+  const label = words().verbs[option.action] ?? `${option.action.replaceAll("_", " ")} {}`;
+  return label.replace("{}", () => (option.action === "explode" && whom ? ` → ${whom}` : argument)).trim();
+}
+
+// A move takes two taps, the seat and then its button, so that a slip of the finger makes none.
+function questionPanel(game, draft, send, redraw) {
+  const { question } = game;
+  const answer = (option, text = "") => send({ type: "move", move: question.move, option, text });
+  const passing = question.options.length - 1;
+  const options = question.options.map((option, index) => ({ ...option, index })).slice(question.limit ? 1 : 0, -1);
+  const size = Math.max(0, ...options.map((option) => targetsOf(option).length));
+  const onlyTarget = !question.limit && options.length === 1;
+  const fits = (option) => !targetsOf(option).length || onlyTarget || `${targetsOf(option)}` === `${[...draft.seats].sort((a, b) => a - b)}`;
+  // The witch is offered her one rescue outright.
+  const offered = options.filter((option) => fits(option) || option.action === "save");
+  const buttons = offered.map((option) => h("button.primary", { onclick: () => answer(option.index) }, optionLabel(option, game)));
+  const hint = size > 0 && !onlyTarget && draft.seats.length < size && h("p.muted", {}, say(size > 1 ? "tap_two" : "tap_one"));
+  const pass = question.may_pass && h("button.pass", { onclick: () => answer(passing) }, question.words[language].pass);
+
+  const parts = [h("p.asked", {}, question.words[language].question, h("span.clock"))];
+  if (question.limit) {
+    const box = h("textarea", { maxlength: question.limit, rows: 3, placeholder: say("type_here"), "aria-label": say("type_here") });
+    const speak = h("button.primary", { onclick: () => answer(0, box.value), disabled: !draft.text.trim() }, say("send"));
+    box.value = draft.text;
+    box.addEventListener("input", () => {
+      draft.text = box.value;
+      speak.disabled = !box.value.trim();
+      keepDraft(box.value);
+    });
+    const opened = (event) => draft.instead === event.target.open || ((draft.instead = event.target.open), redraw());
+    const instead = h("details", { open: draft.instead, ontoggle: opened }, h("summary", {}, say("instead")), hint, h(".buttons", {}, buttons));
+    parts.push(box, h(".buttons", {}, speak, pass), options.length > 0 && instead);
+  } else {
+    parts.push(hint, h(".buttons", {}, buttons, pass));
+  }
+  return {
+    element: h(".panel.turn", {}, parts),
+    tappable: question.limit && !draft.instead ? [] : options.flatMap(targetsOf),
+    tap: (seat) => (draft.seats = toggled(draft.seats, seat).slice(-size)),
+    // What has been typed is said when time is nearly up, rather than lost.
+    timeIsUp: () => question.limit && draft.text.trim() && answer(0, draft.text),
+  };
+}
+
+const toggled = (seats, seat) => (seats.includes(seat) ? seats.filter((each) => each !== seat) : [...seats, seat]);
+const inLanguage = (text) => (typeof text === "string" ? text : (text[language] ?? Object.values(text)[0]));
+
+function surveyPanel(game, draft, send) {
+  const field = ([name, { text, choices }]) => {
+    const keep = (value) => (draft.answers[name] = value);
+    const control = choices.length
+      ? choice(inLanguage(text), ["", ...choices].map((each) => [each, each]), draft.answers[name] ?? "", keep)
+      : h("textarea", { maxlength: 2000, rows: 2, oninput: (event) => keep(event.target.value) }, draft.answers[name]);
+    return h("label", {}, inLanguage(text), control);
+  };
+  const fields = Object.entries(game.questions).map(field);
+  const submit = () => send({ type: "answers", models: draft.seats, answers: draft.answers });
+  const asks = game.which_were_models || fields.length > 0;
+  return {
+    element: h(
+      ".panel.turn",
+      {},
+      resultLine(game),
+      game.which_were_models && h("p.asked", {}, say("which_models")),
+      fields,
+      h(".buttons", {}, h("button.primary", { onclick: submit }, say(asks ? "submit" : "next_game"))),
+    ),
+    tappable: game.which_were_models ? seatNumbers(game).filter((seat) => seat !== game.seat) : [],
+    tap: (seat) => (draft.seats = toggled(draft.seats, seat)),
+  };
+}
+
+function resultLine(game) {
+  const ending = game.steps.at(-1);
+  return ending?.sides && h("p", {}, h("b", {}, say(ending.sides[game.seat - 1] === ending.winner ? "you_won" : "you_lost")));
+}

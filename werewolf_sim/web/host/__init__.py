@@ -1,0 +1,1 @@
+"""People at the table, each in a browser of his own."""

@@ -1,0 +1,134 @@
+"""All that is ever sent to a person's page. It is made from his own place, and from nothing else."""
+
+import time
+from functools import cache
+
+import msgspec
+
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.names import Names, names_in
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.public import PublicState
+from werewolf_sim.engine.questions import is_compulsory
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.experiment.spec import Hosting
+from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.web.events import EventDrawer, Json
+from werewolf_sim.web.host.people import Asked, Person, Place
+from werewolf_sim.wording.phrasebook import LANGUAGES
+
+
+class Feed:
+    """One open page. Each message holds what differs from the messages before it."""
+
+    def __init__(self, person: Person, hosting: Hosting) -> None:
+        self._person, self._hosting = person, hosting
+        self._sent: Json = {}
+        self._place: Place | None = None
+        self._drawer: EventDrawer | None = None
+        self._drawn = 0
+
+    def next_message(self) -> Json:
+        """It is empty if nothing has changed. `steps` are added to those that the page has."""
+        person, place = self._person, self._person.place
+        news: Json = {}
+        if place is not self._place:
+            self._place, self._drawn, self._drawer = place, 0, None
+            news = {
+                "game": person.places.index(place) + 1,
+                "games": len(person.places),
+            } | self._about_the_game(place)
+        if events := place.events[self._drawn :]:
+            news |= self._about_events(place, events)
+        state = {
+            "stage": stage_of(person),
+            "question": place.asked and _question(place, place.asked),
+        }
+        news |= {key: value for key, value in state.items() if self._sent.get(key, ...) != value}
+        self._sent |= state
+        if news.get("question") and place.asked and place.asked.due:
+            news["seconds"] = round(place.asked.due - time.monotonic(), 1)
+        return news
+
+    def _about_the_game(self, place: Place) -> Json:
+        board, hosting = place.fixture.board, self._hosting
+        return {
+            "size": board.size,
+            "rules": {each: _prompter(each, board.ruleset).rules(board) for each in LANGUAGES},
+            "consent": hosting.consent if place is self._person.places[0] else None,
+            "which_were_models": hosting.which_were_models,
+            "questions": {name: each.model_dump() for name, each in hosting.questions.items()},
+        }
+
+    def _about_events(self, place: Place, events: list[ev.Event]) -> Json:
+        board, first = place.fixture.board, place.events[0]
+        drawer = self._drawer = self._drawer or EventDrawer(
+            PublicState(board), names_in(place.events)
+        )
+        drawer.sides, self._drawn = place.sides, len(place.events)
+        news: Json = {"steps": [_without_fields(drawer.draw(event)) for event in events]}
+        news["speaker"] = _next_speaker(place.events, drawer.table)
+        dealt = next((event for event in place.events if isinstance(event, ev.Dealt)), None)
+        if dealt and any(event.audience is not None for event in events):
+            view = Observation(
+                place.seat, dealt.role, board, 0, "day", (), None, tuple(place.events), None, ()
+            )
+            cards = {each: _prompter(each, board.ruleset).card(view) for each in LANGUAGES}
+            personas = first.personas if isinstance(first, ev.Introduced) else ()
+            news |= {"seat": place.seat, "card": cards, "names": view.names, "personas": personas}
+        return news
+
+
+def stage_of(person: Person) -> str:
+    place = person.place
+    if person.has_declined or place.is_debriefed:
+        return "declined" if person.has_declined else "done"
+    if place.is_finished:
+        return "over"
+    return "playing" if place.events else "waiting" if place.is_ready else "welcome"
+
+
+@cache
+def _prompter(language: str, ruleset: Ruleset) -> Prompter:
+    return Prompter(language, ModelOptions(), ruleset)
+
+
+def _without_fields(step: Json) -> Json:
+    """Only agents fill in statements, so they would mark one. They are kept where there are no words."""
+    return step | {"statements": dict.fromkeys(LANGUAGES, ())} if step.get("text") else step
+
+
+def _next_speaker(events: list[ev.Event], table: PublicState) -> int | None:
+    """Who is next in the order of speaking that the table was told."""
+    spoken = set()
+    for event in reversed(events):
+        if isinstance(event, ev.TalkBegan):
+            return next((s for s in event.seats if s not in spoken and s in table.alive), None)
+        if not isinstance(event, ev.Speech):
+            return None
+        spoken.add(event.seat)
+    return None
+
+
+def _question(place: Place, asked: Asked) -> Json:
+    question, board = asked.question, place.fixture.board
+    words = {each: _wording(each, asked, board, names_in(place.events)) for each in LANGUAGES}
+    return {
+        "move": asked.move,
+        "kind": question.kind,
+        "words": words,
+        "options": msgspec.to_builtins(question.legal_actions),
+        "may_pass": not is_compulsory(question.kind, board),
+        "limit": board.settings.speech_limit if question.wants_speech else None,
+    }
+
+
+def _wording(language: str, asked: Asked, board: Board, names: Names) -> Json:
+    teller = _prompter(language, board.ruleset).narrator.among(names)
+    passes = teller.phrases["passes"]
+    passing = (
+        passes.get(asked.question.kind, passes["default"]).removeprefix('"pass"').lstrip(":： ")
+    )
+    return {"question": teller.question(asked.question), "pass": passing[:1].upper() + passing[1:]}

@@ -1,0 +1,81 @@
+"""The people of an experiment, and each one's place in each of his games."""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.events import Event
+from werewolf_sim.engine.questions import Question
+from werewolf_sim.errors import InputError
+from werewolf_sim.experiment.plan import Plan
+from werewolf_sim.experiment.schedule import Fixture
+
+MOST_GAMES, MOST_PEOPLE = 10_000, 1000
+
+
+class Asked(NamedTuple):
+    """A question that waits for a person. `move` counts his moves, so a repeated answer is seen as such."""
+
+    move: int
+    question: Question
+    due: float | None
+    answer: asyncio.Future[Action]
+
+
+@dataclass(eq=False)
+class Place:
+    """One person's seat in one game. `events` are those that he has been shown."""
+
+    person: "Person"
+    fixture: Fixture
+    seat: int
+    events: list[Event] = field(default_factory=list)
+    sides: tuple[str, ...] = ()  # They are set when the game is over.
+    asked: Asked | None = None
+    is_ready: bool = False
+    is_finished: bool = False
+    is_debriefed: bool = False
+
+
+@dataclass(eq=False)
+class Person:
+    """He keeps to one table, where each game has a new deal."""
+
+    pseudonym: str
+    agent: str
+    table: int
+    places: list[Place] = field(default_factory=list)
+    has_declined: bool = False
+    listeners: set[asyncio.Event] = field(default_factory=set)  # There is one for each open page.
+
+    @property
+    def place(self) -> Place:
+        """His first game that he has not left, or else his last."""
+        return next((place for place in self.places if not place.is_debriefed), self.places[-1])
+
+    def changed(self) -> None:
+        for listener in self.listeners:
+            listener.set()
+
+
+def people_of(plan: Plan) -> list[Person]:
+    """A `human` agent is as many people as it has seats at each table."""
+    if plan.games > MOST_GAMES:
+        raise InputError(f"People can play up to {MOST_GAMES:,} games in a run. Lower games.")
+    people: dict[tuple[int, str, int], Person] = {}
+    for fixture in map(plan.schedule.fixture, range(1, plan.games + 1)):
+        table, taken = (fixture.number - 1) % len(plan.schedule.slots) + 1, Counter[str]()
+        for seat, agent in enumerate(fixture.lineup, 1):
+            if plan.roster[agent].is_person:
+                taken[agent] += 1
+                new = Person(f"P{len(people) + 1}", agent, table)
+                person = people.setdefault((table, agent, taken[agent]), new)
+                person.places.append(Place(person, fixture, seat))
+    if not 0 < len(people) <= MOST_PEOPLE:
+        raise InputError(
+            f"This experiment seats {len(people):,} people, and a host takes 1 to {MOST_PEOPLE:,}. "
+            'A person is an agent with type = "human". Without any, use `werewolf run`.'
+        )
+    return list(people.values())

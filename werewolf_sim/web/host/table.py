@@ -1,0 +1,155 @@
+"""Conducting one game with people: what each is shown and when, and waiting for their moves."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+
+from werewolf_sim.engine import events as ev
+from werewolf_sim.engine.actions import MISSED_DEADLINE, Action
+from werewolf_sim.engine.game import Game, events_since, sides_of
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.experiment.spec import Hosting
+from werewolf_sim.runner.coroutines import all_of
+from werewolf_sim.runner.player import Player
+from werewolf_sim.store.writer import Writer
+from werewolf_sim.web.host.pauses import Pauses, Span
+from werewolf_sim.web.host.people import Asked, Place
+
+_OF_THE_PACK = (ev.Speech, ev.Voted, ev.TargetDrawn, ev.Attacked)
+_SECONDS_TO_THINK = (2, 7)
+
+
+class HostedTable:
+    """`made` are the people's stored moves, by seat and move. They are played again without waiting.
+
+    If nobody but one person takes any time, there is nothing for a pause to give away, and
+    `hides_pauses` is false.
+    """
+
+    def __init__(
+        self,
+        places: Mapping[int, Place],
+        made: dict[tuple[int, int], Action],
+        hides_pauses: bool,
+        hosting: Hosting,
+        writer: Writer,
+        gathered: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._places, self._made, self._hides_pauses = places, made, hides_pauses
+        self._hosting, self._writer, self._gathered = hosting, writer, gathered
+        fixture = next(iter(places.values())).fixture
+        self._game, self._pauses = fixture.number, Pauses(fixture.board, hosting.night_seconds or 0)
+        self._events: list[ev.Event] = []
+        self._shown = dict.fromkeys(
+            places, 0
+        )  # How far through the events each seat has been taken.
+        self._moves: Counter[int] = Counter()
+        self._last_asked: tuple[int, ...] = ()
+        self._has_begun = False
+
+    async def answers(self, game: Game, players: Mapping[int, Player]) -> dict[int, Action]:
+        if not self._has_begun and not self._made:
+            await self._gathered()
+            self._has_begun = True
+        await self._show_news(game)
+        views = [game.observe(seat) for seat in game.pending]
+        span = await self._wait_for_turn(views[0])
+        pack = (
+            views[0].pack
+            if views[0].question and views[0].question.kind in ("speak", "kill")
+            else ()
+        )
+        self._last_asked = pack if views[0].phase == "night" and pack else game.pending
+        self._show(self._last_asked)
+        moves = [
+            self._of_person(view, span)
+            if view.seat in self._places
+            else self._of_agent(players[view.seat], view, span)
+            for view in views
+        ]
+        return dict(zip(game.pending, await all_of(moves), strict=True))
+
+    async def finish(self, game: Game) -> None:
+        for place in self._places.values():
+            place.sides = sides_of(game)
+        await self._show_news(game)
+
+    async def _show_news(self, game: Game) -> None:
+        """A secret is shown at once only if it is the result of the seat's own move.
+
+        Any other waits for the seat's next turn or the next public event, since the moment at which
+        it happened would show who else had been asked.
+        """
+        own_result = True
+        for index, event in enumerate(events_since(game, len(self._events))):
+            own_result &= event.audience is not None and (
+                not index or isinstance(event, _OF_THE_PACK)
+            )
+            if self._hides_pauses:
+                await self._sleep_until(self._pauses.earliest(event))
+            self._events.append(event)
+            self._pauses.shown(event, time.monotonic())
+            if event.audience is None or not self._moves:
+                self._show(tuple(self._places))
+            elif own_result:
+                self._show(self._last_asked)
+            if isinstance(event, ev.Speech | ev.Ballot | ev.Dawn) and event.audience is None:
+                await self._sleep_until(time.monotonic() + self._hosting.reading_seconds)
+
+    def _show(self, seats: tuple[int, ...]) -> None:
+        for seat in self._places.keys() & set(seats):
+            place, news = self._places[seat], self._events[self._shown[seat] :]
+            self._shown[seat] = len(self._events)
+            if seen := [event for event in news if event.is_seen_by(seat)]:
+                place.events += seen
+                place.person.changed()
+
+    async def _wait_for_turn(self, view: Observation) -> Span | None:
+        """Returns None if the question has no deadline."""
+        assert view.question is not None
+        hosting, now = self._hosting, time.monotonic()
+        allowed = hosting.speech_seconds if view.question.wants_speech else hosting.move_seconds
+        span = self._pauses.span(view, allowed or 0, now)
+        if not self._hides_pauses:
+            return Span(now, now + allowed) if allowed else None
+        await self._sleep_until(span.start)
+        return span if span.end > span.start else None
+
+    async def _of_person(self, view: Observation, span: Span | None) -> Action:
+        assert view.question is not None
+        self._moves[view.seat] += 1
+        place, move = self._places[view.seat], self._moves[view.seat]
+        if stored := self._made.pop((view.seat, move), None):
+            return stored
+        if not self._has_begun:  # The rest of a ballot was stored, and this vote was not.
+            await self._gathered()
+            self._has_begun = True
+        answer: asyncio.Future[Action] = asyncio.get_running_loop().create_future()
+        due = span and time.monotonic() + span.end - span.start
+        place.asked = Asked(move, view.question, due, answer)
+        place.person.changed()
+        try:
+            await asyncio.wait([answer], timeout=due and due - time.monotonic())
+            action = answer.result() if answer.done() else Action("pass", fallback=MISSED_DEADLINE)
+            self._writer.add_move(self._game, view.seat, move, action)
+        finally:
+            place.asked = None
+            place.person.changed()
+        return action
+
+    async def _of_agent(self, player: Player, view: Observation, span: Span | None) -> Action:
+        """With a `typing_speed` it answers no sooner than a person might."""
+        self._moves[view.seat] += 1
+        began, action = time.monotonic(), await player.move(view)
+        if speed := self._hosting.typing_speed:
+            draw = random.SystemRandom().uniform
+            seconds = draw(*_SECONDS_TO_THINK) + len(action.text) / speed * draw(0.7, 1.3)
+            allowed = (span.end - span.start) * draw(0.6, 0.95) if span else seconds
+            await self._sleep_until(began + min(seconds, allowed))
+        return action
+
+    async def _sleep_until(self, moment: float) -> None:
+        if self._has_begun and (seconds := moment - time.monotonic()) > 0:
+            await asyncio.sleep(seconds)
