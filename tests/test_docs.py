@@ -48,7 +48,10 @@ def test_commands(page, werewolf, server, baselines):
     shutil.copytree(baselines, "results/baselines")
     shutil.copytree(ROOT / "experiments", "experiments")
     for local in Path("experiments").rglob("*.toml"):
-        local.write_text(local.read_text("utf-8").replace(LOCAL_SERVER, server.url), "utf-8")
+        text = local.read_text("utf-8").replace(LOCAL_SERVER, server.url)
+        local.write_text(
+            text.replace('backend = "transformers"', f'base_url = "{server.url}"'), "utf-8"
+        )
 
     for line in "".join(blocks(page, "sh")).replace(LOCAL_SERVER, server.url).splitlines():
         if found := re.search(r"(?:^|/)werewolf (.*?)(?: > \S+)?$", line):
@@ -58,7 +61,7 @@ def test_commands(page, werewolf, server, baselines):
                 continue
             few = [
                 "--games",
-                "9" if re.search("baselines|by-role|style", line) else "2",
+                "9" if re.search("baselines|by-role|style|known", line) else "2",
                 "--workers",
                 "1",
             ]

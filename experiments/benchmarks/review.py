@@ -23,6 +23,7 @@ RUNS = [
     ("standard-12", "heuristic", 600),
     ("standard-9", "bayes", 300),
     ("werewolf=3, seer, witch, idiot, knight, villager=4", "heuristic", 300),
+    ("werewolf=2, seer, hunter, guard, villager=3", "heuristic", 300),
 ]
 BINS = 5
 
@@ -74,7 +75,7 @@ def against_a_head_count(games):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         for number, (board, agent, games) in enumerate(RUNS):
-            experiment = {"board": board, "games": games, "seed": 77, "agents": {agent: agent}}
+            experiment = {"board": board, "games": games, "seed": 78, "agents": {agent: agent}}
             run = run_experiment(experiment, Path(scratch, str(number)), workers=1, progress=False)
             with Reader(run.path) as reader:
                 print(

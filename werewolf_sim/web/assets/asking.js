@@ -21,7 +21,9 @@ function questionPanel(game, draft, send, redraw) {
   // The witch is offered her one rescue outright.
   const offered = options.filter((option) => fits(option) || option.action === "save");
   const buttons = offered.map((option) => h("button.primary", { onclick: () => answer(option.index) }, optionLabel(option, game)));
-  const hint = size > 0 && !onlyTarget && draft.seats.length < size && h("p.muted", {}, say(size > 1 ? "tap_two" : "tap_one"));
+  const aimed = options.filter((option) => targetsOf(option).length && !offered.includes(option));
+  const purposes = [...new Set(aimed.map((option) => optionLabel({ action: option.action, amount: "…" }, game)))];
+  const hint = size > 0 && !onlyTarget && draft.seats.length < size && h("p.muted", {}, say(size > 1 ? "tap_two" : "tap_one", purposes.join(" / ")));
   const pass = question.may_pass && h("button.pass", { onclick: () => answer(passing) }, question.words[language].pass);
 
   const parts = [h("p.asked", {}, question.words[language].question, h("span.clock"))];

@@ -58,7 +58,8 @@ function eventElement(step, state, game, anchor) {
 }
 
 function speechElement(step, state, game, anchor) {
-  const role = roleOf(state, step.seat);
+  // On a player's own page, a card beside a speech would look as if the table had been shown it.
+  const role = !game.seat && roleOf(state, step.seat);
   const occasion = { night: "to_pack", election: "election", last_words: "last_words" }[step.phase];
   const about = [role && roleName(role), game.agents?.[step.seat - 1], occasion && say(occasion)];
   const statements = step.statements[language].map(([text, lie, inferred]) =>

@@ -131,7 +131,7 @@ function tableFor(state) {
     element.disabled = !panel.tappable?.includes(seat);
     element.setAttribute("aria-pressed", !element.disabled && draft.seats.includes(seat));
     element.addEventListener("click", () => (panel.tap(seat), draw()));
-    if (seat === game.seat) element.querySelector(".marks").prepend(h("span.chip", {}, say("you")));
+    if (seat === game.seat) element.append(h("span.chip.you", {}, say("you")));
     table.append(element);
   }
   return table;

@@ -50,7 +50,7 @@ class Pauses:
         )
 
     def shown(self, event: ev.Event, now: float) -> None:
-        if event.audience is not None and not isinstance(event, ev.Ballot):
+        if event.audience is not None and not isinstance(event, ev.Ballot | ev.PackMet):
             return
         if seconds := self._window_after(event):
             self._opened, self._closes = now, now + seconds
@@ -86,6 +86,8 @@ class Pauses:
         return Span(now, max(self._closes, now + self._turn / 2))
 
     def _window_after(self, event: ev.Event) -> float:
+        if isinstance(event, ev.PackMet):  # It ends the deal, and everyone has a card to read.
+            return self._turn
         if isinstance(event, ev.NightFell):
             return self._turn * self._turns.total()
         if isinstance(event, ev.Died) or (isinstance(event, ev.Dawn) and event.seats):
