@@ -69,6 +69,7 @@ def test_built_in_class_is_stored_by_its_short_name():
     assert run.experiment["agents"] == {"bot": {"type": "random"}}
 
 
+@pytest.mark.slow
 def test_runs_whose_agent_changed_are_reported_together_only_when_allowed(werewolf, write):
     for seed, kind in enumerate(("random", "heuristic")):
         werewolf("run", write(seed=seed, agents={"bot": kind}), "--out", kind, "--workers", 1)

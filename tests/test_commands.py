@@ -154,9 +154,14 @@ def test_hostile_text_stays_text_in_a_spreadsheet(werewolf, hostile):
     assert (row["text"][:9], row["agent"][:2]) == ("'=SUM(A1)", "'@")
 
 
-@pytest.mark.parametrize("table", TABLES)
-def test_every_table_is_the_same_in_every_format(werewolf, play_model, table):
-    frame = getattr(play_model(), table)
+@pytest.mark.parametrize("table", [name for name in TABLES if name != "people"])  # It needs a host.
+def test_every_table_is_the_same_in_every_format(werewolf, play_model, model, table):
+    examples = Path(__file__).parents[1] / "experiments"
+    learner = {"type": f"{examples}/agents/experienced.py:Experienced"}
+    run = play_model(**learner if table in ("memories", "sources") else {})
+    if table == "answers":
+        run.annotate(examples / "annotations/deception.toml", model(), limit=2, progress=False)
+    frame = getattr(run, table)
     for file, read in [
         ("t.csv", pd.read_csv),
         ("t.parquet", pd.read_parquet),
@@ -199,6 +204,7 @@ def test_play_takes_its_board_and_language_from_the_experiment(werewolf, write):
     assert (played.out.split()[0], "丘比特" in played.out) == ("lovers-12", True)
 
 
+@pytest.mark.slow
 def test_playing_a_game_beyond_a_run_does_not_enlarge_it(werewolf, write):
     werewolf("run", write(), "--out", "run", "--workers", 1)
     words = ["play", "--experiment", "test.toml", "--game", 50]
@@ -237,6 +243,7 @@ def test_fork_keeps_the_past_and_can_force_one_decision(werewolf, bots):
     assert werewolf("verify", "fork").status == 0
 
 
+@pytest.mark.slow
 def test_forks_of_one_game_are_compared_and_never_pooled(werewolf):
     # The witch can end the game by poisoning the last wolf.
     Path("game.json").write_text(json.dumps(record("WTVVVV", "kill 3; 2 poison 1")), "utf-8")

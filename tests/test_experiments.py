@@ -13,6 +13,7 @@ from werewolf_sim import InputError, RandomAgent, load_run, run_experiment
 from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.plan import plan_of
 from werewolf_sim.experiment.schedule import schedule_of
+from werewolf_sim.studies.annotation.file import load_annotation
 
 EXAMPLES = Path(__file__).parents[1] / "experiments"
 THREE = dict.fromkeys("abc", "random")
@@ -179,7 +180,11 @@ def test_unreadable_experiment(content, message):
     ids=lambda path: path.name,
 )
 def test_shipped_experiments_are_valid(path):
-    assert plan_of(load_experiment(path)).games > 0
+    text = path.read_text("utf-8")
+    if "\nkind = " in text:
+        assert load_annotation(path, None).answer
+    else:
+        assert plan_of(load_experiment(path), with_people="human" in text).games > 0
 
 
 def test_own_class_plays_the_same_from_a_file_or_a_module_plain_or_async(write):
@@ -218,6 +223,7 @@ def test_faulty_agent_stops_the_run_with_a_command_that_reproduces_it(werewolf, 
     assert complaint in again.err
 
 
+@pytest.mark.slow
 def test_extended_run_equals_a_long_one_whatever_the_workers(bots):
     for games, workers in ((13, 2), (40, 2), (20, 1)):
         run = run_experiment(bots.experiment, "run", games=games, workers=workers, progress=False)

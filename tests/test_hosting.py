@@ -155,6 +155,7 @@ def test_a_study_with_a_model_a_missed_deadline_and_questions(party, model, serv
     detection = run.report().detection.set_index("agent")
     assert (detection["count"]["m"], detection.rate["m"]) == (16, pytest.approx(hits / 16))
     assert links[0][-32:].encode() not in Path("results/test/run.sqlite").read_bytes()
+    assert werewolf("export", "results/test", "people", "--out", "people.parquet").status == 0
     assert werewolf("verify", "results/test").status == 0
 
 

@@ -43,6 +43,7 @@ def test_a_learner_meets_each_deal_once_and_in_order():
     assert any("history of learning" in note for note in run.report().notes)
 
 
+@pytest.mark.slow
 def test_a_resumed_learner_plays_the_same_games():
     whole, _, resumed = play("whole", 12), play("parts", 6), play("parts", 12)
     assert resumed.decisions.equals(whole.decisions)

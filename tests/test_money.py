@@ -56,6 +56,7 @@ def test_usage_is_booked_as_the_provider_bills_it(play_model, server, usage, boo
     ],
     ids=["openai", "anthropic", "openrouter"],
 )
+@pytest.mark.slow
 def test_most_of_a_game_is_read_from_a_cache_with_breakpoints(play_model, server, keys):
     cache = ProviderCache()
 
@@ -132,6 +133,7 @@ def test_budget_stops_the_run_within_the_calls_in_flight(play_model, server, usa
     assert len(server.requests) == asked
 
 
+@pytest.mark.slow
 def test_budget_is_spent_on_finishing_deals(model, server):
     agents = {"m": model(price=PRICE, concurrency=32), "bot": "heuristic"}
     experiment = {"board": "quick-6", "games": 400, "budget_usd": 0.5, "agents": agents}

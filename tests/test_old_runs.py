@@ -92,6 +92,7 @@ def test_numpy_numbers_are_seats():
     assert attack.to_dict()["choices"] == [[1, 3]]
 
 
+@pytest.mark.slow
 def test_fork_and_quiz_from_python_agree_with_the_commands(werewolf, bots):
     printed = werewolf("quiz", bots.path, "--agent", "heuristic", "--limit", 30, "--json").lines[0]
     assert bots.quiz(HeuristicAgent, limit=30, progress=False) | {"agent": "heuristic"} == printed

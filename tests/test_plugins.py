@@ -143,6 +143,7 @@ def test_changed_plug_in_does_not_rewrite_a_stored_game(stored):
         changed.game(1)
 
 
+@pytest.mark.slow
 def test_every_kind_of_part_is_stored_reported_and_refereed(werewolf):
     experiment = EVERYTHING | {"games": 40, "agents": {"a": "random", "b": "heuristic"}}
     run = run_experiment(experiment, "run", workers=1, progress=False)
@@ -166,6 +167,7 @@ def test_resume_names_a_changed_plug_in_and_never_mixes_other_events(werewolf, w
 
 
 @pytest.mark.parametrize("file", [RAVEN, OWN_RULES], ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_sound_plug_ins_pass_their_check(file):
     assert check_plugin(file, games=2) is None
 

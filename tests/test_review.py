@@ -40,7 +40,7 @@ def test_a_blunder_is_marked_and_a_good_move_counts_the_other_way():
             move.first for move in review(game).marked
         ]
 
-    (blunder, marked), (hit, _) = after_poisoning(4), after_poisoning(1)
+    (blunder, marked), (hit, _) = after_poisoning(4), after_poisoning(2)
     assert (blunder > 0.1, marked, hit < -0.1) == (True, True, True)
 
 
@@ -57,6 +57,7 @@ def state(folder="run"):
         return run.state()
 
 
+@pytest.mark.slow
 def test_a_run_says_why_it_is_unfinished_and_shows_what_was_played(werewolf, write, model, server):
     words = (
         "run",

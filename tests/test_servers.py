@@ -239,6 +239,7 @@ def anthropic_reply(request, stop="end_turn"):
 
 
 @pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.slow
 def test_anthropics_own_api(play_model, server, werewolf, monkeypatch, streamed):
     from anthropic.types.message_create_params import MessageCreateParamsStreaming as Sent
 

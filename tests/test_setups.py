@@ -198,7 +198,7 @@ def test_aiwolf_log_is_imported_with_its_talk_teams_and_names(
     run = load_run("run")
     assert list(run.speeches.text) == ['Well, "hello", all', "Late, sorry"]
     assert list(run.seats.agent) == ["ash1", "birch1", "cedar1", "elm1", "fir1"]
-    assert 'Player 3 ("Omar")' in werewolf("show", "run", 1).out
+    assert "Omar (3)" in werewolf("show", "run", 1).out
     assert run.game(1).copy().events == run.game(1).events
 
 

@@ -78,6 +78,7 @@ def test_the_folder_alone_repeats_the_run(werewolf, project):
     )
 
 
+@pytest.mark.slow
 def test_changed_code_is_kept_beside_the_earlier(werewolf, project):
     werewolf("run", project, "--out", "run", "--games", 1)
     Path("alice/study/mine.py").write_text(AGENT + "# mended\n", "utf-8")

@@ -91,6 +91,7 @@ def test_firth_adds_half_a_game_to_each_cell_of_a_saturated_table():
     assert weights == pytest.approx(np.log([0.5 / 1.5, 1.5 / 3.5, 10.5 / 0.5]), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_ratings_and_differences_agree_with_plain_calculations(monkeypatch):
     stored = run("run", 1200, "ab")
     report, games = stored.report(), stored.games
@@ -122,6 +123,7 @@ def test_ratings_and_differences_agree_with_plain_calculations(monkeypatch):
     [{}, {"self_play": False}, {"design": "mixed"}, {"design": "seat", "background": "table"}],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_stronger_agent_is_found_in_every_design(design):
     seat = design.get("design") == "seat"
     agents = {"weak": "random", "strong": "heuristic"} | ({"table": "heuristic"} if seat else {})
@@ -155,6 +157,7 @@ def test_draws_and_lovers_are_counted_openly():
     assert all(any(word in note for note in report.notes) for word in ("draw", "lovers"))
 
 
+@pytest.mark.slow
 def test_runs_are_reported_together_with_shared_deals_and_games_once(werewolf):
     together = run("all", 90, "abc", matchups=[["a", "c"], ["b", "c"], ["c", "c"]]).report()
     parts = [run(name, 60, name + "c", matchups=[[name, "c"], ["c", "c"]]) for name in "ab"]

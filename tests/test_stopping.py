@@ -79,6 +79,7 @@ def test_equal_agents_stop_within_the_margin():
     assert "are within 40 points of each other" in report.findings[0]
 
 
+@pytest.mark.slow
 def test_run_of_a_model_stops_calling_once_decided(server, model):
     agents = {"good": "heuristic", "m": model(concurrency=2)}
     keys = {
@@ -126,6 +127,7 @@ def test_roles_that_share_a_rate_are_printed_once_with_the_reason(werewolf):
     assert "played their whole side" in printed
 
 
+@pytest.mark.slow
 def test_seat_report_shows_the_background_in_that_seat(werewolf):
     agents = {"table": "heuristic", "bad": "random"}
     report = run(games=18, agents=agents, design="seat", background="table").report()
