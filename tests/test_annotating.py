@@ -127,6 +127,22 @@ def test_a_judge_is_checked_against_the_lies_that_are_known(run, werewolf, serve
     assert set(known[~known.known_lie].role) <= {"seer", "witch", "hunter", "villager"}
 
 
+def test_unusable_answers_do_not_flatter_a_judge(run, werewolf, server, flags):
+    server.behave = lambda request, _: completion(request, "no")
+    words = ("annotate", "run", SHIPPED / "deception.toml", *flags, "--check", "--limit", 3)
+    assert "unusable answers are stored empty" in werewolf(*words).err
+    assert run.report().judge_checks.empty
+
+
+def test_a_limit_counts_only_seats_with_a_model_and_a_grid_is_named_whole(werewolf, write, model):
+    file = write(board="mini-mafia-4", games=12, agents={"m": model(grid={"temperature": [0, 1]})})
+    werewolf("run", file, "--out", "run")
+    words = ("annotate", "run", SHIPPED / "suspicion.toml", "--experiment", file, "--dry-run")
+    assert "The first of 8 questions" in werewolf(*words, "--limit", 8).out
+    rows = werewolf("export", "run", "chat", "--agent", "m", "--details").lines
+    assert {row["agent"] for row in rows} == {"m-temperature-0", "m-temperature-1"}
+
+
 def test_a_budget_stops_it_and_no_call_is_paid_twice(run, werewolf, write, model, server):
     file = write(
         agents={"j": model(price={"input": 1000, "output": 0}, concurrency=1), "k": model()}

@@ -44,12 +44,11 @@ def test_a_blunder_is_marked_and_a_good_move_counts_the_other_way():
     assert (blunder > 0.1, marked, hit < -0.1) == (True, True, True)
 
 
-def test_a_plugins_game_is_reviewed_without_the_plugin(werewolf):
+def test_a_plugins_game_is_reviewed_without_the_plugin_and_forked_with_its_copy(werewolf):
     own_role = Path(__file__).parents[1] / "experiments/own-role.toml"
     werewolf("run", own_role, "--games", 1, "--out", "run")
-    assert (
-        "--plugin raven.py" in werewolf("review", "run", 1, "--json").lines[0]["moves"][0]["fork"]
-    )
+    offered = werewolf("review", "run", 1, "--json").lines[0]["moves"][0]["fork"]
+    assert werewolf(*offered[offered.index(" fork ") :].split(), "--games", 1).status == 0
 
 
 def state(folder="run"):

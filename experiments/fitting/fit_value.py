@@ -10,7 +10,7 @@ import loky
 import numpy as np
 from scipy.special import expit
 
-from werewolf_sim import Game, HeuristicAgent, InputError
+from werewolf_sim import Game, HeuristicAgent, InputError, RandomAgent
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.studies.value.features import positions_of
@@ -40,18 +40,30 @@ def some_game(seed):
     return Game(rng.choice([*BOARDS, *["standard-12", "standard-9"] * 3]), seed)
 
 
-def played(game, seed, agent=HeuristicAgent):
-    agents = [agent.seeded(seed * 100 + seat) for seat in range(game.board.size)]
+def played(game, seed, random_night=None):
+    agents = [HeuristicAgent.seeded(seed * 100 + seat) for seat in range(game.board.size)]
+    careless = RandomAgent.seeded(seed)
     while not game.over:
         for seat in game.pending:
-            game.act(seat, agents[seat - 1].act(game.observe(seat)))
+            view = game.observe(seat)
+            slips = (view.round, view.phase) == (random_night, "night")
+            game.act(seat, (careless if slips else agents[seat - 1]).act(view))
     return transcript_of(game)
 
 
-def example(seed):
-    game = played(some_game(seed), seed)
-    inputs = inputs_of([position for _, position in positions_of(game)])
+def example(seed, random_night=None):
+    """After a random night only the later positions count, since their values assume that bots play on."""
+    game = played(some_game(seed), seed, random_night)
+    later = [
+        (made.round, made.phase != "night") > (random_night or -1, False) for made in game.decisions
+    ]
+    inputs = inputs_of([position for index, position in positions_of(game) if later[index]])
     return inputs.astype(np.float32), float(game.winner == "wolves")
+
+
+def after_a_blunder(seed):
+    """Bots never poison blindly or attack their own, so their games alone do not show what follows."""
+    return example(seed, random_night=1 if seed % 4 else 2)
 
 
 def returns(network, games, share):
@@ -93,10 +105,15 @@ def fit(games, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=14000)
+    parser.add_argument("--blunders", type=int, default=6000, help="games with one random night")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     with loky.ProcessPoolExecutor(given.workers) as pool:
         games = list(pool.map(example, range(10**6, 10**6 + given.games), chunksize=50))
+        games += pool.map(
+            after_a_blunder, range(2 * 10**6, 2 * 10**6 + given.blunders), chunksize=50
+        )
+    games = [(inputs, won) for inputs, won in games if len(inputs)]
     hidden, output, direct = zip(*(fit(games, seed) for seed in range(NETWORKS)), strict=True)
     # The mean of several networks' log-odds is one network with all their units.
     mean = Network(np.hstack(hidden), np.concatenate(output) / NETWORKS, np.mean(direct, axis=0))

@@ -86,10 +86,11 @@ def _bounds(field: Mapping[str, Any]) -> tuple[float, float] | None:
 
 
 def _checks(own: Answered) -> Iterator[tuple[Any, ...]]:
-    """An unusable answer catches no lie, and raises no alarm."""
+    """Unusable answers are left out, or a judge that often fails would seem to raise few alarms."""
     name = own.study.schedule.get("check")
     for answer, fields in own.answers if name else ():
         speech = own.game.events[answer.event - 1]
-        if isinstance(speech, Speech) and (lie := known_lie(speech, own.game)) is not None:
+        lie = known_lie(speech, own.game) if isinstance(speech, Speech) else None
+        if fields and lie is not None:
             measure = "lies_caught" if lie else "false_alarms"
-            yield answer.author, measure, float(bool(fields and fields[str(name)]))
+            yield answer.author, measure, float(fields[str(name)])

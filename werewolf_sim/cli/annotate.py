@@ -8,7 +8,7 @@ from typer import Argument, Option
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
 from werewolf_sim.display.commands import command
-from werewolf_sim.errors import RunError
+from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ def annotate(
     from werewolf_sim.studies.annotation.file import load_annotation
     from werewolf_sim.studies.annotation.job import estimate_job, plan_job, run_job
 
+    if dry_run and as_json:
+        raise InputError("--dry-run shows a prompt and an estimate as text. Leave out --json.")
     annotation = load_annotation(file, name)
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:
@@ -109,6 +111,8 @@ def _show(run: "Reader", job: "Job", as_json: bool) -> None:
     for table in (study_tables.labels(labels), study_tables.judge_checks(checks)):
         if table.rows:
             terminal.print_table(common.console(), table)
+    if labels.loc[labels["value"] == "unusable", "rate"].any():
+        tell("Note: the unusable answers are stored empty, and no other row counts them.")
     tell(
         f"{len(answered):,} model-labelled answers are stored in {job.folder}. Next:\n"
         f"  {command('view', run.folder)}\n  {command('export', run.folder, 'answers')}"

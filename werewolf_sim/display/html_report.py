@@ -18,6 +18,7 @@ from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.display.resources import asset
 from werewolf_sim.display.terminal import headline
 from werewolf_sim.engine.boards import label_of
+from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.sharing import with_paths
 from werewolf_sim.store.formats import stored_board
 from werewolf_sim.store.reader import Reader
@@ -54,6 +55,8 @@ def report_html(report: Report, runs: Sequence[Reader], linked: bool = False) ->
 
 def export_report(report: Report, folder: Path) -> list[str]:
     """Returns the names of the figures that have no PDF, for want of a Chinese font."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the figures and tables.")
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
     for name, sheet in report_tables(report).items():

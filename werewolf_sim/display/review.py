@@ -9,6 +9,7 @@ from werewolf_sim.display.story import narrator_of, steps, words_of
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.experiment.agent_code import BOTS
+from werewolf_sim.experiment.sharing import copy_of
 from werewolf_sim.llm.prompter import shortened
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
@@ -52,7 +53,10 @@ def fork_command(run: Reader, folder: str, row: GameRow, move: Move) -> str:
     kinds = {run.meta.agents.get(seat.agent, {}).get("type") for seat in row.seat_list()}
     words: list[object] = ["fork", folder, row.game, "--at", move.first]
     words += [] if kinds <= set(BOTS) else ["--agent", "heuristic"]
-    words += [word for plugin in run.meta.ruleset.plugins for word in ("--plugin", plugin.name)]
+    copies = [copy_of(name) for name in run.meta.experiment.get("plugins", ())]
+    plugins = [f"{folder}/{name}" for name in copies if (run.folder / name).is_file()]
+    for plugin in plugins or [plugin.name for plugin in run.meta.ruleset.plugins]:
+        words += ["--plugin", plugin]
     return command(*words, "--out", f"{folder}-game-{row.game}-at-{move.first}")
 
 

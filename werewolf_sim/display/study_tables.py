@@ -142,7 +142,7 @@ def judge_checks(table: pd.DataFrame) -> ReportTable:
     cells: Cells = {"Speeches": lambda row: f"{row['count']:,}", "Share (95% interval)": percent}
     note = (
         "A known lie has a false claim, check or rescue in its fields. A false alarm is raised on a good "
-        "player's true ones. A judge that guesses has the two shares equal."
+        "player's true ones. A judge that guesses has the two shares equal. Unusable answers are left out."
     )
     shown = table.rename(columns={"labelled_by_model": "model"})
     return table_of(

@@ -22,7 +22,8 @@ def playable(board: Board, ruleset: Ruleset) -> Board:
     if not (protocols and ruleset.roles.keys() >= set(board.cards)):
         raise InputError(
             f"Replaying this run takes the plug-in {needed}, and nothing that a run holds is "
-            "executed unasked. Name the file with --plugin, or from Python with plugins=[...]."
+            "executed unasked. Name the file with --plugin, or from Python with plugins=[...]. "
+            "An experiment's run keeps a copy under its `sources` folder."
         )
     return under(board, ruleset)
 

@@ -64,10 +64,10 @@ class OwnFiles:
                 copies[self.name_of(path)] = self._without_keys(text).encode(
                     errors="surrogateescape"
                 )
-        originals, copies = set(copies), {_copy_of(name): data for name, data in copies.items()}
+        originals, copies = set(copies), {copy_of(name): data for name, data in copies.items()}
         if experiment:
             with suppress(TypeError):  # TOML has no null.
-                copies[RESOLVED] = tomli_w.dumps(with_paths(experiment, _copy_of)).encode()
+                copies[RESOLVED] = tomli_w.dumps(with_paths(experiment, copy_of)).encode()
         for name, content in copies.items():
             if name == RESOLVED or self.name_of((run / name).resolve()) not in originals:
                 _write_inside(run, name, content)
@@ -101,7 +101,7 @@ def with_paths(experiment: dict[str, Any], rename: Callable[[str], str]) -> dict
     return renamed
 
 
-def _copy_of(name: str) -> str:
+def copy_of(name: str) -> str:
     """Where the run's folder keeps the file of this name."""
     if name.startswith(f"{SOURCES}/"):  # The experiment is itself a run's resolved.toml.
         return name

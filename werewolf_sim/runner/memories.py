@@ -19,9 +19,11 @@ _EMPTY = b"{}"
 
 def encode_memory(memory: object) -> bytes:
     """Raises unless it would be read back as it is, since a resumed run has only the stored form."""
-    text = json.dumps(memory, ensure_ascii=False)
+    text = json.dumps(memory, ensure_ascii=False, default=lambda _: None)
     if not isinstance(memory, dict) or json.loads(text) != memory:
-        raise TypeError("self.memory must be a dict of JSON values: text as keys, and no tuples")
+        raise TypeError(
+            "self.memory must be a dict of JSON values: text as keys, and no tuples or sets"
+        )
     if len(encoded := text.encode(errors="replace")) > MAX_MEMORY:
         raise ValueError(f"self.memory is over the limit of {MAX_MEMORY // 1024**2} MiB")
     return encoded

@@ -1,7 +1,7 @@
 """What goes into the store and comes out of it."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,6 +10,7 @@ from msgspec import Struct, field, structs
 from werewolf_sim.engine.boards import Board, label_of
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset, built_in_rules
+from werewolf_sim.engine.spelling import one_of
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.plugins.description import describe, described_ruleset
 from werewolf_sim.store import codec, formats
@@ -49,6 +50,14 @@ class Meta(Struct, kw_only=True):
     @property
     def ruleset(self) -> Ruleset:
         return self.boards[0].ruleset if self.boards else built_in_rules()
+
+    def agents_named(self, names: Iterable[str]) -> list[str]:
+        """A grid's name stands for all its agents."""
+        tables, found = self.experiment.get("agents", {}), []
+        for name in names:
+            grid = [own for own in tables if tables[own].get("factors", {}).get("grid") == name]
+            found += grid or [one_of("agent", name, self.agents)]
+        return found
 
     def label_of(self, game: int) -> str | None:
         """The label of a game's board. A deal goes through the boards in order, but records do not."""

@@ -37,7 +37,7 @@ class Choice(NamedTuple):
 
 def chosen(run: Reader, agents: Sequence[str], roles: Sequence[str], outcome: str | None) -> Choice:
     return Choice(
-        [one_of("agent", agent, run.meta.agents) for agent in agents],
+        run.meta.agents_named(agents),
         [run.meta.ruleset.role_named(role) for role in roles],
         None if outcome is None else one_of("outcome", outcome, OUTCOMES),
     )

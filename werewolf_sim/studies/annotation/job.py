@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,6 @@ from werewolf_sim.agents.base import create
 from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.replay import playable
-from werewolf_sim.engine.spelling import one_of
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.casting import AgentLike, Casting
@@ -108,16 +107,16 @@ def plan_job(
     if only_known and not annotation.check:
         raise InputError('--check needs a judge of speeches with check = "FIELD" in its file.')
     roles = [run.meta.ruleset.role_named(role) for role in annotation.roles]
-    players = [_agents_of(run, name) for name in annotation.agents]
-    annotation = annotation.model_copy(
-        update={"roles": roles, "agents": [a for own in players for a in own]}
-    )
+    players = run.meta.agents_named(annotation.agents)
+    annotation = annotation.model_copy(update={"roles": roles, "agents": players})
     authors = _authors(annotation, agents, casting)
     models = {name for name, spec in casting.named.items() if spec.model}
+    moments = _moments(run, annotation, games, only_known)
+    askable = ((moment, holder) for moment, holder in moments if authors or holder in models)
     queries = [
         Query(moment, author)
-        for moment, holder in _sample(run, annotation, games, limit, only_known)
-        for author in authors or models & {holder}
+        for moment, holder in _sample(askable, limit)
+        for author in authors or [holder]
     ]
     if not queries:
         raise InputError(
@@ -140,12 +139,6 @@ def plan_job(
     )
 
 
-def _agents_of(run: Reader, name: str) -> list[str]:
-    tables = run.meta.experiment.get("agents", {})
-    grid = [own for own in tables if tables[own].get("factors", {}).get("grid") == name]
-    return grid or [one_of("agent", name, run.meta.agents)]
-
-
 def _authors(annotation: Annotation, agents: Sequence[AgentLike], casting: Casting) -> list[str]:
     """Who answers. With nobody, each seat of a probe is answered by its own model in the experiment."""
     if not agents and (casting.model or annotation.model):
@@ -163,20 +156,21 @@ def _authors(annotation: Annotation, agents: Sequence[AgentLike], casting: Casti
     return names
 
 
-def _sample(
-    run: Reader, annotation: Annotation, games: Collection[int], limit: int | None, only_known: bool
-) -> list[tuple[Moment, str]]:
-    """Each moment with its seat's agent. A higher `limit` keeps the moments of a lower one."""
+def _moments(
+    run: Reader, annotation: Annotation, games: Collection[int], only_known: bool
+) -> Iterator[tuple[Moment, str]]:
+    """Each moment with its seat's agent."""
+    for row in map(run.game, set(games)) if games else run.counted_games():
+        lineup = [seat.agent for seat in row.seat_list()]
+        own = moments_in(row.game, run.transcript(row.game), lineup, annotation, only_known)
+        yield from ((moment, lineup[moment.seat - 1]) for moment in own)
 
-    def every_moment() -> Iterator[tuple[Moment, str]]:
-        for row in map(run.game, set(games)) if games else run.counted_games():
-            lineup = [seat.agent for seat in row.seat_list()]
-            own = moments_in(row.game, run.transcript(row.game), lineup, annotation, only_known)
-            yield from ((moment, lineup[moment.seat - 1]) for moment in own)
 
+def _sample(moments: Iterable[tuple[Moment, str]], limit: int | None) -> list[tuple[Moment, str]]:
+    """A higher `limit` keeps the moments of a lower one."""
     if limit is None:
-        return sorted(every_moment())
-    return sorted(heapq.nsmallest(limit, every_moment(), lambda pair: derive("annotate", *pair[0])))
+        return sorted(moments)
+    return sorted(heapq.nsmallest(limit, moments, lambda pair: derive("annotate", *pair[0])))
 
 
 def replayed(run: Reader, number: int) -> Transcript:
