@@ -217,7 +217,7 @@ def _labels(labels: pd.DataFrame, agents: list[str]) -> Iterator[Drawn]:
 
 
 def _cost(report: Report) -> Iterator[Drawn]:
-    """Every model has a row, cheapest first, so that none is hidden by another or left out."""
+    """Every model has a row, cheapest first, so that none is hidden. Free models alone have no figure."""
     models = report.models[["agent", "cost_per_seat", "unknown_cost_calls"]]
     ranked = report.leaderboard.drop(columns="cost_per_seat").drop_duplicates("agent")
     rows = (
@@ -237,7 +237,7 @@ def _cost(report: Report) -> Iterator[Drawn]:
         )
         keys = ("rating", "rating_low", "rating_high") if rated else ("rate", "low", "high")
         strengths.append(Mark(labels[-1], row[keys[0]], row[keys[1]], row[keys[2]]))
-    if costs:
+    if any(mark.value for mark in costs):
         ink = SIDE_COLOURS["both"]
         strength = (
             Panel("Rating", ink, strengths, "Elo points", "{:+.0f}")

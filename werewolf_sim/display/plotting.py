@@ -177,7 +177,7 @@ def heat_map(
         rates = np.vstack([rates, np.full((len(everyone) - len(wolves), len(good)), np.nan)])
         columns = [str(everyone.index(name) + 1) for name in good]
     rows = (
-        [f"{_wrapped(name, 48)}  {n}" for n, name in enumerate(everyone, 1)]
+        [f"{_wrapped(name, 48)} [{n}]" for n, name in enumerate(everyone, 1)]
         if numbered
         else list(map(_wrapped, wolves))
     )

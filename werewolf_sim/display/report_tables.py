@@ -49,7 +49,9 @@ def shared_roles(report: Report, name: str = "win_rates") -> pd.DataFrame:
     )["role"]
     short = table["role"].where(alike.transform("size") == 1, "all " + side)
     merged = table.assign(
-        role=(table["role"] + ", ").groupby(alike.ngroup()).transform("sum").str[:-2], short=short
+        role=(table["role"] + ", ").groupby(alike.ngroup()).transform("sum").str[:-2],
+        short=short,
+        fallback_rate=table["fallback_rate"].groupby(alike.ngroup()).transform("max"),
     )
     return merged.drop_duplicates([*keys, "role"])
 
@@ -70,6 +72,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     ):
         table = shared_roles(report, name) if "role" in labels else getattr(report, name)
         note = _SHARED_RATE if len(table) < len(getattr(report, name)) else ""
+        note += " Fallbacks are those of the role with the most." * bool(note and has_fallbacks)
         yield table_of(table, name, title, note, labels, rates)
     yield table_of(
         report.background,
