@@ -75,7 +75,7 @@ def against_a_head_count(games):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         for number, (board, agent, games) in enumerate(RUNS):
-            experiment = {"board": board, "games": games, "seed": 78, "agents": {agent: agent}}
+            experiment = {"board": board, "games": games, "seed": 79, "agents": {agent: agent}}
             run = run_experiment(experiment, Path(scratch, str(number)), workers=1, progress=False)
             with Reader(run.path) as reader:
                 print(
