@@ -252,6 +252,7 @@ def test_three_people_play_through_a_killed_host_and_are_sent_only_their_own_obs
             for sent, allowed in zip(steps, expected[: len(steps)], strict=True):
                 assert {key for key in sent if sent[key] != allowed[key]} <= {"statements", "sides"}
             if question := news.pop("question", None):
+                assert question["move"] >= max(questions, default=0)  # No move is made twice.
                 questions[question["move"]] = question["kind"]
             assert news.pop("seat", seat) == seat
             assert (
