@@ -44,7 +44,7 @@ async function gamePage({ game, view, step, mark }) {
   for (const index of shown) {
     if (["night", "day"].includes(steps[index].kind)) talk.append((section = h(`section.${steps[index].kind}`)));
     const element = stepElement(steps[index], states[index], data, address(index), turning.get(index));
-    element.addEventListener("click", (event) => event.target.closest("a, button, summary") || choose(index));
+    element.addEventListener("click", (event) => event.target.closest("a, button, summary") || pick(index));
     elements.set(index, element);
     section.append(element);
   }
@@ -53,7 +53,7 @@ async function gamePage({ game, view, step, mark }) {
   const [strip, chart] = [suspicionStrip(steps, states, data, go), chanceChart(steps, data, go)];
 
   let current = shown.findLast((index) => index <= first) ?? shown[0];
-  let restingAt = 0; // Where the page itself last scrolled to.
+  let restingAt = 0; // Where the page stood when a moment was last chosen by a key, a link or a click.
   function draw() {
     for (const [index, element] of elements) {
       element.classList.toggle("current", index === current);
@@ -69,6 +69,11 @@ async function gamePage({ game, view, step, mark }) {
     if (hint) hint.hidden = true;
     draw();
     if (!place().call) history.replaceState(null, "", address(index));
+  }
+  // A scroll is reported a frame late, and must not undo the click that followed it.
+  function pick(index) {
+    choose(index);
+    restingAt = scrollY;
   }
   // The step ends at the reading line, unless it is so long that its start would be covered.
   function scrollToCurrent() {

@@ -37,6 +37,7 @@ async function render({ anew, following } = {}) {
     const home = boot.file ? h("span.home", {}, boot.title) : h("a.home", { href: (here.game && list?.address()) || "#" }, here.game ? "‹ " : "", boot.title);
     frame.replaceChildren(h("header.bar", {}, home, page.bar, preferenceButtons(() => render({ anew: true }))), page.main ?? "");
     page.ready?.(following);
+    if (here.game && !following) page.takes?.({ ...here, step: place().step }); // The reader may have moved on meanwhile.
     showError(page.error);
   }
   frame.classList.remove("loading");
