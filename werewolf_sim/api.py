@@ -194,15 +194,16 @@ class Run:
                 out=None if out is None else Path(out),
             )
             result = take_exam(reader, exam, allow_changes, bar.update if progress else None)
+        summary = result.to_dict()
         if page:
-            from werewolf_sim.display.quiz_page import write_quiz_page
+            from werewolf_sim.display.quiz_page import quiz_tables, write_quiz_page
 
-            write_quiz_page(result, self.path, Path(page))
+            write_quiz_page(result, quiz_tables(result, summary), self.path, Path(page))
         if result.stopped:
             warnings.warn(
                 f"Positions are unanswered: {result.stopped}. Run it again.", stacklevel=2
             )
-        return result.to_dict()
+        return summary
 
     def annotate(
         self,

@@ -28,6 +28,12 @@ def _not_nan(number: float | None) -> float | None:
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 GameNumber = Annotated[int, Argument(metavar="GAME", help="A game's number, from 1.")]
+ExperimentOut = Annotated[
+    Path | None, Option(metavar="RUN", help="Default: results/<the file's stem>.")
+]
+ExperimentGames = Annotated[
+    int | None, Option(metavar="N", help="Games in all, in place of the file's.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")]
 Language = Annotated[str | None, Option("--lang", metavar="en|zh", help="The language.")]

@@ -16,12 +16,8 @@ if TYPE_CHECKING:
 
 def host(
     experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="One with human seats.")],
-    out: Annotated[
-        Path | None, Option(metavar="RUN", help="Default: results/<the file's stem>.")
-    ] = None,
-    games: Annotated[
-        int | None, Option(metavar="N", help="Games in all, in place of the file's.")
-    ] = None,
+    out: common.ExperimentOut = None,
+    games: common.ExperimentGames = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="Default: 8766, or any free one.")
     ] = None,

@@ -95,16 +95,17 @@ def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     from werewolf_sim.display import files, quiz_page, terminal
 
     summary, page = result.to_dict(), folder / f"{result.exam.task}.html"
+    tables = quiz_page.quiz_tables(result, summary)
     if as_json:
         print(files.as_json(summary))
     else:
         print(for_terminal(quiz_page.headline(result)) + "\n")
-        for table in quiz_page.quiz_tables(result).values():
+        for table in tables.values():
             terminal.print_table(common.console(), table)
     for note in result.notes:
         tell(f"Note: {note}")
     try:
-        quiz_page.write_quiz_page(result, run, page)
+        quiz_page.write_quiz_page(result, tables, run, page)
         tell(
             f"Every answer is in {page}."
             + f" The calls are stored in {folder}." * bool(result.spent)

@@ -18,12 +18,8 @@ if TYPE_CHECKING:
 
 def run(
     experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="An experiment file.")],
-    out: Annotated[
-        Path | None, Option(metavar="RUN", help="Default: results/<the file's stem>.")
-    ] = None,
-    games: Annotated[
-        int | None, Option(metavar="N", help="Games in all, in place of the file's.")
-    ] = None,
+    out: common.ExperimentOut = None,
+    games: common.ExperimentGames = None,
     workers: common.Workers = None,
     budget: common.Budget = None,
     dry_run: common.DryRun = False,

@@ -43,10 +43,11 @@ def headline(result: QuizResult) -> str:
     return f"{exam.task}: {len(result.marked):,} positions in {games:,} games.{listener}"
 
 
-def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
+def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, ReportTable]:
+    """`summary` is the result's `to_dict()`."""
     if not result.marked:
         return {}
-    summary, task = result.to_dict(), result.exam.task
+    task = result.exam.task
     scores = summary.get("agents", [summary])
     own, baselines = (
         ("accuracy", _BASELINES["vote"]) if task == "vote" else ("score", _BASELINES["speech"])
@@ -102,13 +103,15 @@ def quiz_tables(result: QuizResult) -> dict[str, ReportTable]:
     return {table.name: table for table in tables if table.rows}
 
 
-def write_quiz_page(result: QuizResult, run: Path, path: Path) -> None:
+def write_quiz_page(
+    result: QuizResult, tables: dict[str, ReportTable], run: Path, path: Path
+) -> None:
     page = render(
         "quiz.html",
         title=run.resolve().name,
         headline=headline(result),
         notes=result.notes,
-        sheets=quiz_tables(result),
+        sheets=tables,
         task=result.exam.task,
         positions=result.marked[:MOST_SHOWN],
         left_out=len(result.marked[MOST_SHOWN:]),
