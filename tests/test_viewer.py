@@ -186,6 +186,7 @@ def test_the_list_keeps_its_place_its_phrase_and_the_focus():
 def test_each_cell_of_the_report_leads_to_its_games(bots):
     with serving(bots.path) as viewer, browse(viewer.url) as page:
         page.get_by_role("link", name="Report").click()
+        page.wait_for_url("**/report")  # This waits until the whole page has loaded.
         rows = page.locator(
             "table:has(th:text-is('Games')):not(:has(th:text-is('Rating (95% interval)'))) tr:has(a)"
         )
