@@ -43,9 +43,16 @@ def brief(value: object, limit: int = 60) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 
 
+def nearest(name: object, known: Iterable[str]) -> str | None:
+    """The known name of which `name` is a misspelling or an abbreviation, if there is one."""
+    word, names = str(name)[:100].lower(), list(known)
+    longer = [each for each in names if len(word) > 2 and each.startswith(word)]
+    close = get_close_matches(word, names, n=1, cutoff=0.72)
+    return next(iter(close or (longer if len(longer) == 1 else ())), None)
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest right one."""
+    """The error for a name that is not known, with the right one if it is close."""
     names = list(known)
-    nearest = get_close_matches(str(name)[:100].lower(), names, n=1, cutoff=0.5)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    hint = f" Did you mean {meant!r}?" if (meant := nearest(name, names)) else ""
     return InputError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(names)}.")

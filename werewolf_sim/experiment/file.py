@@ -23,6 +23,7 @@ from werewolf_sim.experiment.spec import (
 from werewolf_sim.input_files import read_toml
 from werewolf_sim.llm.options import BACKENDS, Price
 from werewolf_sim.plugins.loading import backends_in
+from werewolf_sim.toml_faults import WINDOWS_PATH
 from werewolf_sim.wording.phrasebook import parse_language
 
 DEFAULT_OPPONENT = "heuristic"
@@ -97,6 +98,10 @@ def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpe
         raise wrong_number
     agents: dict[str, AgentSpec] = {}
     for given, table in tables.items():
+        if dotted := _dotted_name(str(given), table):
+            raise InputError(
+                f'A dot in a name opens another table. Put the name in quotes: [agents."{dotted}"].'
+            )
         for name, own in expanded(str(given), table):
             if name in agents:
                 raise InputError(f"Two agents are named {brief(name)}. Rename one.")
@@ -107,6 +112,17 @@ def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpe
     if plays_everyone and all(spec.factors for spec in agents.values()):
         agents.setdefault(DEFAULT_OPPONENT, AgentSpec(type=DEFAULT_OPPONENT))
     return agents
+
+
+def _dotted_name(name: str, table: object) -> str | None:
+    """TOML reads [agents.qwen2.5] as a table "5" inside the agent "qwen2"."""
+    for key, inner in table.items() if isinstance(table, Mapping) else ():
+        if isinstance(inner, Mapping) and fold(key) not in (*AgentSpec.model_fields, "grid"):
+            if any(fold(own) in ("type", "grid") for own in inner):
+                return f"{name}.{key}"
+            if deeper := _dotted_name(f"{name}.{key}", inner):
+                return deeper
+    return None
 
 
 def _parse_hosting(table: object) -> Hosting:
@@ -148,7 +164,12 @@ def _resolve_backend(text: str, folder: Path, plugins: Sequence[str]) -> str:
 
 
 def absolute(path: str | Path, folder: Path) -> str:
-    return (folder / Path(str(path).replace("\\", "/")).expanduser()).resolve().as_posix()
+    if any(char < " " for char in str(path)):  # TOML reads "bots\new.py" with a line break in it.
+        raise InputError(f"The path {brief(str(path))} holds a control character. {WINDOWS_PATH}")
+    try:
+        return (folder / Path(str(path).replace("\\", "/")).expanduser()).resolve().as_posix()
+    except (OSError, RuntimeError, UnicodeError) as error:
+        raise InputError(f"The path {brief(str(path))} cannot be used: {error}") from None
 
 
 def default_folder(experiment: Path) -> Path:

@@ -1,14 +1,13 @@
 """Checking a table's keys and values, with a message that names the fault."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.engine.spelling import fold, one_of
-from werewolf_sim.errors import InputError, brief, unknown
+from werewolf_sim.errors import InputError, brief, nearest, unknown
 from werewolf_sim.experiment.spec import AgentSpec, Experiment
 
 
@@ -41,7 +40,7 @@ def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
     if name in Experiment.model_fields:
         return InputError(f"{key} is in {where}. Move it to the top, above the first [table].")
     known = [*model.model_fields, *["grid"] * (model is AgentSpec)]
-    if model is AgentSpec and not get_close_matches(name, known):
+    if model is AgentSpec and not nearest(name, known):
         return InputError(
             f"Unknown key in {where}: {brief(key)}. Arguments for your own class go in "
             "params = { ... }, and more fields for a model's requests in extra_body."
@@ -60,6 +59,8 @@ def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any
         given = (
             "" if secret or problem["type"] == "missing" else f" (given: {brief(problem['input'])})"
         )
+        if problem["loc"][0] == "seats" and isinstance(problem["input"], Mapping):
+            message = 'give a number, and put a name with a dot in quotes, as in "qwen2.5" = 3'
         if problem["loc"][0] == "matchups":
             message = 'give a list of [wolves, good] pairs, such as [["a", "b"], ["b", "a"]]'
         raise InputError(f"{place}: {message[0].lower()}{message[1:]}{given}.") from None

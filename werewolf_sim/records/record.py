@@ -12,7 +12,7 @@ from werewolf_sim.engine.events import Introduced
 from werewolf_sim.engine.game import MAX_SEED, Game
 from werewolf_sim.engine.names import LONGEST_PERSONA, introduction
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
-from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT, MAX_TURNS
+from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT, MAX_TURNS, Settings, amended
 from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
 from werewolf_sim.errors import InputError, brief, unknown
 
@@ -34,6 +34,14 @@ _RECORD_KEYS = (
 )
 _PLACE_KEYS = ("round", "seat", "phase", "ballot", "turn", "question", "caught", "saw")
 _DECISION_KEYS = (*_PLACE_KEYS, *Action.__struct_fields__)
+_OTHER_KEYS_FOR_TEXT = (
+    *("speech", "content", "message", "msg", "utterance", "statement", "words", "last_words"),
+    *("speak", "say", "says", "said", "发言", "内容"),
+)
+_OTHER_NAMES_OF_SIDES = {
+    **dict.fromkeys(("villagers", "villager", "village", "town", "好人", "好人阵营"), "good"),
+    **dict.fromkeys(("werewolves", "werewolf", "wolf", "mafia", "狼人", "狼人阵营"), "wolves"),
+}
 _PHASES = ("day", "election", "night")
 _STAGED = ("speak", "interrupt", "vote", "bid")
 
@@ -102,11 +110,13 @@ def parse_record(
         overrides or {}
     )
     board = make_board(fields.get("board") or roles, rules, ruleset)
+    _refuse_stray_settings(data, board, replaced)
 
     entries, last_round = [], 0
     for number, decision in enumerate(decisions, 1):
         try:
             entry = _entry(number, _fields(decision, _DECISION_KEYS, "decision"), board)
+            _refuse_stray_text(decision, entry, board)
         except InputError as error:
             raise InputError(f"Decision {number}: {error}") from None
         last_round = max(last_round, entry.round)
@@ -120,7 +130,7 @@ def parse_record(
         entries,
         last_round,
         _for_each_seat("agents", fields, board) or ("human",) * board.size,
-        one_of("winner", winner, board.ruleset.results) if winner else None,
+        _side(winner, board.ruleset.results) if winner else None,
         introduction(
             _for_each_seat("player_names", fields, board),
             _for_each_seat("player_personas", fields, board, LONGEST_PERSONA),
@@ -128,6 +138,43 @@ def parse_record(
         _stated_draws(fields.get("stated_draws") or [], board),
         None if deal_key is None else whole_number("deal_key", deal_key, -MAX_SEED, MAX_SEED),
     )
+
+
+def _side(name: object, results: Collection[str]) -> str:
+    if fold(name) not in results:
+        name = _OTHER_NAMES_OF_SIDES.get(fold(name), name)
+    return one_of("winner", name, results)
+
+
+def _refuse_stray_settings(record: Any, board: Board, overridden: Collection[str]) -> None:
+    """Outside "rules" a setting would be passed over as a key of the writer's own."""
+    for key, value in record.items():
+        if fold(key) in _RECORD_KEYS:
+            continue
+        for given, setting in value.items() if isinstance(value, Mapping) else [(key, value)]:
+            if fold(given) not in overridden and _would_change(board, fold(given), setting):
+                raise InputError(
+                    f'{brief(given)} is a setting, but it is not in "rules". Move it there, '
+                    "or rename it if it is a note of your own."
+                )
+
+
+def _would_change(board: Board, name: str, value: object) -> bool:
+    names_the_sheriff = name == "sheriff" and fold(value) not in ("true", "false")
+    if name not in Settings.__struct_fields__ or names_the_sheriff:
+        return False
+    try:
+        return amended(board.settings, {name: value}, board.ruleset) != board.settings
+    except InputError:
+        return isinstance(value, str)  # It may be a misspelt value.
+
+
+def _refuse_stray_text(decision: Any, entry: Entry, board: Board) -> None:
+    """Words under another key would turn a speech into silence."""
+    if board.ruleset.verbs[entry.verb].takes == "text" and not entry.action.text:
+        for key, value in decision.items():
+            if value and fold(key) in _OTHER_KEYS_FOR_TEXT:
+                raise InputError(f'The words of a speech go under "text". Rename {brief(key)}.')
 
 
 def _for_each_seat(
