@@ -1,13 +1,17 @@
 """A real Dask scheduler with worker processes, on loopback."""
 
+import json
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
+from support.processes import start, wait_until
 
 from werewolf_sim import InputError, load_run, run_experiment
 
@@ -84,3 +88,43 @@ def test_games_equal_a_local_run_although_a_worker_is_killed(werewolf, write, mo
     assert remote.seats.equals(local.seats)
     assert "curse" in set(remote.events.kind)
     assert "hello there" in set(remote.speeches.text)
+
+
+@pytest.mark.slow
+def test_cluster_without_workers_or_scheduler_says_so(werewolf, write, monkeypatch, caplog):
+    monkeypatch.setattr("werewolf_sim.runner.cluster._WORKER_SECONDS", 0.5)
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        result = werewolf("run", write(), "--scheduler", cluster.scheduler_address)
+    assert (result.status, "has no workers. Start workers" in result.err) == (1, True)
+    assert "Waiting up to" in caplog.text
+
+    command = ["-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1", "--port", "0"]
+    command += [
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "at.json",
+    ]
+    with subprocess.Popen([sys.executable, *command], stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            wait_until(lambda: Path("at.json").exists() and Path("at.json").stat().st_size)
+            run = start(
+                "run", write(), "--scheduler", json.loads(Path("at.json").read_bytes())["address"]
+            )
+            assert any("no workers" in line for line in run.stderr)
+        finally:
+            scheduler.kill()
+    error = run.communicate(timeout=90)[1]
+    assert (run.returncode, "Dask scheduler" in error, "Traceback" in error) == (1, True, False)
+
+
+@pytest.mark.slow
+def test_deadline_holds_on_a_cluster(werewolf, write):
+    code = "import time\nclass Slow:\n def act(self, observation):\n  time.sleep(60)"
+    Path("slow.py").write_text(code, "utf-8")
+    file = write(games=1, agents={"slow": {"type": "slow.py:Slow", "move_timeout": 0.5}})
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        result = werewolf("run", file, "--scheduler", cluster.scheduler_address)
+    assert (result.status, "Agent 'slow' in game 1" in result.err) == (1, True)

@@ -4,42 +4,19 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 
 import pytest
+from support.processes import start, wait_until
 
-from werewolf_sim import InputError, load_run
+from werewolf_sim import load_run
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"),
 ]
 OUT = "results/test"
-
-
-def start(*words, **options):
-    def default_interrupt():
-        for number in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, signal.SIG_DFL)
-
-    command = [sys.executable, "-m", "werewolf_sim", *words]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(
-        command, start_new_session=True, **pipes | {"preexec_fn": default_interrupt} | options
-    )
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        try:
-            if condition():
-                return
-        except InputError:
-            pass
-        time.sleep(0.05)
-    raise AssertionError("it never happened")
 
 
 @pytest.fixture

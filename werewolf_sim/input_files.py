@@ -3,6 +3,7 @@
 import codecs
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from werewolf_sim.toml_faults import fix_for
 
 MAX_TOML_BYTES = 1024**2
 MAX_NESTING = 32
-_CODE_PAGES = tuple(f"cp{number}" for number in range(1250, 1259))
+_CODE_PAGES = ("cp1250", "cp1252", "cp1253", "cp1254", "cp1257", "cp1258")  # Latin and Greek.
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 # Up to three accented letters of Windows-1252 beside a plain one, as in "Größe".
 _WESTERN = re.compile(
@@ -35,6 +36,22 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > max_bytes:
         raise InputError(f"{path} is over the limit of {max_bytes // 1024**2} MiB. Split it.")
+    return _text_of(data, path)
+
+
+def read_lines(path: Path, max_bytes: int) -> Iterator[str]:
+    """The lines of a file that is too large to read at once. `max_bytes` is the limit for each."""
+    try:
+        with path.open("rb") as file:
+            while line := file.readline(max_bytes + 1):
+                if len(line) > max_bytes:
+                    raise InputError(f"A line of {path} is over {max_bytes // 1024**2} MiB.")
+                yield _text_of(line, path)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _text_of(data: bytes, path: Path) -> str:
     text = _decoded(data, path)
     if text is None or "\0" in text:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
@@ -76,7 +93,7 @@ def _as(encoding: str, data: bytes) -> str | None:
 
 
 def _odd_word(text: str) -> str | None:
-    """GBK that passes for UTF-8 has only two-byte characters, in runs that fit no one alphabet."""
+    """GBK that passes for UTF-8 has only two-byte characters, in runs that are no likely word."""
     if text.isascii() or max(text) >= "\u0800":
         return None
     for run in dict.fromkeys(_BEYOND_ASCII.findall(text)):

@@ -191,7 +191,7 @@ def _narrate(
     from werewolf_sim.display.resources import labels
     from werewolf_sim.display.transcript import TranscriptPrinter
     from werewolf_sim.engine.game import transcript_of
-    from werewolf_sim.runner.sync_loop import AgentError
+    from werewolf_sim.runner.stalls import AgentError
     from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     fixture = plan.schedule.fixture(number)

@@ -61,8 +61,9 @@ def quiz(
     from werewolf_sim.display.dry_run import estimate_lines
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
+    from werewolf_sim.store.database import QUIZ_FOLDER
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.studies.quiz import FOLDER, plan_exam, take_exam
+    from werewolf_sim.studies.quiz import plan_exam, take_exam
     from werewolf_sim.studies.quiz_estimate import estimate_exam
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
@@ -85,7 +86,7 @@ def quiz(
             print(f"Positions to ask: {len(exam.places):,}.")
             print(for_terminal("\n".join(estimate_lines(estimate_exam(reader, exam), "positions"))))
             return
-        folder = out or reader.folder / FOLDER
+        folder = out or reader.folder / QUIZ_FOLDER
         with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):
             result = take_exam(reader, exam, allow_changes, bar.update)
     _show(result, as_json, reader.folder, folder)

@@ -33,7 +33,7 @@ def run(
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.file import default_folder, load_experiment
     from werewolf_sim.experiment.plan import plan_of
-    from werewolf_sim.runner.sync_loop import AgentError
+    from werewolf_sim.runner.stalls import AgentError
     from werewolf_sim.runner.tournament import RunOptions
     from werewolf_sim.studies.experiments import play_until_done
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from werewolf_sim.engine.actions import Action, Belief, Verdict, describe
 from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.settings import MAX_STORED_TEXT
 from werewolf_sim.engine.spelling import chance, seat_number, whole_number
 from werewolf_sim.errors import IllegalActionError, InputError, brief
 
@@ -119,6 +120,8 @@ def _text(what: str, text: object) -> str:
         return ""
     if not isinstance(text, str):
         raise InputError(f"{what} must be a string, not {brief(text)}.")
+    if len(text) > MAX_STORED_TEXT:
+        text = text[:MAX_STORED_TEXT]
     # A lone surrogate cannot be stored or sent on.
     return text if type(text) is str and text.isascii() else text.encode(errors="replace").decode()
 

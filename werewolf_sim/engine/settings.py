@@ -12,6 +12,7 @@ from werewolf_sim.errors import InputError
 
 MAX_ROUNDS = 100
 MAX_TEXT = 100_000
+MAX_STORED_TEXT = 1_000_000  # A decision keeps this much of a speech or of its reasoning.
 MAX_TURNS = 1000
 
 

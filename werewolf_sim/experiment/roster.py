@@ -52,6 +52,11 @@ class Entrant:
         return bool(self.spec.type == "human")
 
     @property
+    def is_users_own(self) -> bool:
+        """Whether its moves run the user's code."""
+        return bool(self.code.digest)
+
+    @property
     def is_model(self) -> bool:
         return self.spec.model is not None
 
@@ -87,7 +92,7 @@ class Entrant:
             identity["code"] = self.code.digest
         if version > 1 or not self.code.digest:
             identity["version"] = version
-        left_out = {"type", "files", "factors", "templates", *OPERATIONAL}
+        left_out = {"type", "files", "factors", "templates", "move_timeout", *OPERATIONAL}
         keys = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
         identity |= self.spec.secrets().redact(keys)
         if self.remembers:
@@ -169,6 +174,8 @@ def _check(entrant: Entrant, board: Board) -> None:
     cls, spec = entrant.cls, entrant.spec
     if getattr(cls, "act", Agent.act) is Agent.act:
         raise InputError(f"{cls.__name__} needs a method act(self, observation).")
+    if entrant.is_person and spec.move_timeout:
+        raise InputError("move_timeout is not for people. Give move_seconds in the [host] table.")
     if entrant.remembers and not entrant.wants_the_result:
         raise InputError(
             f"{cls.__name__} remembers, but only on_game_end(self, observation, won) can change "

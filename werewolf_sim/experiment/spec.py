@@ -31,6 +31,7 @@ class AgentSpec(ModelOptions):
     type: Any
     params: dict[str, JsonValue] = {}
     files: list[str] = []
+    move_timeout: float | None = Field(default=None, gt=0, le=86_400)
     factors: dict[str, Level] = {}  # Its place in a grid, which does not change how it plays.
 
     def allowing_unusable(self, allow: bool) -> Self:

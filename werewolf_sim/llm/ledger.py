@@ -14,6 +14,13 @@ from werewolf_sim.store.writer import Writer
 
 T = TypeVar("T")
 BUDGET_SPENT = "the budget is spent"
+_PAID_CALL = "paid call"
+
+
+def is_paying() -> bool:
+    """Whether the running task is a call to a model, which must be left to store its reply."""
+    task = asyncio.current_task()
+    return task is not None and task.get_name() == _PAID_CALL
 
 
 class UnfinishedError(WerewolfError):
@@ -108,7 +115,7 @@ class Ledger:
 
     async def protect(self, call: Coroutine[Any, Any, T]) -> T:
         """Let a call land and be stored, even if its game is cancelled meanwhile."""
-        task = asyncio.create_task(call)
+        task = asyncio.create_task(call, name=_PAID_CALL)
         self._tasks.add(task)
         task.add_done_callback(self._landed)
         await asyncio.wait([task])

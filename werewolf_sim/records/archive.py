@@ -14,7 +14,7 @@ from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.plugins.description import describe
 from werewolf_sim.records.sources import Judged
-from werewolf_sim.store.rows import Meta, pack_game, versions
+from werewolf_sim.store.rows import Meta, PackedGame, pack_game, versions
 from werewolf_sim.store.writer import Writer
 
 
@@ -38,12 +38,15 @@ class Archive:
         rows = list(self._writer.games())
         self._deals = {row.deal_key: row.deal for row in rows}
         self._stored = {(row.deal_key, row.label, row.seats) for row in rows}
+        self._boards = dict.fromkeys(self._meta.boards)
+        self._waiting: list[PackedGame] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._writer.__exit__()
+        with self._writer:
+            self._write()
 
     def add(self, game: Judged) -> None:
         transcript, meta = game.transcript, self._meta
@@ -54,14 +57,23 @@ class Archive:
         if (key := (deal_key, packed.row.label, packed.row.seats)) in self._stored:
             return
         meta.planned = number
-        meta.boards += [transcript.board] * (transcript.board not in meta.boards)
+        self._boards[transcript.board] = None
         meta.agents |= {name: {"type": "recorded"} for name in game.agents}
         if number == 1 and self._language is None and _is_in_chinese(transcript):
             meta.language = "zh"
-        self._writer.write_meta(meta)
-        self._writer.add_games([packed])
+        self._waiting.append(packed)
         self._stored.add(key)
         self.added += 1
+        # Each write repeats every name and board, so writes grow rarer as those grow in number.
+        if len(self._waiting) > (len(meta.agents) + 10 * len(self._boards)) / 100:
+            self._write()
+
+    def _write(self) -> None:
+        games, self._waiting = self._waiting, []
+        if games:
+            self._meta.boards = list(self._boards)
+            self._writer.write_meta(self._meta)
+            self._writer.add_games(games)
 
 
 def _deal_key(transcript: Transcript) -> int:

@@ -12,7 +12,7 @@ from werewolf_sim.engine.events import Introduced
 from werewolf_sim.engine.game import MAX_SEED, Game
 from werewolf_sim.engine.names import LONGEST_PERSONA, introduction
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
-from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_TEXT, MAX_TURNS, Settings, amended
+from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_STORED_TEXT, MAX_TURNS, Settings, amended
 from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
 from werewolf_sim.errors import InputError, brief, unknown
 
@@ -100,8 +100,6 @@ def parse_record(
     roles, decisions = fields.get("roles"), fields.get("decisions")
     if not isinstance(roles, list) or not isinstance(decisions, list):
         raise InputError('A record needs "roles", a list by seat, and "decisions", a list.')
-    if len(decisions) > MAX_DECISIONS:
-        raise InputError(f"A record holds at most {MAX_DECISIONS:,} decisions.")
     rules = fields.get("rules") or {}
     if not isinstance(rules, dict):
         raise InputError(f'"rules" must be an object such as {{"win": "all"}}, not {brief(rules)}.')
@@ -111,6 +109,8 @@ def parse_record(
     )
     board = make_board(fields.get("board") or roles, rules, ruleset)
     _refuse_stray_settings(data, board, replaced)
+    if len(decisions) > (limit := _most_decisions(board)):
+        raise InputError(f"A record with these rules holds at most {limit:,} decisions.")
 
     entries, last_round = [], 0
     for number, decision in enumerate(decisions, 1):
@@ -138,6 +138,14 @@ def parse_record(
         _stated_draws(fields.get("stated_draws") or [], board),
         None if deal_key is None else whole_number("deal_key", deal_key, -MAX_SEED, MAX_SEED),
     )
+
+
+def _most_decisions(board: Board) -> int:
+    """More than any game on this board can have, so that every exported game reads back."""
+    rules = board.settings
+    bids = rules.bid_turns if rules.talk_order == "bid" else 0
+    turns_a_round = 2 * (bids + rules.discussion_rounds + rules.wolf_talk) + 30
+    return max(MAX_DECISIONS, board.size * (rules.max_rounds + 1) * turns_a_round)
 
 
 def _side(name: object, results: Collection[str]) -> str:
@@ -297,8 +305,8 @@ def _action(verb: str, fields: dict[str, Any], board: Board) -> Action:
         arguments = ("target", "targets", "direction", "amount")
         given = {key: value for key, value in given.items() if key not in arguments}
     for key in ("text", "reasoning"):
-        if isinstance(given.get(key), str) and len(given[key]) > 10 * MAX_TEXT:
-            raise InputError(f"{key} is over the limit of {10 * MAX_TEXT:,} characters.")
+        if isinstance(given.get(key), str) and len(given[key]) > MAX_STORED_TEXT:
+            raise InputError(f"{key} is over the limit of {MAX_STORED_TEXT:,} characters.")
     if "target" in given:
         given["target"] = seat_number("target", given["target"], board.size)
     if "direction" in given and verb in built_in_rules().verbs:

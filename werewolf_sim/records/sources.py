@@ -1,6 +1,5 @@
 """Finding the games in files and folders, whichever format they are in."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -13,15 +12,14 @@ from werewolf_sim.engine.events import Died
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
-from werewolf_sim.input_files import check_nesting, read_text, too_deep
+from werewolf_sim.input_files import check_nesting, read_lines, read_text
 from werewolf_sim.records import aiwolf, fanlang, makto
+from werewolf_sim.records.json_values import json_values
 from werewolf_sim.records.record import Record, parse_record, record_id
 from werewolf_sim.records.referee import referee
 
 MAX_FILE_BYTES = 256 * 1024**2
 _MAKTO_FILE = re.compile(r"event(_\w+)?\.json")
-_RECORD_LINE = re.compile(r'^\{.*"(roles|decisions)"', re.MULTILINE | re.IGNORECASE)
-_SPACE = re.compile(r"\s*")
 
 
 class Judged(NamedTuple):
@@ -87,17 +85,25 @@ def _natural(path: Path) -> list[str]:
 
 
 def _judge_file(path: Path, parse: Callable[[object], Record]) -> Iterator[Judged]:
-    text, count = read_text(path, MAX_FILE_BYTES), 0
-    values: Iterable[Any] = (
-        [_AIWolfLog(text)] if aiwolf.recognises(text) else _json_values(text, path)
-    )
-    for value in values:
+    count = 0
+    for value in _values_in(path):
         several = isinstance(value, list) and not makto.recognises(value)
         for item in value if several else [value]:
             count += 1
             yield _judge(item, path, f"{path.name}#{count}", parse)
     if not count:
         raise InputError(f"{path} holds no record.")
+
+
+def _values_in(path: Path) -> Iterator[Any]:
+    # The export of a large run must read back, so JSON lines have no limit on the whole.
+    if path.suffix.lower() == ".jsonl" and path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        for number, line in enumerate(read_lines(path, MAX_FILE_BYTES), 1):
+            yield from json_values(line, path, number)
+    elif aiwolf.recognises(text := read_text(path, MAX_FILE_BYTES)):
+        yield _AIWolfLog(text)
+    else:
+        yield from json_values(text, path)
 
 
 def _judge(data: Any, path: Path, id: str | int, parse: Callable[[object], Record]) -> Judged:
@@ -132,47 +138,3 @@ def _judge(data: Any, path: Path, id: str | int, parse: Callable[[object], Recor
     if not problem and dead not in (None, died):
         problem = f"The file's dead are {sorted(dead or ())}, but by its decisions {sorted(died)}."
     return Judged(id, problem, transcript, record.agents, record.deal_key)
-
-
-def _json_values(text: str, path: Path) -> Iterator[Any]:
-    """Each JSON value in `text`, or an InputError in its place."""
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
-    position = _skip_space(text, 0)
-    while position < len(text):
-        try:
-            value, end = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            yield _explained(error, path, text.count("\n", 0, position) + 1)
-            # With a record on each line the next can be read. Inside a longer one it cannot.
-            following = _RECORD_LINE.search(text, position + 1)
-            if following is None or text[position] == "[":
-                return
-            end = following.start()
-        else:
-            yield value
-        position = _skip_space(text, end)
-
-
-def _skip_space(text: str, position: int) -> int:
-    found = _SPACE.match(text, position)
-    return found.end() if found else position
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        seen: set[str] = set()
-        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
-        raise ValueError(f"the key {repeated[:50]!r} is given twice")
-    return fields
-
-
-def _explained(error: Exception, path: Path, first_line: int) -> InputError:
-    if isinstance(error, RecursionError):
-        return too_deep(path)
-    if isinstance(error, json.JSONDecodeError):
-        return InputError(
-            f"{path}, line {error.lineno}, column {error.colno}, is not valid JSON: {error.msg}. "
-            "JSON has straight double quotes, no comments and no comma before a closing bracket."
-        )
-    return InputError(f"{path}, in the record that starts on line {first_line}: {error}.")

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import nullcontext
 from typing import Any, Protocol
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.game import Game, has_won, moves_of
+from werewolf_sim.errors import RunError
 from werewolf_sim.experiment.roster import Roster, server_limits
 from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.llm.addresses import server_of
@@ -15,6 +17,7 @@ from werewolf_sim.llm.gate import Gate
 from werewolf_sim.llm.ledger import Ledger
 from werewolf_sim.runner.coroutines import all_of
 from werewolf_sim.runner.player import Player
+from werewolf_sim.runner.watchdog import Watchdog
 from werewolf_sim.store.writer import Writer
 
 # How long a stopping run waits for replies that are already being paid for.
@@ -45,6 +48,8 @@ class AsyncLoop:
         """A loop `beside` another shares its budget, and the servers' limits that `everyone` set there."""
         self.roster = roster
         self.ledger: Ledger = Ledger(writer, budget, beside.ledger if beside else None)
+        self._watchdog: Watchdog = beside._watchdog if beside else Watchdog(self.ledger)
+        self._guards = not beside and any(e.is_users_own for e in (everyone or roster).values())
         limits = server_limits(everyone or roster)
         self.servers: dict[tuple[str, int], Gate] = (
             beside.servers if beside else {server: Gate(limit) for server, limit in limits.items()}
@@ -64,7 +69,8 @@ class AsyncLoop:
         self, name: str, calls: GameCalls, seat: int, seed: int, memory: bytes | None = None
     ) -> Player:
         client = SeatClient(self.endpoints[name], calls, seat) if name in self.endpoints else None
-        return Player(self.roster[name], calls, seed, client, self.gates.get(name), memory)
+        gate = self.gates.get(name)
+        return Player(self.roster[name], calls, seed, client, gate, memory, self._watchdog)
 
     async def play(
         self,
@@ -106,14 +112,20 @@ class AsyncLoop:
 
     async def supervise(self, work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
         """Run `work` until it ends or the run is stopped, then let the calls in flight land."""
+        with self._watchdog.guarding() if self._guards else nullcontext():
+            await self._supervise(work, tick)
+
+    async def _supervise(self, work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
         ledger = self.ledger
         working = asyncio.create_task(work)
         stopping = asyncio.create_task(ledger.stopped.wait())
-        ticking = asyncio.create_task(_repeat(tick))
+        ticking = asyncio.create_task(_repeat(tick, self._watchdog.tick))
         try:
             await asyncio.wait([working, stopping, ticking], return_when=asyncio.FIRST_COMPLETED)
             for task in (working, ticking):
-                if task.done() and (error := task.exception()):
+                if task.cancelled():
+                    ledger.stop(RunError("An agent cancelled one of the run's own asyncio tasks."))
+                elif task.done() and (error := task.exception()):
                     ledger.stop(error)
         finally:
             ledger.stopped.set()
@@ -138,7 +150,8 @@ async def _answers(game: Game, players: Mapping[int, Player]) -> dict[int, Actio
     return answers | dict(zip(waiting, moves, strict=True))
 
 
-async def _repeat(tick: Callable[[], None]) -> None:
+async def _repeat(*ticks: Callable[[], None]) -> None:
     while True:
-        tick()
+        for tick in ticks:
+            tick()
         await asyncio.sleep(0.2)

@@ -78,7 +78,8 @@ async def _until_terminated(main: Coroutine[Any, Any, T]) -> T:
 
     def stop(*_: object) -> None:
         handle(signal.SIG_IGN)  # A launcher may pass on a second signal.
-        loop.call_soon_threadsafe(task.cancel)
+        task.cancel()  # It is done at once, so that the watchdog sees it while the loop is blocked.
+        loop.call_soon_threadsafe(lambda: None)
 
     handle(stop)
     try:

@@ -4,7 +4,9 @@ import asyncio
 import inspect
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 from werewolf_sim.engine.actions import Action
@@ -16,7 +18,8 @@ from werewolf_sim.llm.client import GameCalls, SeatClient
 from werewolf_sim.llm.gate import Gate
 from werewolf_sim.llm.ledger import UnfinishedError
 from werewolf_sim.runner.memories import encode_memory
-from werewolf_sim.runner.sync_loop import blame
+from werewolf_sim.runner.stalls import Move, Mover
+from werewolf_sim.runner.watchdog import Interrupted, Watchdog
 from werewolf_sim.threads import in_thread
 
 
@@ -34,11 +37,12 @@ class Player:
         client: SeatClient | None,
         gate: Gate | None,
         memory: bytes | None,
+        watchdog: Watchdog,
     ) -> None:
         self.is_inline = entrant.is_bot or entrant.is_person
         self.client = client
         self._entrant, self._calls, self._seed = entrant, calls, seed
-        self._gate, self._memory = gate, memory
+        self._gate, self._memory, self._watchdog = gate, memory, watchdog
         self._agent: Any = None
 
     async def move(self, observation: Observation) -> Action:
@@ -57,16 +61,17 @@ class Player:
             await self._call("on_game_end", observation, won)
             return memory and encode_memory(self._agent.memory)
 
-    async def _call(self, method: str, *arguments: Any) -> Any:
+    async def _call(self, method: str, observation: Observation, *more: Any) -> Any:
         if self.client:
             self.client.move += 1
-        call = getattr(self._instance(), method)
         async with self._gate.slot(self._calls.game) if self._gate else nullcontext():
-            if self.is_inline or self._entrant.is_async:
-                result = call(*arguments)
-            else:
-                result = await asyncio.wrap_future(in_thread(call, *arguments))
-            result = await result if inspect.isawaitable(result) else result
+            with self._timing(observation):
+                call = partial(getattr(self._instance(), method), observation, *more)
+                if self.is_inline or self._entrant.is_async:
+                    result = call()
+                else:
+                    result = await asyncio.wrap_future(in_thread(copy_context().run, call))
+                result = await result if inspect.isawaitable(result) else result
         if self.client and self.client.fault:
             raise self.client.fault
         return result
@@ -82,17 +87,30 @@ class Player:
                 raise TypeError("__init__ replaces self.memory, which the run fills. Leave it be")
         return self._agent
 
+    def _mover(self, observation: Observation) -> Mover:
+        return Mover(self._entrant.name, self._calls.game, observation.seat, observation.role)
+
+    def _timing(self, observation: Observation) -> AbstractContextManager[None]:
+        if self.is_inline:
+            return nullcontext()
+        move = Move(self._mover(observation), self._entrant.spec.move_timeout)
+        return self._watchdog.timing(move, waits_for_a_server=self.client is not None)
+
     @contextmanager
     def _blaming(self, observation: Observation) -> Iterator[None]:
         try:
             yield
-        except (Exception, SystemExit) as error:
+        except Interrupted:
+            raise UnfinishedError("the run was stopped") from None
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            task = asyncio.current_task()
+            if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                raise  # The run is stopping. Any other CancelledError is the agent's own.
             cause = (self.client and self.client.fault) or error
             if isinstance(cause, UnfinishedError):
                 raise cause from None
             if not isinstance(cause, RunError):
-                place = self._calls.game, observation.seat, observation.role
-                cause = blame(self._entrant.name, *place, error)
+                cause = self._mover(observation).blamed_for(error)
                 cause.__cause__ = error
             self._calls.ledger.stop(cause)
             raise UnfinishedError("the run was stopped") from None

@@ -15,19 +15,20 @@ from werewolf_sim.experiment.roster import check_models
 from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
 from werewolf_sim.runner.async_loop import AsyncLoop, Conductor
+from werewolf_sim.runner.batches import Pool, play_in_pool
 from werewolf_sim.runner.coroutines import run_to_end, window
 from werewolf_sim.runner.memories import Memories
 from werewolf_sim.runner.pacing import Pacer
 from werewolf_sim.runner.resume import begin_or_resume
 from werewolf_sim.runner.snapshots import Snapshots
 from werewolf_sim.runner.sync_loop import pack
-from werewolf_sim.runner.workers import Pool, local_pool, play_in_pool
+from werewolf_sim.runner.workers import local_pool
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.rows import INTERRUPTED, GameRow, PackedGame
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.wording.safe import without_folders
 
-# It is given the games finished, the games planned, and the account.
+# A progress callback, given the games finished, the games planned, and the ledger.
 Watcher = Callable[[int, int, Ledger], None]
 
 
@@ -90,9 +91,8 @@ def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
         deals = tournament.decided or max((row.deal for row in writer.games()), default=0)
     if deals and not options.only and (alone := plan.background_alone(deals)):
         # The run itself has accepted any change to the background.
-        play_plan(
-            alone, folder / BACKGROUND_FOLDER, RunOptions(options.workers, options.scheduler, True)
-        )
+        own = RunOptions(options.workers, options.scheduler, allow_changes=True)
+        play_plan(alone, folder / BACKGROUND_FOLDER, own)
     return why
 
 
@@ -140,14 +140,13 @@ class _Tournament:
         async with window(len(lanes) + 2) as start:
             if pool:
                 queues = [self._queue(lane) for lane in plain]
-                roster = {n: e for n, e in self.plan.roster.items() if not e.is_async}
-                await start(play_in_pool(pool, self.plan.schedule, roster, queues, self._keep))
+                await start(play_in_pool(pool, queues, self._keep))
             for lane in lanes:
                 if lane not in plain:
                     await start(self._play_lane(lane))
 
     async def _play_lane(self, lane: _Lane) -> None:
-        # A game has at most one call in flight most of the time, so more games fill the line.
+        # A game is not always waiting for a call, so it takes more games than slots to fill them.
         size = sum(self.plan.roster[name].spec.concurrency for name in lane.agents) * 3 // 2
         in_order = lane.slot is not None
         async with window(1 if in_order else size or 1) as start:
@@ -229,11 +228,13 @@ class _Tournament:
         return any(self.plan.roster[name].is_model for name in lane.agents)
 
     def _open_pool(self, stack: ExitStack) -> Pool:
+        schedule = self.plan.schedule
+        roster = {name: each for name, each in self.plan.roster.items() if not each.is_async}
         if not self.options.scheduler:
-            return stack.enter_context(local_pool(self.options.workers))
+            return stack.enter_context(local_pool(self.options.workers, schedule, roster))
         from werewolf_sim.runner.cluster import cluster_pool
 
-        return stack.enter_context(cluster_pool(self.options.scheduler, self.plan.roster))
+        return stack.enter_context(cluster_pool(self.options.scheduler, schedule, roster))
 
     def _keep(self, games: list[PackedGame]) -> None:
         self.writer.add_games(games)

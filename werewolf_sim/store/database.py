@@ -1,6 +1,8 @@
 """The database's layout and format version. `docs/formats.md` describes it for users."""
 
 import sqlite3
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from werewolf_sim.errors import InputError
@@ -10,6 +12,7 @@ FILE_NAME = "run.sqlite"
 # In a `seat` run, this holds a run of the background alone on the same deals.
 BACKGROUND_FOLDER = "background"
 ANNOTATIONS_FOLDER = "annotations"  # It holds a store for each judge or probe.
+QUIZ_FOLDER = "quiz"  # It holds a store for each model that was examined.
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"WOLF", "big")
 
@@ -95,6 +98,39 @@ def check_format(connection: sqlite3.Connection, folder: Path) -> None:
             f"{folder} is in format {found}, and werewolf-sim {VERSION} reads up to format "
             f"{FORMAT}. Upgrade werewolf-sim to open it."
         )
+    # A view, a computed column or a trigger would run a stranger's SQL.
+    for table, columns in _layout(found).items():
+        if _columns(connection, table) != columns:
+            raise damaged(folder, f"its table {table} is missing or has been altered")
+    if connection.execute(
+        "SELECT 1 FROM sqlite_master WHERE sql LIKE 'CREATE TRIGGER%'"
+    ).fetchone():
+        raise damaged(folder, "it has a trigger, which werewolf-sim never makes")
+
+
+def damaged(folder: Path, cause: object) -> InputError:
+    return InputError(
+        f"The run in {folder} is damaged: {str(cause)[:300].rstrip('.')}. "
+        "If it was copied, copy the whole folder again."
+    )
+
+
+@cache
+def _layout(format: int) -> dict[str, list[tuple[str, int]]]:
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(FORMAT_1)
+        if format != 1:
+            upgrade(model)
+        tables = model.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        return {table: _columns(model, table) for (table,) in tables}
+
+
+def _columns(connection: sqlite3.Connection, table: str) -> list[tuple[str, int]]:
+    """Each column's name, and whether it is computed. A view or a virtual table has none."""
+    sql = "SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table' AND rootpage > 0"
+    if not connection.execute(sql, [table]).fetchone():
+        return []
+    return [(row[1], row[6]) for row in connection.execute(f"PRAGMA table_xinfo({table})")]
 
 
 def is_blank(connection: sqlite3.Connection) -> bool:

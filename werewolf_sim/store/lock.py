@@ -5,17 +5,17 @@ from pathlib import Path
 
 import filelock
 
-_FILE_NAME = "run.lock"
+LOCK_NAME = "run.lock"
 _WAIT_SECONDS = 0.3  # A reader that asks whether it is held takes it for an instant.
 
 
 def writers_lock(folder: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(folder / _FILE_NAME, timeout=_WAIT_SECONDS, thread_local=False)
+    return filelock.FileLock(folder / LOCK_NAME, timeout=_WAIT_SECONDS, thread_local=False)
 
 
 def is_being_written(folder: Path) -> bool:
     """It creates and changes nothing, so it works in a read-only folder too."""
-    path = folder / _FILE_NAME
+    path = folder / LOCK_NAME
     if not path.is_file():
         return False
     try:

@@ -1,8 +1,9 @@
 """Reading a run, also while it is being written."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import starmap
 from os import PathLike
 from pathlib import Path
@@ -15,9 +16,9 @@ from msgspec import structs
 from werewolf_sim.engine.game import Game
 from werewolf_sim.engine.replay import ReplayError, playable, retrace
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.errors import InputError
+from werewolf_sim.errors import InputError, WerewolfError
 from werewolf_sim.plugins.loading import load_ruleset
-from werewolf_sim.store import codec, database, formats
+from werewolf_sim.store import codec, database, folders, formats
 from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
 from werewolf_sim.store.lock import is_being_written
 from werewolf_sim.store.rows import (
@@ -26,11 +27,12 @@ from werewolf_sim.store.rows import (
     CallRow,
     Exchange,
     GameRow,
-    Memory,
+    MemoryRow,
     Meta,
     PersonRow,
     decode_meta,
 )
+from werewolf_sim.store.verify import faults_of
 
 Learner = tuple[int, str]  # Which game of each deal it plays in, and the agent's name.
 
@@ -52,7 +54,7 @@ class Reader:
                 "Name a run's folder, such as results/baselines, or make one with `werewolf run`."
             )
         with self._reading():
-            self._db = sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True, timeout=30)
+            self._db = sqlite3.connect(folders.read_only_uri(file.resolve()), uri=True, timeout=30)
         try:
             self.meta = self._read_meta()
         except BaseException:
@@ -62,8 +64,12 @@ class Reader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._db.close()
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        """Damaged data can make any code fail, so an unexpected error prompts a check of the run."""
+        with closing(self._db):
+            if isinstance(error, Exception) and not isinstance(error, WerewolfError | OSError):
+                for fault in faults_of(self, must_replay=False):
+                    raise database.damaged(self.folder, fault) from error
 
     @property
     def name(self) -> str:
@@ -90,11 +96,23 @@ class Reader:
     def games(self, by_deal: bool = False) -> Iterator[GameRow]:
         order = "unit, game" if by_deal else "game"
         for row in map(GameRow._make, self._query(f"SELECT * FROM games ORDER BY {order}")):
+            self._check_summary(row)
             if self.meta.counts == COUNTS_VERSION:
                 yield row
             else:
                 recounted = msgspec.json.encode(count_seats(self.transcript(row.game)))
                 yield row._replace(counts=recounted.decode())
+
+    def _check_summary(self, row: GameRow) -> None:
+        """A damaged name would pass through the statistics as another agent, role or side."""
+        ruleset, agents = self.meta.ruleset, self.meta.agents
+        if row.winner not in (None, *ruleset.results) or not all(
+            seat.agent in agents and seat.role in ruleset.roles and seat.side in ruleset.results
+            for seat in row.seat_list()
+        ):
+            raise database.damaged(
+                self.folder, f"Game {row.game} has an unknown agent, role or side"
+            )
 
     def game(self, number: int) -> GameRow:
         return GameRow._make(self._of_game("games", number))
@@ -185,7 +203,7 @@ class Reader:
         with self._reading():
             neutral = "NULL" if database.format_of(self._db) == 1 else "completion"
             sql = (
-                f"SELECT calls.*, request, reply, {neutral} FROM calls JOIN exchanges USING (call) "
+                f"SELECT calls.*, request, reply, {neutral} FROM calls LEFT JOIN exchanges USING (call) "
                 "WHERE game = ? ORDER BY call"
             )
             for *fields, request, reply, completion in self._query(sql, [game]):
@@ -208,14 +226,16 @@ class Reader:
     def sources(self) -> dict[str, str]:
         return dict(self._query_format_2("SELECT name, text FROM sources ORDER BY name"))
 
-    def memories(self, chains: dict[Learner, codec.RequestChain] | None = None) -> Iterator[Memory]:
+    def memories(
+        self, chains: dict[Learner, codec.RequestChain] | None = None
+    ) -> Iterator[MemoryRow]:
         """In the order of the games. Each is stored as its difference from the one before."""
         chains = {} if chains is None else chains
         slots = len(self.meta.schedule.get("matchups", ())) * len(self.meta.boards) or 1
         for game, agent, blob in self._query_format_2("SELECT * FROM memories ORDER BY game"):
             chain = chains.setdefault(((game - 1) % slots, agent), codec.RequestChain())
             with self._reading():
-                yield Memory(game, agent, chain.unpack(0, blob))
+                yield MemoryRow(game, agent, chain.unpack(0, blob))
 
     def people(self) -> Iterator[PersonRow]:
         return map(
@@ -233,6 +253,26 @@ class Reader:
         ):
             with Reader(file) as store:
                 yield store
+
+    def inner_stores(self) -> list[Path]:
+        """The stores of the background, the exams and the annotations."""
+        patterns = (
+            database.BACKGROUND_FOLDER,
+            f"{database.QUIZ_FOLDER}/*",
+            f"{database.ANNOTATIONS_FOLDER}/*",
+        )
+        files = (self.folder.glob(f"{pattern}/{database.FILE_NAME}") for pattern in patterns)
+        return sorted(file.parent for found in files for file in found)
+
+    def faults_of_the_file(self) -> list[str]:
+        """What SQLite finds wrong with it, and rows that have lost their other half."""
+        faults = [line for (line,) in self._query("PRAGMA integrity_check(3)") if line != "ok"]
+        for whole, part in (("games", "transcripts"), ("games", "talk"), ("calls", "exchanges")):
+            if not faults and self.count(whole) != self.count(part):
+                faults.append(
+                    f"It has {self.count(whole):,} {whole}, but {self.count(part):,} rows of {part}."
+                )
+        return faults
 
     def _query_format_2(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
         """Format 1 lacks these tables, and so has no rows in them."""
@@ -274,8 +314,23 @@ class Reader:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, zstandard.ZstdError, msgspec.DecodeError) as error:
+        except codec.OversizedError as error:
             raise InputError(
-                f"Cannot read the run in {self.folder}: {error}. "
-                "If it was copied, copy the whole folder again."
+                f"The run in {self.folder} is refused: {error}, which could fill the memory. "
+                "If it is your own, set WEREWOLF_TRUST_RUN=1."
             ) from None
+        except (
+            sqlite3.Error,
+            zstandard.ZstdError,
+            msgspec.DecodeError,
+            UnicodeError,
+            RecursionError,
+        ) as error:
+            if re.search(
+                "BUSY|LOCK|PROTOCOL|IOERR|CANTOPEN|READONLY", getattr(error, "sqlite_errorname", "")
+            ):
+                raise InputError(
+                    f"Cannot open the run in {self.folder}: {error}. On a network drive or in a "
+                    "read-only folder, copy the whole folder to a local disk, and open the copy."
+                ) from None
+            raise database.damaged(self.folder, error) from None

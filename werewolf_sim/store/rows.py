@@ -81,6 +81,10 @@ def decode_meta(text: str) -> Meta:
     meta = msgspec.convert({"rules_version": 1} | fields | {"boards": []}, Meta)
     meta.boards = [formats.board_of(board, ruleset) for board in boards]
     meta.agents = formats.agents_to_v2(meta.agents)
+    msgspec.convert(meta.experiment.get("agents", {}), dict[str, dict[str, Any]])
+    msgspec.convert([agent.get("type", "") for agent in meta.agents.values()], list[str])
+    if meta.per_deal < 1 or (meta.planned and not meta.boards):
+        raise msgspec.ValidationError("its description has games, but no deal or no board")
     return meta
 
 
@@ -124,7 +128,7 @@ class PackedGame(NamedTuple):
     memories: tuple[tuple[str, bytes], ...] = ()  # What each agent that learns knew after it.
 
 
-class Memory(NamedTuple):
+class MemoryRow(NamedTuple):
     """What an agent that learns knew after a game, as JSON."""
 
     game: int

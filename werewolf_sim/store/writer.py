@@ -1,5 +1,7 @@
 """The one writer of a run."""
 
+import errno
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -12,7 +14,7 @@ import msgspec
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.errors import InputError, RunError
-from werewolf_sim.store import codec, database
+from werewolf_sim.store import codec, database, folders
 from werewolf_sim.store.lock import writers_lock
 from werewolf_sim.store.rows import (
     AnswerRow,
@@ -25,6 +27,9 @@ from werewolf_sim.store.rows import (
     encode_meta,
 )
 
+_USE_A_LOCAL_DISK = "Name a folder on a local disk with --out, and copy it back afterwards."
+_WAIT_FOR_READERS_MS = 3_600_000
+
 
 class Writer:
     """Holds the run's lock."""
@@ -33,16 +38,19 @@ class Writer:
         self.folder = folder
         self._lock = writers_lock(folder)
         try:
+            folders.refuse_links(folder)
             folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
         except filelock.Timeout:
             raise InputError(
                 f"Another process is writing to {folder}. Wait for it, or choose another --out."
             ) from None
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {folder}: {error.strerror}. Choose another --out."
-            ) from None
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in (errno.ENOLCK, errno.ENOSYS):
+                advice = f"{error.strerror}. Choose another --out."
+            else:
+                advice = f"its file system has no locks. {_USE_A_LOCAL_DISK}"
+            raise InputError(f"Cannot write to {folder}: {advice}") from None
         try:
             self._open()
         except BaseException:
@@ -61,9 +69,9 @@ class Writer:
         self._lock.release()
 
     def read_meta(self) -> Meta | None:
-        for (value,) in list(self._query("SELECT value FROM meta WHERE key = 'run'")):
-            return decode_meta(value)
-        return None
+        with self._failures():
+            found = self._db.execute("SELECT value FROM meta WHERE key = 'run'").fetchone()
+            return decode_meta(found[0]) if found else None
 
     def write_meta(self, meta: Meta) -> None:
         """Every writer starts with this, so a run that was refused is not upgraded."""
@@ -204,31 +212,49 @@ class Writer:
 
     def _open(self) -> None:
         with self._failures():
-            self._db = sqlite3.connect(
-                self.folder / database.FILE_NAME, timeout=30, check_same_thread=False
+            if not folders.is_on_a_network(self.folder):
+                # A file system that we do not know may still refuse shared memory.
+                with suppress(sqlite3.OperationalError):
+                    return self._connect("journal_mode = WAL", "synchronous = NORMAL")
+            # An exclusive lock lets SQLite read and remove a write-ahead log without that memory.
+            return self._connect(
+                "journal_mode = DELETE",
+                "locking_mode = NORMAL",
+                f"busy_timeout = {_WAIT_FOR_READERS_MS}",  # Without the log, a reader holds up a write.
+                first="locking_mode = EXCLUSIVE",
             )
-            try:
-                self._db.execute("PRAGMA trusted_schema = OFF")
-                if database.is_blank(self._db):
-                    self._db.executescript(database.FORMAT_1)
-                database.check_format(self._db, self.folder)
-                self._db.execute("PRAGMA journal_mode = WAL")
-                self._db.execute("PRAGMA synchronous = NORMAL")
-            except BaseException:
-                self._db.close()
-                raise
+
+    def _connect(self, *pragmas: str, first: str = "locking_mode = NORMAL") -> None:
+        file = self.folder / database.FILE_NAME
+        self._db = sqlite3.connect(file, timeout=30, check_same_thread=False)
+        try:
+            self._db.execute(f"PRAGMA {first}")
+            self._db.execute("PRAGMA trusted_schema = OFF")
+            if database.is_blank(self._db):
+                self._db.executescript(database.FORMAT_1)
+            database.check_format(self._db, self.folder)
+            for pragma in pragmas:
+                self._db.execute(f"PRAGMA {pragma}")
+            # This shows whether the journal works, and gives up an exclusive lock.
+            self._db.executescript("BEGIN IMMEDIATE; SELECT 1 FROM sqlite_master; COMMIT")
+        except BaseException:
+            self._db.close()
+            raise
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
+            if not hasattr(error, "sqlite_errorname"):  # Python could not decode a stored text.
+                raise database.damaged(self.folder, error) from None
+            advice = (
+                f"Close any program that has it open. If it is on a network drive: {_USE_A_LOCAL_DISK}"
+                if re.search("BUSY|LOCK|PROTOCOL|SHM", error.sqlite_errorname)
+                else "Free some disk space or mend the permissions, then run the same command again."
+            )
             raise RunError(
-                f"Cannot write to {self.folder}: {error}. What was stored is safe. "
-                "Free some disk space or mend the permissions, then run the same command again."
+                f"Cannot write to {self.folder}: {error}. What was stored is safe. {advice}"
             ) from None
-        except sqlite3.DatabaseError as error:
-            raise InputError(
-                f"{self.folder / database.FILE_NAME} is damaged or is not a run: {error}. "
-                "Choose another --out."
-            ) from None
+        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise database.damaged(self.folder, error) from None

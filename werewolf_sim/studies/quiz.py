@@ -20,15 +20,13 @@ from werewolf_sim.records.held_out import was_fitted_on
 from werewolf_sim.runner.coroutines import run_to_end
 from werewolf_sim.runner.resume import begin_or_resume, meta_for_calls
 from werewolf_sim.runner.tournament import Watcher
-from werewolf_sim.store.database import FILE_NAME
+from werewolf_sim.store.database import FILE_NAME, QUIZ_FOLDER
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies.positions import TASKS, choose_places
 from werewolf_sim.studies.sitting import Exam, Sitting
 from werewolf_sim.wording.phrasebook import parse_language
-
-FOLDER = "quiz"
 
 
 @dataclass
@@ -100,7 +98,7 @@ def plan_exam(
     roster = load_roster(casting.specs, language, [playable(run.meta.boards[0], run.ruleset)])
     budget = casting.budget if budget is None else budget
     folders = _folders(
-        roster, task, judge if judge not in names else None, run.folder / FOLDER, out
+        roster, task, judge if judge not in names else None, run.folder / QUIZ_FOLDER, out
     )
     return Exam(task, places, roster, names, judge, folders, budget, _margin(casting, stop, margin))
 

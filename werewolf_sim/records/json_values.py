@@ -1,0 +1,72 @@
+"""The JSON values in a text, read on past a faulty one."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from werewolf_sim.errors import InputError
+from werewolf_sim.input_files import too_deep
+
+_RECORD_LINE = re.compile(r'^\{.*"(roles|decisions)"', re.MULTILINE | re.IGNORECASE)
+_SPACE = re.compile(r"\s*")
+
+
+def json_values(text: str, path: Path, first_line: int = 1) -> Iterator[Any]:
+    """Each value, or an InputError in its place.
+
+    A JSON error costs as much as the text before it, so each record's lines are parsed apart.
+    """
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
+    start = 0
+    while start < len(text):
+        following = _RECORD_LINE.search(text, start + 1)
+        part = text[start : following.start() if following else None]
+        position = _skip_space(part, 0)
+        while position < len(part):
+            if part[position] == "[" and start + len(part) < len(
+                text
+            ):  # A list may hold a record on each line.
+                part = text[start:]
+            try:
+                value, end = decoder.raw_decode(part, position)
+            except (ValueError, RecursionError) as error:
+                yield _explained(error, path, first_line, part[:position])
+                if part[position] == "[":
+                    return
+                following = _RECORD_LINE.search(part, position + 1)
+                part = part[: following.start() if following else None]
+                break
+            yield value
+            position = _skip_space(part, end)
+        start, first_line = start + len(part), first_line + part.count("\n")
+
+
+def _skip_space(text: str, position: int) -> int:
+    found = _SPACE.match(text, position)
+    return found.end() if found else position
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        seen: set[str] = set()
+        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        raise ValueError(f"the key {repeated[:50]!r} is given twice")
+    return fields
+
+
+def _explained(error: Exception, path: Path, first_line: int, before: str) -> InputError:
+    if isinstance(error, RecursionError):
+        return too_deep(path)
+    if isinstance(error, json.JSONDecodeError):
+        # A record that is cut short fails at its own end, and not on the next line.
+        read = error.doc[: min(error.pos, len(error.doc.rstrip()))]
+        line, column = first_line + read.count("\n"), len(read) - read.rfind("\n")
+        return InputError(
+            f"{path}, line {line}, column {column}, is not valid JSON: {error.msg}. "
+            "JSON has straight double quotes, no comments and no comma before a closing bracket."
+        )
+    line = first_line + before.count("\n")
+    return InputError(f"{path}, in the record that starts on line {line}: {error}.")
