@@ -68,7 +68,7 @@ class _ByPosterior(Strategy):
         notes = self.notes
         clues = [*private_clues(self.memory), *impostor_clues(notes, self.seat, self.role)]
         chances = self.posterior(known, clues)
-        seers = [seat for seat in notes.claimants.get("seer", ()) if chances[seat] < BELIEVES_BELOW]
+        seers = [seat for seat in notes.claimed_seers if chances[seat] < BELIEVES_BELOW]
         gains = chances.copy()
         for seat, role in notes.god_claims.items():
             gains[seat] -= GODS_WORTH * (1 - chances[seat]) * (role != "seer")
@@ -110,7 +110,7 @@ class _Wolf(_ByPosterior, WolfStrategy):
         """The true seer will be found out in the end, and those who sided with him be trusted."""
         known, notes = self.secrets(), self.notes
         if self._far_sighted and self.role != "seer" and not self.can_carry_the_vote():
-            for seer in notes.claimants.get("seer", ()):
+            for seer in notes.claimed_seers:
                 if seer not in self.pack and not notes.first_reports.get(seer, {}).get(self.seat):
                     known[seer] = False
         return known

@@ -100,7 +100,7 @@ class Evidence:
                 yield Clue("tell: names no suspect" if views else "tell: states nothing", seat)
             if max(suspects, len(views) - suspects) > LONG_LIST:
                 yield Clue("tell: gives a long list", seat)
-        seers = self._notes.claimants.get("seer", ())
+        seers = self._notes.claimed_seers
         if len(seers) == 2 and seat not in seers:  # To go after one seer is to back the other.
             for one, other in (seers, seers[::-1]):
                 if views.get(one) or speech.call == one:
@@ -147,7 +147,7 @@ class Evidence:
         return _kind_of(self._notes.god_claims.get(seat))
 
     def _target(self, seat: int) -> str:
-        is_unrivalled = self._notes.claimants.get("seer") == [seat]
+        is_unrivalled = self._notes.claimed_seers == [seat]
         return "the only seer" if is_unrivalled else self._kind(seat)
 
     def _when(self) -> str:

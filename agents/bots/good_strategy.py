@@ -13,7 +13,8 @@ CARE_FOR_GODS = 0.35
 TOO_SUSPECT_TO_SAVE = 0.9
 SAVES_A_STRANGER = 0.15
 WORST_PEEK_RISK = 0.35
-WORTH_GUARDING, OTHER_GODS_WORTH = {"seer": 2.2, None: 1.0}, 0.7  # By the role claimed.
+WORTH_GUARDING = {"seer": 2.2, None: 1.0}  # By the role that a player claims.
+OTHER_GOD_WORTH_GUARDING = 0.7
 
 
 class GoodStrategy(Strategy):
@@ -57,7 +58,7 @@ class GoodStrategy(Strategy):
             return {s: chances[s] - SURE_ENOUGH_TO_HARM for s in self.harmless(self.now.alive)}
         if intent == "protect":  # The seer, or a trusted player.
             return {
-                s: (1 - chances[s]) * WORTH_GUARDING.get(claims.get(s), OTHER_GODS_WORTH)
+                s: (1 - chances[s]) * WORTH_GUARDING.get(claims.get(s), OTHER_GOD_WORTH_GUARDING)
                 for s in self.now.alive
             }
         return self.doubts(chances, self.memory.known)
@@ -72,8 +73,12 @@ class GoodStrategy(Strategy):
         save = self.aim("save", attacked)
         if attacked and save is not PASS and self._worth_saving(attacked, chances):
             return save
-        bar = SURE_ENOUGH_TO_POISON if self.notes.round < 3 else SURE_ENOUGH_FROM_NIGHT_THREE
-        bar = SURE_ENOUGH_WHEN_DYING if attacked == self.seat else bar
+        if attacked == self.seat:
+            bar = SURE_ENOUGH_WHEN_DYING
+        elif self.notes.round < 3:
+            bar = SURE_ENOUGH_TO_POISON
+        else:
+            bar = SURE_ENOUGH_FROM_NIGHT_THREE
         return self._strike("poison", chances, bar, spare=attacked)
 
     def shoot(self) -> Action:

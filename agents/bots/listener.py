@@ -5,7 +5,6 @@ getting the vote grows with their weighted sum. What one speaker says of several
 """
 
 import json
-from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from math import exp
@@ -62,7 +61,7 @@ class _VotersView:
         for event in observation.events:
             if type(event) is ev.Speech and event.audience is None:
                 self._hear(understood(event, observation.board, notes.names), observation.round)
-        self._seers = notes.claimants.get("seer", [])
+        self._seers = notes.claimed_seers
         self._liars = {seat for seat in notes.seats if seat != self._me and self._has_lied(seat)}
         self._belief = self._belief_in_seers()
 
@@ -146,10 +145,10 @@ class _VotersView:
             for role, seats in notes.claimants.items()
             if len(seats) == 1 and role != "seer"
         ]
-        opinions = Counter[bool]()
+        opinions = {True: 0.0, False: 0.0}
         for speaker, views in self._views.items():
             if seat in views and speaker != self._me and speaker not in self._liars:
-                opinions[views[seat]] += 1 / sum(view == views[seat] for view in views.values())  # type: ignore[assignment]
+                opinions[views[seat]] += 1 / sum(view == views[seat] for view in views.values())
         return {
             "called at all": bool(callers),
             "share of the calls": len(honest) / max(len(self._calls), 3),

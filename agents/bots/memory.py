@@ -9,7 +9,7 @@ from werewolf_sim.roles.cupid import LoversMet
 from werewolf_sim.roles.little_girl import Peeked
 from werewolf_sim.roles.medium import Sensed
 from werewolf_sim.roles.seer import Checked
-from werewolf_sim.roles.witch import Poisoned, Saved, WitchTold
+from werewolf_sim.roles.witch import Saved, WitchTold
 
 
 class Memory:
@@ -23,7 +23,6 @@ class Memory:
         self.checks: KnownSides = {}
         self.attacks: dict[int, int] = {}  # The victim that the witch was told of, by round.
         self.saved: int | None = None
-        self.poisoned: int | None = None
         self.lover: int | None = None
         self.pack: tuple[int, ...] = ()
         self.pack_seer: int | None = None  # The wolf who told the pack that he will claim seer.
@@ -59,11 +58,10 @@ class Memory:
         elif type(event) is ev.PackMet:
             self.pack = event.seats
         elif type(event) is WitchTold:
-            self.attacks |= {event.round: event.target} if event.target else {}
+            if event.target:
+                self.attacks[event.round] = event.target
         elif type(event) is Saved:
             self.saved = event.target
-        elif type(event) is Poisoned:
-            self.poisoned = event.target
         elif type(event) not in (ev.Dealt, ev.Attacked):
             self._learn_sides(event)
 

@@ -35,6 +35,10 @@ class Notes(PublicState):
         self.calls: dict[int, int] = {}  # Today's calls since the last claim or accusation.
         self._in_wave = False
 
+    @property
+    def claimed_seers(self) -> list[int]:
+        return self.claimants.get("seer", [])
+
     def see(self, event: ev.Event) -> None:
         """Take in the next public event. Of a speech, both the words and the fields count."""
         self.take_in(
@@ -60,7 +64,7 @@ class Notes(PublicState):
             if len(self.deaths) > deaths:
                 self._note_deaths()
             elif type(event) is ev.Ballot and event.phase == "election":
-                seers = self.claimants.get("seer", ())
+                seers = self.claimed_seers
                 self.backers |= {s: seer for s, seer in event.votes if seer and seer in seers}
             for proof in self.proofs[proofs:]:
                 self._note_proof(proof.seat, proof.roles, proof.wolf)
@@ -88,7 +92,7 @@ class Notes(PublicState):
         accuses = False
         for read in speech.reads:
             accuses = accuses or self.ruleset.accuses(read.verdict)
-            if read.verdict == "seer" and self.backers.get(seat) != read.seat != seat:
+            if read.verdict == "seer" and read.seat not in (seat, self.backers.get(seat)):
                 self.backers[seat] = read.seat
                 self.revision += 1
         if speech.phase == "day":
@@ -99,13 +103,17 @@ class Notes(PublicState):
                 or speech.checks
                 or (call and call not in self.calls.values())
             )
-            if (seat in self.vague) == bool(own_view):
-                self.vague ^= {seat}
+            if own_view and seat in self.vague:
+                self.vague.remove(seat)
+                self.revision += 1
+            elif not own_view and seat not in self.vague:
+                self.vague.add(seat)
                 self.revision += 1
         if claim in self.ruleset.wolf_team:
-            self.revision += seat not in self.confessed
-            self.calls = self.calls if seat in self.confessed else {}
-            self.confessed.add(seat)
+            if seat not in self.confessed:
+                self.confessed.add(seat)
+                self.revision += 1
+                self.calls = {}
         elif claim and claim != "villager":
             self._note_claim(seat, claim)
         elif speech.checks and seat not in self.god_claims:

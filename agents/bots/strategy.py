@@ -52,10 +52,10 @@ class Strategy:
         self.now, self.question = observation, observation.question
         self.memory.catch_up(observation)
         kind = self.question.kind
-        rule: Callable[[], Action] | None = (
-            getattr(self, kind, None) if kind in _KNOWN_QUESTIONS else None
-        )
-        return rule() if rule else self.by_intent()
+        if kind not in _KNOWN_QUESTIONS:
+            return self.by_intent()
+        rule: Callable[[], Action] = getattr(self, kind, self.by_intent)
+        return rule()
 
     def by_intent(self) -> Action:
         """Use a verb that I have no rule for, by what it is for. With no intent, choose any way."""
@@ -181,7 +181,7 @@ class Strategy:
 
     def withdraw(self) -> Action:
         """Leave the badge to the seers."""
-        seers = self.notes.claimants.get("seer", ())
+        seers = self.notes.claimed_seers
         return self.yes_if(
             bool(seers) and self.seat not in seers and self.rng.random() < WITHDRAWS_FOR_A_SEER
         )
@@ -200,11 +200,13 @@ class Strategy:
     def bid(self) -> Action:
         """Bid highest with a check to report, then to defend myself, then to be heard at all."""
         if self.notes.has_spoken_today(self.seat):
-            amount = int(self.seat not in self.notes.calls)  # News has overtaken my call.
+            amount = int(self.seat not in self.notes.calls)  # A claim has since cleared my call.
+        elif self.plays_seer():
+            amount = 4
+        elif self.under_threat():
+            amount = 3
         else:
-            amount = (
-                4 if self.plays_seer() else 3 if self.under_threat() else self.rng.randint(1, 2)
-            )
+            amount = self.rng.randint(1, 2)
         return self.question.options[amount]
 
     def concede(self) -> Action:
@@ -258,7 +260,8 @@ class Strategy:
             change = Point("switch", "split", call, favourite)
         else:
             return self.aim("vote", call)
-        self._changed_vote = change if self.question.ballot == 1 else self._changed_vote
+        if self.question.ballot == 1:
+            self._changed_vote = change
         return self.aim("vote", change.other)
 
     def _named(self) -> list[int]:
@@ -274,7 +277,8 @@ class Strategy:
     def badge(self) -> Action:
         """To the latest player whom I cleared, or else the one I trust most."""
         chances, heirs = self.suspicion(), self.targets()
-        for seat, wolf in reversed(self.checks_to_report().items() if self.role == "seer" else ()):
+        checks = self.checks_to_report() if self.role == "seer" else {}
+        for seat, wolf in reversed(checks.items()):
             if not wolf and seat in heirs:
                 return self.aim("badge", seat)
         scores = {seat: -chances[seat] for seat in heirs}
@@ -286,7 +290,7 @@ class Strategy:
         if claim is None and self.rng.random() < SAYS_VILLAGER:
             claim = "villager"
         reported = self.checks_to_report() if claim in ("seer", "medium") else {}
-        checks = tuple(map(_verdict, reported.items())) if reported else ()
+        checks = tuple([Verdict(s, "wolf" if wolf else "good") for s, wolf in reported.items()])
 
         known = self.sure_of()
         suspect, seer = self.known_wolf(known, now.alive), None
@@ -307,6 +311,7 @@ class Strategy:
         if now.phase == "election" and claim != "seer" and self.question.ballot == 1:
             remarks.append(Point("small_talk", "election"))
         holds_the_badge = now.phase == "election" or now.sheriff == self.seat
+        states_a_plan = claim == "seer" and holds_the_badge and verb == "speak"
         stated = Action(
             verb,
             claim=claim,
@@ -314,9 +319,7 @@ class Strategy:
             reads=reads,
             call=None if now.phase == "election" else suspect,
             saved=None if saved == self.seat else saved,
-            badge_plan=self._badge_plan(reported)
-            if claim == "seer" and holds_the_badge and verb == "speak"
-            else (),
+            badge_plan=self._badge_plan(reported) if states_a_plan else (),
         )
         return self.voice.to_table(stated, remarks, firm)
 
@@ -327,7 +330,7 @@ class Strategy:
 
     def _badge_plan(self, checked: KnownSides) -> tuple[int, ...]:
         """Keep to what is left of my last plan, and fill it up with the players hardest to read."""
-        rivals = self.notes.claimants.get("seer", ())
+        rivals = self.notes.claimed_seers
         seats = [
             s for s in self.now.alive if s != self.seat and s not in checked and s not in rivals
         ]
@@ -345,10 +348,10 @@ class Strategy:
         notes, remarks = self.notes, []
         if self._changed_vote and not notes.has_spoken_today(self.seat):
             remarks, self._changed_vote = [self._changed_vote], None
-        if self.seat in notes.accused:
-            seers = [s for s, reports in notes.first_reports.items() if reports.get(self.seat)]
-            if seers:
-                return remarks + [Point("answer", "checked", seers[0])] * (seers[0] not in suspects)
+        if seers := [s for s, reports in notes.first_reports.items() if reports.get(self.seat)]:
+            if seers[0] not in suspects:
+                remarks.append(Point("answer", "checked", seers[0]))
+            return remarks
         callers = [
             seat for seat, call in notes.calls.items() if call == self.seat and seat not in suspects
         ]
@@ -380,10 +383,6 @@ class Strategy:
 
     def yes_if(self, condition: bool) -> Action:
         return Action(self.question.kind) if condition else PASS
-
-
-def _verdict(check: tuple[int, bool]) -> Verdict:
-    return Verdict(check[0], "wolf" if check[1] else "good")
 
 
 def strategy_for(

@@ -63,7 +63,7 @@ class Stories:
         _night_deaths(notes, odds)
         _god_claims(notes, odds)
         _manner(notes, odds)
-        proven, seers = _proven(notes), notes.claimants.get("seer", [])
+        proven, seers = _proven(notes), notes.claimed_seers
         all_false = {} if notes.has_possessed else dict.fromkeys(seers, True)
 
         self.odds, self.no_seer = odds, all_false | proven

@@ -58,7 +58,8 @@ class Voice:
     def to_pack(self, will_claim: bool, victim: int | None, proposed: int | None) -> Action:
         key = "propose" if not proposed else "agree" if proposed == victim else "object"
         points = [Point("pack", key, victim, proposed or 0)] if victim else []
-        points += [Point("pack", "claim")] * will_claim
+        if will_claim:
+            points.append(Point("pack", "claim"))
         return Action(
             "speak", text=self._say(points), claim="seer" if will_claim else None, call=victim
         )

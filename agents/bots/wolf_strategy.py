@@ -43,7 +43,7 @@ class WolfStrategy(Strategy):
             return self.story | dict.fromkeys(self.memory.pack, False)
         known = self.story | {self.seat: False}
         if self.loyal:
-            for seer in self.notes.claimants.get("seer", ()):
+            for seer in self.notes.claimed_seers:
                 if seer in self.pack:
                     known.setdefault(seer, False)
         return known
@@ -63,7 +63,7 @@ class WolfStrategy(Strategy):
             and notes.round == 1
             and (memory.pack_seer or self._by_custom()) == self.seat
             and "seer" in notes.board.cards
-            and self.pack.isdisjoint(notes.claimants.get("seer", ()))
+            and self.pack.isdisjoint(notes.claimed_seers)
         ):
             self.role = "seer"
         return self.role == "seer"
@@ -97,7 +97,7 @@ class WolfStrategy(Strategy):
         if self.story or self.notes.board.settings.opening != "scripted":
             return None
         seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
-        rivals = [seat for seat in seats if seat in self.notes.claimants.get("seer", ())]
+        rivals = [seat for seat in seats if seat in self.notes.claimed_seers]
         return (self.rng.choice(rivals or seats), True) if seats else None
 
     def invent_check(self) -> tuple[int, bool] | None:
@@ -127,7 +127,7 @@ class WolfStrategy(Strategy):
         """My story must not hold more wolves than the board."""
         named = {s for s, wolf in (self.story | self.notes.shown).items() if wolf}
         if not self.notes.has_possessed:
-            named.update(self.notes.claimants.get("seer", ()))
+            named.update(self.notes.claimed_seers)
         return len(named - {self.seat}) < self.notes.wolves
 
     def _by_custom(self) -> int | None:
@@ -154,7 +154,7 @@ class WolfStrategy(Strategy):
     # Whom we kill.
 
     def speak(self) -> Action:
-        return self._talk_to_the_pack() if self.now.phase == "night" else Strategy.speak(self)
+        return self._talk_to_the_pack() if self.now.phase == "night" else super().speak()
 
     def kill(self) -> Action:
         return self.aim("kill", self._proposed() or self._victim())
@@ -167,7 +167,7 @@ class WolfStrategy(Strategy):
         claims, chances = self.notes.god_claims, self.table_suspicion()
         impostor = any(
             seat in self.pack and seat in self.now.alive and chances[seat] < 0.7
-            for seat in self.notes.claimants.get("seer", ())
+            for seat in self.notes.claimed_seers
         )
         seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
         plain = WORTH_IN_A_RACE * self._villagers_are_the_shorter_race(seats)
@@ -263,7 +263,7 @@ class WolfStrategy(Strategy):
 
     def _seer_yet_to_speak(self) -> bool:
         notes = self.notes
-        for seer in notes.claimants.get("seer", ()):
+        for seer in notes.claimed_seers:
             if not (seer in self.pack or seer in notes.dead or notes.has_spoken_today(seer)):
                 return True
         return False

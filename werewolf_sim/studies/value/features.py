@@ -135,7 +135,7 @@ class _Position:
 
     def _claims(self, living: set[int]) -> Features:
         notes, wolves = self._notes, {seat for seat in living if self._kinds[seat] == WOLF}
-        seers, good = notes.claimants.get("seer", []), living - wolves
+        seers, good = notes.claimed_seers, living - wolves
         true = [seat for seat in seers if self._roles[seat] == "seer"]
         false = [seat for seat in seers if seat not in true]
         backed = Counter(seer in true for seat, seer in notes.backers.items() if seat in good)
