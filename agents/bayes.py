@@ -11,7 +11,7 @@ from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
 from werewolf_sim.agents.bots.posterior import Posterior, Weights, fitted_weights
 from werewolf_sim.agents.bots.strategy import Strategy, strategy_for
-from werewolf_sim.agents.bots.suspicion import Reading, ranked
+from werewolf_sim.agents.bots.suspicion import Assessment, assessment_of
 from werewolf_sim.agents.bots.wolf_strategy import PossessedStrategy, WolfStrategy
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.engine.actions import Action, Belief
@@ -20,15 +20,15 @@ from werewolf_sim.engine.observation import Observation
 BELIEVES_BELOW = 0.55  # A claimed seer is believed if his chance of being a wolf is lower.
 GODS_WORTH = 0.15  # How much worse a god is to lose than a villager.
 SPARES_A_TEAMMATE = 0.2
-PACK_WEIGHT = 0.15  # How much a wolf minds suspicion of a teammate, beside that of himself.
+PACK_WEIGHT = 0.15  # The cost to a wolf of suspicion of a teammate, where that of himself is 1.
 
 
 class BayesAgent(HeuristicAgent):
-    """Plays the standard lines by a posterior over who the wolves are.
+    """Plays the `heuristic` agent's strategy, with a posterior over who the wolves are.
 
-    As a good player it states its beliefs with each vote. As a wolf it keeps the posterior that
-    the table would hold: it tells the lie that would do the pack least harm there, kills whom the
-    table trusts, and votes as the table will wish it had once the true seer is known.
+    As a good player it states its beliefs with each vote. As a wolf it tracks a spectator's
+    posterior. It invents the check that draws the least suspicion to the pack, kills whom the table
+    trusts, and sometimes votes with the true seer to be trusted later.
     """
 
     _version = 2
@@ -62,9 +62,11 @@ def wolf_chances(observation: Observation, spectator: bool = False) -> dict[int,
 
 
 class _ByPosterior(Strategy):
+    """Assesses the table with the posterior, in place of the `heuristic` agent's rules."""
+
     notes: Posterior
 
-    def read(self, known: KnownSides) -> Reading:
+    def assess(self, known: KnownSides) -> Assessment:
         notes = self.notes
         clues = [*private_clues(self.memory), *impostor_clues(notes, self.seat, self.role)]
         chances = self.posterior(known, clues)
@@ -72,21 +74,25 @@ class _ByPosterior(Strategy):
         gains = chances.copy()
         for seat, role in notes.god_claims.items():
             gains[seat] -= GODS_WORTH * (1 - chances[seat]) * (role != "seer")
-        return ranked(notes, chances, gains, min(seers, key=chances.__getitem__, default=None))
+        return assessment_of(
+            notes, chances, gains, min(seers, key=chances.__getitem__, default=None)
+        )
 
     def posterior(self, known: KnownSides, clues: Sequence[Clue] = ()) -> list[float]:
         return self.notes.chances(known, clues)
 
 
 class _Good(_ByPosterior, GoodStrategy):
-    herding = 0.0  # The calls are clues already.
+    herding = 0.0  # The posterior already counts the calls as clues.
 
     def sure_of(self) -> KnownSides:
         return self.memory.known
 
     def vote(self) -> Action:
         chances = self.suspicion()
-        beliefs = tuple([Belief(s, round(chances[s], 3)) for s in self.now.alive if s != self.seat])
+        beliefs = tuple(
+            [Belief(s, round(chances[s], 3)) for s in self.view.alive if s != self.seat]
+        )
         return structs.replace(super().vote(), beliefs=beliefs)
 
 
@@ -104,36 +110,38 @@ class _Wolf(_ByPosterior, WolfStrategy):
 
     def __init__(self, memory: Memory, role: str, rng: Random, language: str) -> None:
         super().__init__(memory, role, rng, language)
-        self._far_sighted = rng.random() < self.sides_with_the_seer and not self.loyal
+        self._backs_true_seer = rng.random() < self.sides_with_the_seer and not self.loyal
 
     def sure_of(self) -> KnownSides:
-        """The true seer will be found out in the end, and those who sided with him be trusted."""
+        """Perhaps back the true seer, whose backers will be trusted once he is proven."""
         known, notes = self.secrets(), self.notes
-        if self._far_sighted and self.role != "seer" and not self.can_carry_the_vote():
+        if self._backs_true_seer and self.role != "seer" and not self.can_carry_the_vote():
             for seer in notes.claimed_seers:
                 if seer not in self.pack and not notes.first_reports.get(seer, {}).get(self.seat):
                     known[seer] = False
         return known
 
     def best_suspect(
-        self, reading: Reading, known: KnownSides, seats: Container[int]
+        self, assessment: Assessment, known: KnownSides, seats: Container[int]
     ) -> int | None:
         """Spare a teammate whom no seer has named: that costs me nothing."""
-        notes, gains = self.notes, reading.gains.copy()
+        notes, gains = self.notes, assessment.gains.copy()
         for wolf in self.memory.pack:
             if wolf not in notes.accused and notes.god_claims.get(wolf) != "seer":
                 gains[wolf] -= SPARES_A_TEAMMATE
-        return super().best_suspect(ranked(notes, reading.chances, gains, None), known, seats)
+        return super().best_suspect(
+            assessment_of(notes, assessment.chances, gains, None), known, seats
+        )
 
     def table_suspicion(self) -> list[float]:
         return self.posterior({})
 
     def invent_check(self) -> tuple[int, bool] | None:
         """The lie after which the table would suspect me, and then the pack, the least."""
-        notes, seats = self.notes, self.uncheckeds()
+        notes, seats = self.notes, self.checkable_seats()
         lies = [(seat, False) for seat in seats]
         if self.may_accuse():
-            # One who has spoken and claimed no god's card has nothing to refute me with.
+            # A player who has spoken without claiming to be a god cannot refute me.
             safe = [
                 s
                 for s in seats
@@ -143,12 +151,12 @@ class _Wolf(_ByPosterior, WolfStrategy):
                 lies = [(seat, True) for seat in safe]
             else:
                 lies += [(seat, True) for seat in seats]
-        best = self.top(
-            {n: -self._heat(report_clue(self.seat, *lie)) for n, lie in enumerate(lies)}
+        best = self.pick_best(
+            {n: -self._suspicion_after(report_clue(self.seat, *lie)) for n, lie in enumerate(lies)}
         )
         return None if best is None else lies[best]
 
-    def _heat(self, lie: Clue) -> float:
+    def _suspicion_after(self, lie: Clue) -> float:
         chances = self.posterior({}, [lie])
-        living = [chances[wolf] for wolf in self.memory.pack if wolf in self.now.alive]
+        living = [chances[wolf] for wolf in self.memory.pack if wolf in self.view.alive]
         return chances[self.seat] + PACK_WEIGHT * sum(living)

@@ -10,13 +10,13 @@ from werewolf_sim.engine.observation import Observation
 
 
 class HeuristicAgent(Agent):
-    """Plays the standard lines by short rules of thumb, from its observation alone.
+    """Plays the standard strategy by short rules of thumb, from its observation alone.
 
     Its move depends on the observation, its own memory and `rng` alone, so it can be copied or
     pickled in mid-game. Given a position that does not follow from its last, it starts afresh.
     """
 
-    # Raise it whenever the same seed can give other moves. A run with another will not resume.
+    # Raise it whenever the same seed can give other moves. A run resumes only with its own version.
     _version = 2
     _strategy: Strategy | None = None
 

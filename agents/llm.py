@@ -35,7 +35,8 @@ class LLMAgent(Agent):
     _client: Client
     _prompter: Prompter
     _rounds_left_out = 0
-    # While `_fitted` calls `chat`: the prompt's start that can be cached, and its rounds left out.
+    # The prompt's cacheable start and how many rounds it leaves out. `chat` is public and takes
+    # neither, so they are set here for the length of the call.
     _about_the_prompt = ("", 0)
     _thoughts: tuple[str, ...] = ()
 
@@ -71,21 +72,23 @@ class LLMAgent(Agent):
 
     async def ask(self, observation: Observation, question: str) -> str:
         """The model's plain answer to a private question, with all that its seat knows."""
-        reply = await self._fitted(observation, question, [], None)
+        reply = await self._chat_within_context(observation, question, [], None)
         return reply.text if reply.outcome in ("ok", "cut_off") else ""
 
     async def decide(self, observation: Observation) -> Action:
         """The model's move. After three unusable replies it is a pass, marked as a fallback."""
         follow_up = Messages()
         for attempt in range(RE_ASKS + 1):
-            reply = await self._fitted(observation, None, follow_up, self._schema(observation))
+            reply = await self._chat_within_context(
+                observation, None, follow_up, self._schema(observation)
+            )
             try:
                 reading = self._read(reply, observation, insist=attempt < RE_ASKS)
             except UnusableError as error:
                 problem = error
             else:
                 self._client.judge(reply, "ok", len(reading.repairs), reading.dropped)
-                self._recall(reading.action, reply, observation)
+                self._keep_thought(reading.action, reply, observation)
                 return reading.action
             self._client.judge(reply, problem.outcome)
             follow_up += self._re_ask(reply, problem, observation)
@@ -112,12 +115,12 @@ class LLMAgent(Agent):
             {"role": "user", "content": question},
         ]
 
-    def _recall(self, action: Action, reply: Reply, observation: Observation) -> None:
+    def _keep_thought(self, action: Action, reply: Reply, observation: Observation) -> None:
         if thought := action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking:
             dated = self._prompter.dated(thought, observation.round, observation.phase)
             self._thoughts = (*self._thoughts, dated)[-THOUGHTS_RECALLED:]
 
-    async def _fitted(
+    async def _chat_within_context(
         self,
         observation: Observation,
         question: str | None,
@@ -147,14 +150,14 @@ class LLMAgent(Agent):
     async def _chat_about(
         self, observation: Observation, messages: Messages, reply_schema: dict[str, Any] | None
     ) -> Reply:
-        self._about_the_prompt = self._history(messages, observation), self._rounds_left_out
+        self._about_the_prompt = self._cacheable_start(messages, observation), self._rounds_left_out
         try:
             reply: Reply | str = await self.chat(messages, reply_schema)
         finally:
             self._about_the_prompt = "", 0
         return Reply(*split_thinking(reply), "ok") if isinstance(reply, str) else reply
 
-    def _history(self, messages: Messages, observation: Observation) -> str:
+    def _cacheable_start(self, messages: Messages, observation: Observation) -> str:
         text = next((each["content"] for each in messages if each["role"] == "user"), "")
         if self._prompter.options.breakpoints == "none" or not isinstance(text, str):
             return ""

@@ -183,7 +183,7 @@ def test_heuristic_suspects_one_who_only_echoes_a_call():
     talk = "3 speak claim=villager; 4 speak claim=villager call=6; 5 speak claim=villager call=7"
     view = play("WWSVVVV", f"{talk}; 2 speak call=6; 1 speak call=3").before("vote", 5)
     notes = memory.Memory(view).notes
-    chances = suspicion.Stories(notes).reading(notes, {}).chances
+    chances = suspicion.SeerHypotheses(notes).assessment(notes, {}).chances
     assert chances[2] > 1.5 * chances[1] == 1.5 * chances[4]
 
 

@@ -1,8 +1,8 @@
 """The public record as clues for the `bayes` agent.
 
-What a clue says about its seats is not decided here: `experiments/fitting/fit_bayes.py` fits its
-weights. What is decided here is that talk is cheap. All that one speech says of other seats shares
-a bounded weight, and saying a thing again adds nothing that day.
+`experiments/fitting/fit_bayes.py` fits each clue's weights. This module limits what talk can
+achieve: all that one speech says of other seats shares a bounded weight, and a statement that is
+repeated on the same day adds nothing.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ LONG_LIST = 4
 
 
 class Clue(NamedTuple):
-    """Something that `seat` did, perhaps to `other`. `share` is how much of its full weight it has."""
+    """Something that `seat` did, perhaps to `other`. Its weights are multiplied by `share`."""
 
     name: str
     seat: int
@@ -26,13 +26,13 @@ class Clue(NamedTuple):
 
 
 class Evidence:
-    """Reads the public events in order. Each is read before `notes` see it."""
+    """Turns public events into clues. Give it each event before `notes` take that event in."""
 
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
         # Whether one seat last called another a wolf, and in which round.
         self._stances: dict[tuple[int, int], tuple[bool, int]] = {}
-        self._calls: dict[int, int] = {}  # Today's, whatever has been claimed since.
+        self._calls: dict[int, int] = {}  # Today's calls. Unlike the notes', a claim keeps them.
         self._spoke_today: set[int] = set()  # Speeches in the election count too.
 
     def clues_in(self, event: ev.Event) -> Iterator[Clue]:
@@ -165,7 +165,7 @@ def report_clue(seat: int, target: int, wolf: bool) -> Clue:
 
 
 def standing_clues(notes: Notes) -> Iterator[Clue]:
-    """Clues in how things stand now, which a later claim can take back."""
+    """Clues from the present state, computed afresh because a later claim can cancel them."""
     if len(notes.seats) - len(notes.heard | notes.dead) > 1:
         how = "so far"
     else:
@@ -176,18 +176,21 @@ def standing_clues(notes: Notes) -> Iterator[Clue]:
     for seer in notes.heirs:
         if passed_over := notes.passed_over(seer):
             yield Clue("accuses: passes over for the badge", seer, passed_over)
-    yield from (Clue("tell: contradicts himself", seat) for seat in sorted(notes.slips))
+    yield from (Clue("tell: contradicts himself", seat) for seat in sorted(notes.contradicted))
     yield from (Clue("confesses", seat) for seat in sorted(notes.confessed))
 
 
 def private_clues(memory: Memory) -> Iterator[Clue]:
-    """Clues from the witch's nights. Other roles' secrets are certain, so they are constraints."""
+    """Clues from the witch's night information.
+
+    Other roles' secrets are certain, so they are constraints.
+    """
     for seat in dict.fromkeys(memory.attacks.values()):
         yield Clue("I know he was attacked", seat)
 
 
 def impostor_clues(notes: Notes, seat: int, role: str) -> Iterator[Clue]:
-    """Whoever else claims my role lies, though people also do that on the good side."""
+    """Anyone else who claims my role is lying. Good players do so too, so it is only a clue."""
     claimants = notes.claimants.get(role, ())
     for other in claimants:
         if other != seat:

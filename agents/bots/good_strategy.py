@@ -4,12 +4,14 @@ from werewolf_sim.agents.bots.notes import KnownSides
 from werewolf_sim.agents.bots.strategy import Strategy
 from werewolf_sim.engine.actions import PASS, Action
 
+# How likely a target must be to be a wolf.
 SURE_ENOUGH_TO_POISON = 0.8
 SURE_ENOUGH_FROM_NIGHT_THREE = 0.55
 SURE_ENOUGH_WHEN_DYING = 0.25
 SURE_ENOUGH_TO_HARM = 0.5
 SURE_ENOUGH_TO_SHOOT = 0.15
-CARE_FOR_GODS = 0.35
+
+CARE_FOR_GODS = 0.35  # The penalty for harming a claimed god who is good.
 TOO_SUSPECT_TO_SAVE = 0.9
 SAVES_A_STRANGER = 0.15
 WORST_PEEK_RISK = 0.35
@@ -20,7 +22,7 @@ OTHER_GOD_WORTH_GUARDING = 0.7
 class GoodStrategy(Strategy):
     """How a bot plays on the good side."""
 
-    # Gods in the open show the wolves who the villagers are, so they seldom claim unasked.
+    # A god's claim helps the wolves to find the villagers, so gods seldom claim unasked.
     claims_unasked = 0.33
     claims_after_saving = 0.9
 
@@ -41,7 +43,7 @@ class GoodStrategy(Strategy):
             return None
         if role == "medium" and self.memory.checks:
             return role
-        if role == "little_girl" and any(map(self.memory.known.get, self.now.alive)):
+        if role == "little_girl" and any(map(self.memory.known.get, self.view.alive)):
             return role
         unasked = self.claims_after_saving if self.memory.saved else self.claims_unasked
         return role if self.rng.random() < unasked else None
@@ -52,16 +54,19 @@ class GoodStrategy(Strategy):
     def saved(self) -> int | None:
         return self.memory.saved
 
-    def merits(self, intent: str) -> dict[int, float]:
+    def target_values(self, intent: str) -> dict[int, float]:
         chances, claims = self.suspicion(), self.notes.god_claims
         if intent == "harm":
-            return {s: chances[s] - SURE_ENOUGH_TO_HARM for s in self.harmless(self.now.alive)}
+            return {
+                s: chances[s] - SURE_ENOUGH_TO_HARM
+                for s in self.except_me_and_lover(self.view.alive)
+            }
         if intent == "protect":  # The seer, or a trusted player.
             return {
                 s: (1 - chances[s]) * WORTH_GUARDING.get(claims.get(s), OTHER_GOD_WORTH_GUARDING)
-                for s in self.now.alive
+                for s in self.view.alive
             }
-        return self.doubts(chances, self.memory.known)
+        return self.inspection_values(chances, self.memory.known)
 
     def check(self) -> Action:
         planned = self.planned_check([s for s in self.targets() if s not in self.memory.checks])
@@ -90,17 +95,20 @@ class GoodStrategy(Strategy):
         return None if power is PASS else power
 
     def guard(self) -> Action:
-        """The seer or a trusted player. Nobody on night 1, lest the antidote cancel it (奶穿)."""
-        board = self.now.board
+        """Shield the seer or a trusted player.
+
+        Pass on night 1 if the shield and the antidote together would kill (奶穿).
+        """
+        board = self.view.board
         clashes = "witch" in board.cards and board.settings.guard_and_antidote == "dies"
         return PASS if self.notes.round == 1 and clashes else self.by_intent()
 
     def peek(self) -> Action:
         wolves_unseen = sum(self.memory.known.values()) < self.notes.wolves
-        return self.yes_if(wolves_unseen and self.now.board.settings.peek_risk <= WORST_PEEK_RISK)
+        return self.yes_if(wolves_unseen and self.view.board.settings.peek_risk <= WORST_PEEK_RISK)
 
     def link(self) -> Action:
-        """Any pair without me: a mixed pair seldom wins."""
+        """Link any pair without me, since lovers from two sides seldom win."""
         pairs = self.question.options
         return self.rng.choice([pair for pair in pairs if self.seat not in pair.targets])
 
@@ -108,8 +116,8 @@ class GoodStrategy(Strategy):
         return self.yes_if(True)
 
     def _worth_saving(self, victim: int, chances: list[float]) -> bool:
-        """With no guard to shield the seer, the antidote mostly waits until he is in the open."""
-        cards = self.now.board.cards
+        """On a board with no guard, mostly keep the antidote on night 1, to save the seer later."""
+        cards = self.view.board.cards
         if victim in (self.seat, self.memory.lover):
             return True
         if self.notes.round == 1 and "seer" in cards and "guard" not in cards:
@@ -119,8 +127,8 @@ class GoodStrategy(Strategy):
     def _strike(
         self, verb: str, chances: list[float], bar: float, spare: int | None = None
     ) -> Action:
-        seats = [seat for seat in self.harmless(self.targets(verb)) if seat != spare]
+        seats = [seat for seat in self.except_me_and_lover(self.targets(verb)) if seat != spare]
         gods = {seat for seat, role in self.notes.god_claims.items() if role != self.role}
         scores = {s: chances[s] - CARE_FOR_GODS * (1 - chances[s]) * (s in gods) for s in seats}
-        suspect = self.top(scores)
+        suspect = self.pick_best(scores)
         return self.aim(verb, suspect) if suspect and scores[suspect] >= bar else PASS

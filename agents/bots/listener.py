@@ -1,13 +1,15 @@
 """A model of how people on the good side vote, fitted by `experiments/fitting/fit_listener.py`.
 
 It is a conditional logit: each candidate has features, as the voter knows them, and his chance of
-getting the vote grows with their weighted sum. What one speaker says of several seats shares one weight.
+getting the vote grows with their weighted sum. A speaker who names several seats divides one weight
+among them.
 """
 
 import json
 from collections.abc import Mapping
 from functools import cache
 from math import exp
+from operator import countOf
 from pathlib import Path
 
 from werewolf_sim.agents.bots.memory import Memory
@@ -38,7 +40,7 @@ def vote_chances(
 
 
 def features_of(observation: Observation) -> dict[int, Features]:
-    """For each candidate: those of the ballot if the seat is voting, or else all the other living."""
+    """The features of each candidate on the ballot, or between votes of each living player."""
     question, seats = observation.question, observation.alive
     if question and question.kind == "vote":
         seats = tuple(option.target or 0 for option in question.options)
@@ -56,8 +58,10 @@ class _VotersView:
         self._memory = Memory(observation)
         notes = self._notes = self._memory.notes
         self._known = notes.shown | self._memory.known
-        self._views: dict[int, dict[int, bool]] = {}  # Whether one seat last called another a wolf.
-        self._calls: dict[int, int] = {}  # Today's, in the order made.
+        self._stances: dict[
+            int, dict[int, bool]
+        ] = {}  # Whether one seat last called another a wolf.
+        self._calls: dict[int, int] = {}  # Today's calls, in the order made.
         for event in observation.events:
             if type(event) is ev.Speech and event.audience is None:
                 self._hear(understood(event, observation.board, notes.names), observation.round)
@@ -67,12 +71,12 @@ class _VotersView:
 
     def _hear(self, speech: ev.Speech, today: int) -> None:
         seat, accuses = speech.seat, self._notes.ruleset.accuses
-        views = self._views.setdefault(seat, {})
-        views |= {
+        stances = self._stances.setdefault(seat, {})
+        stances |= {
             v.seat: accuses(v.verdict) for v in (*speech.reads, *speech.checks) if v.seat != seat
         }
         if speech.call and speech.call != seat:
-            views[speech.call] = True
+            stances[speech.call] = True
             if speech.round == today and seat != self._me:
                 self._calls.pop(seat, None)
                 self._calls[seat] = speech.call
@@ -88,20 +92,20 @@ class _VotersView:
         )
 
     def _belief_in_seers(self) -> dict[int, float]:
-        """How far the voter would go with each claimed seer, by how the others have sided."""
+        """The voter's belief in each claimed seer, estimated from how the others have sided."""
         odds = {}
         for seer in self._seers:
             if seer not in self._liars:
                 sides = [
                     v.get(seer)
-                    for s, v in self._views.items()
+                    for s, v in self._stances.items()
                     if s not in (*self._seers, *self._liars)
                 ]
                 odds[seer] = exp(_EACH_BACKER * (sides.count(False) - sides.count(True)))
         return {seer: odds.get(seer, 0) / (sum(odds.values()) or 1) for seer in self._seers}
 
     def secrets(self, seat: int) -> Features:
-        theirs = self._views.get(seat, {})
+        theirs = self._stances.get(seat, {})
         return {
             "I know he is a wolf": self._known.get(seat) is True,
             "I know he is good": self._known.get(seat) is False,
@@ -117,10 +121,10 @@ class _VotersView:
         role = notes.god_claims.get(seat)
         contested = role is not None and len(notes.claimants[role]) > 1
         reports = {seer: notes.first_reports.get(seer, {}).get(seat) for seer in self._seers}
-        theirs = self._views.get(seat, {})
+        theirs = self._stances.get(seat, {})
         return {
             "confessed": seat in notes.confessed,
-            "contradicted himself": seat in notes.slips,
+            "contradicted himself": seat in notes.contradicted,
             "the only seer": role == "seer" and not contested,
             "a contested seer": role == "seer" and contested,
             "a contested seer, as believed": belief[seat] if role == "seer" and contested else 0,
@@ -137,7 +141,11 @@ class _VotersView:
         }
 
     def talk(self, seat: int) -> Features:
-        notes, mine, theirs = self._notes, self._views.get(self._me, {}), self._views.get(seat, {})
+        notes, mine, theirs = (
+            self._notes,
+            self._stances.get(self._me, {}),
+            self._stances.get(seat, {}),
+        )
         callers = [caller for caller, call in self._calls.items() if call == seat]
         honest = [caller for caller in callers if caller not in self._liars]
         gods = [
@@ -146,9 +154,9 @@ class _VotersView:
             if len(seats) == 1 and role != "seer"
         ]
         opinions = {True: 0.0, False: 0.0}
-        for speaker, views in self._views.items():
-            if seat in views and speaker != self._me and speaker not in self._liars:
-                opinions[views[seat]] += 1 / sum(view == views[seat] for view in views.values())
+        for speaker, stances in self._stances.items():
+            if seat in stances and speaker != self._me and speaker not in self._liars:
+                opinions[stances[seat]] += 1 / countOf(stances.values(), stances[seat])
         return {
             "called at all": bool(callers),
             "share of the calls": len(honest) / max(len(self._calls), 3),
@@ -156,7 +164,7 @@ class _VotersView:
             "called by the believed seer": sum(self._belief.get(caller, 0) for caller in callers),
             "called by an uncontested god": any(god in honest for god in gods),
             "called by one I trusted": any(mine.get(caller) is False for caller in honest),
-            "called by one who accuses me": any(self._views[c].get(self._me) for c in callers),
+            "called by one who accuses me": any(self._stances[c].get(self._me) for c in callers),
             "called last": list(self._calls.values())[-1:] == [seat],
             "accused": opinions[True] / len(notes.alive),
             "trusted": opinions[False] / len(notes.alive),

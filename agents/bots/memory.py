@@ -13,7 +13,7 @@ from werewolf_sim.roles.witch import Saved, WitchTold
 
 
 class Memory:
-    """A function of the seat's `events` so far. It is kept only so that none is read twice."""
+    """What follows from one seat's events in one game, kept so that no event is read twice."""
 
     def __init__(self, observation: Observation, notes: Notes | None = None) -> None:
         self.seat, self.board = observation.seat, observation.board

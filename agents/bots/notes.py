@@ -9,26 +9,27 @@ KnownSides = dict[int, bool]  # For some seats, whether each is a wolf.
 
 
 class Notes(PublicState):
-    """One bot's own notes. `revision` rises whenever a clue about the seats changes."""
+    """One bot's copy of the public state. `revision` rises whenever a clue changes."""
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         self.seats, self.wolves = range(1, board.size + 1), board.wolves
         outside_the_pack = self.ruleset.wolf_team - self.ruleset.wolves
-        self.has_possessed = not outside_the_pack.isdisjoint(board.cards)  # So a liar may be human.
+        # With a possessed on the board, a false claim does not prove that a player is a wolf.
+        self.has_possessed = not outside_the_pack.isdisjoint(board.cards)
         self.revision = 0
-        self.shown: KnownSides = {}
+        self.shown: KnownSides = {}  # The sides that public events have proven.
         self.shown_gods: dict[str, int] = {}
         self.dead: set[int] = set()
-        self.graveyards: list[list[int]] = []  # All the dead, as they stood after each wave.
+        self.dead_after_each_wave: list[list[int]] = []
         # Only a claim to a god on the board counts here. Reporting a check is a claim to the seer.
         self.god_claims: dict[int, str] = {}
         self.claimants: dict[str, list[int]] = {}  # All who have ever claimed each god, in order.
         self.first_reports: dict[int, KnownSides] = {}  # What each seat first said of each check.
         self.sensed: dict[int, KnownSides] = {}  # What each claimed medium says of the exiled.
-        self.accused: set[int] = set()  # By a reported check.
+        self.accused: set[int] = set()  # Whoever a reported check has called a wolf.
         self.vouched: dict[int, int] = {}  # Whom each claimed witch calls good.
-        self.slips: set[int] = set()  # Whoever has contradicted himself.
+        self.contradicted: set[int] = set()  # Whoever has contradicted himself.
         self.confessed: set[int] = set()
         self.backers: dict[int, int] = {}  # The claimed seer whom each seat last backed or elected.
         self.vague: set[int] = set()  # Whoever gave no view of his own in his latest day speech.
@@ -46,6 +47,7 @@ class Notes(PublicState):
         )
 
     def take_in(self, event: ev.Event) -> None:
+        """Like `see`, for an event whose words have already been turned into statements."""
         if type(event) is ev.Speech:
             if not self.is_idle(event):
                 self._hear(event)
@@ -81,7 +83,7 @@ class Notes(PublicState):
         return planned[0] if planned and planned[0] != self.heirs[seer] else None
 
     def is_idle(self, speech: ev.Speech) -> bool:
-        """Whether it says nothing at a time when there is nothing to say, which is no clue."""
+        """Whether a speech states nothing on day 0 or on a spare turn. That is not suspicious."""
         if speech.has_statements:
             return False
         later_turn = self.board.settings.pass_ends_talk and self.has_spoken_today(speech.seat)
@@ -140,7 +142,7 @@ class Notes(PublicState):
         self.calls.clear()  # They were made without knowing of this claim.
         possible = role in self.ruleset.gods and role in self.board.cards
         if seat in self.god_claims or not possible:
-            self.slips.add(seat)
+            self.contradicted.add(seat)
         if possible:
             self.god_claims[seat] = role
             if seat not in self.claimants.setdefault(role, []):
@@ -149,15 +151,15 @@ class Notes(PublicState):
     def _note_report(self, seat: int, target: int, wolf: bool) -> None:
         reports = self.first_reports.setdefault(seat, {})
         if target not in reports and len(reports) >= self.round:  # Nobody checks twice a night.
-            self.revision += seat not in self.slips
-            self.slips.add(seat)
+            self.revision += seat not in self.contradicted
+            self.contradicted.add(seat)
         elif reports.get(target) != wolf:
             self.revision += 1
             if wolf:
                 self.accused.add(target)
                 self.calls.clear()
             if reports.setdefault(target, wolf) != wolf:
-                self.slips.add(seat)
+                self.contradicted.add(seat)
 
     def _note_proof(self, seat: int, roles: tuple[str, ...], wolf: bool | None) -> None:
         if wolf is not None:
@@ -168,10 +170,10 @@ class Notes(PublicState):
 
     def _note_deaths(self) -> None:
         # Deaths that are told one straight after another are one wave.
-        if self._in_wave and self.graveyards:
-            self.graveyards.pop()
+        if self._in_wave and self.dead_after_each_wave:
+            self.dead_after_each_wave.pop()
         self.dead = {death.seat for death in self.deaths}
-        self.graveyards.append(sorted(self.dead))
+        self.dead_after_each_wave.append(sorted(self.dead))
 
 
 _DEATHS = frozenset((ev.Dawn, ev.Died))

@@ -1,7 +1,8 @@
 """A posterior over which seats hold the wolves.
 
-A set of wolves that hard facts rule out has no weight. The others weigh exp(x'Qx), where x marks
-the set's seats, and each clue adds three fitted numbers to Q: for either seat, and for both.
+A set of wolves that contradicts a known fact has no weight. Any other has the weight exp(x'Qx),
+where x marks the set's seats. Each clue adds three fitted numbers to Q: one for each of its two
+seats, and one for the pair. The exponent x'Qx is called the set's energy.
 """
 
 import json
@@ -51,10 +52,10 @@ def ruled_out(notes: Notes, sets: Floats) -> NDArray[np.bool_]:
     two_groups = (
         rules.win == "side" and "villager" in board.cards and not gods.isdisjoint(board.cards)
     )
-    # Only a majority can be had and then lost, so for the rest the present is enough.
-    for dead in (
-        notes.graveyards[-1:] if lovers or rules.wolf_majority == "off" else notes.graveyards
-    ):
+    # The wolves may have held a majority after an earlier wave, so that rule checks every wave.
+    # Every other way to end the game would still hold now.
+    waves = notes.dead_after_each_wave
+    for dead in waves[-1:] if lovers or rules.wolf_majority == "off" else waves:
         alive = len(notes.seats) - len(dead)
         wolves = notes.wolves - sets[:, dead].sum(axis=1)
         most = alive - 1
@@ -78,13 +79,13 @@ class Posterior(Notes):
         self._weights = weights
         self._evidence = Evidence(self)
         self._size = board.size + 1
-        self._form = [0.0] * self._size**2
-        self._public: Floats | None = None  # Each set's energy from all that is public so far.
-        self._barred: tuple[object, Floats] | None = None
+        self._coefficients = [0.0] * self._size**2  # Q, flattened.
+        self._public_energy: Floats | None = None  # Each set's, cached until the next event.
+        self._constraints: tuple[object, Floats] | None = None
 
     def take_in(self, event: ev.Event) -> None:
-        self._add(self._form, self._evidence.clues_in(event))
-        self._public = None
+        self._add(self._coefficients, self._evidence.clues_in(event))
+        self._public_energy = None
         super().take_in(event)
 
     def chances(self, known: Mapping[int, bool], more: Sequence[Clue] = ()) -> list[float]:
@@ -94,30 +95,36 @@ class Posterior(Notes):
         if comb(len(self.seats), self.wolves) > ENUMERATED_SETS:
             return self._sampled({**known, **self.shown}, more)
         sets = wolf_sets(len(self.seats), self.wolves)
-        if self._public is None:
-            self._public = _energy(sets, self._matrix(standing_clues(self))) + self._hard(sets)
-        energy = self._public
+        if self._public_energy is None:
+            coefficients = self._matrix(standing_clues(self))
+            self._public_energy = _energy(sets, coefficients) + self._constraint_energy(sets)
+        energy = self._public_energy
         for name, seat, other, share in more:
             if weights := self._weights.get(name):
                 one, two = share * sets[:, seat], sets[:, other]
                 energy = energy + weights[0] * one + (share * weights[1] + weights[2] * one) * two
         if known:
-            energy = energy + _IMPOSSIBLE * _misfits(sets, known)
+            energy = energy + _IMPOSSIBLE * _mismatches(sets, known)
         weight = np.exp(np.maximum(energy - energy.max(), -700))
         chances: list[float] = (weight @ sets / weight.sum()).round(6).tolist()
         return chances
 
-    def _hard(self, sets: Floats) -> Floats:
+    def _constraint_energy(self, sets: Floats) -> Floats:
+        """The penalty of each set that public facts rule out, cached until those facts change."""
         state = (len(self.dead), len(self.shown), len(self.proofs))
-        if self._barred is None or self._barred[0] != state:
+        if self._constraints is None or self._constraints[0] != state:
             # Public facts outrank a reader's own, which for a bluffing wolf may be false.
-            misfits = _misfits(sets, self.shown) + ruled_out(self, sets)
-            self._barred = (state, 30 * _IMPOSSIBLE * misfits)
-        return self._barred[1]
+            mismatches = _mismatches(sets, self.shown) + ruled_out(self, sets)
+            self._constraints = (state, 30 * _IMPOSSIBLE * mismatches)
+        return self._constraints[1]
 
     def _sampled(self, known: Mapping[int, bool], more: Sequence[Clue]) -> list[float]:
-        """Metropolis chains that swap a wolf and a good seat. They cool first, to reach each mode."""
-        form = self._matrix([*standing_clues(self), *more])
+        """Estimate the chances with Metropolis chains that swap a wolf and a good seat.
+
+        It is for boards with too many sets to list. The chains are annealed, so that they reach
+        every mode.
+        """
+        coefficients = self._matrix([*standing_clues(self), *more])
         free = np.array([seat for seat in self.seats if seat not in known])
         hidden = self.wolves - sum(known.values())
         sets = np.zeros((_CHAINS, self._size))
@@ -134,7 +141,7 @@ class Posterior(Notes):
             wolf, good = rng.randint(hidden, size=_CHAINS), rng.randint(hidden, len(free), _CHAINS)
             moved = sets.copy()
             moved[chains, places[chains, wolf]], moved[chains, places[chains, good]] = 0, 1
-            new = _energy(moved, form) + _IMPOSSIBLE * ruled_out(self, moved)
+            new = _energy(moved, coefficients) + _IMPOSSIBLE * ruled_out(self, moved)
             cooled = min(1, (step + 1) / (_STEPS / 2))
             take = np.log(rng.random(_CHAINS)) < (new - energy) * cooled
             sets[take], energy[take] = moved[take], new[take]
@@ -146,25 +153,25 @@ class Posterior(Notes):
         return chances
 
     def _matrix(self, clues: Iterable[Clue]) -> Floats:
-        form = self._form.copy()
-        self._add(form, clues)
-        return np.array(form).reshape(self._size, self._size)
+        coefficients = self._coefficients.copy()
+        self._add(coefficients, clues)
+        return np.array(coefficients).reshape(self._size, self._size)
 
-    def _add(self, form: list[float], clues: Iterable[Clue]) -> None:
+    def _add(self, coefficients: list[float], clues: Iterable[Clue]) -> None:
         size = self._size
         for name, seat, other, share in clues:
             if weights := self._weights.get(name):
-                form[seat * size + seat] += share * weights[0]
-                form[other * size + other] += share * weights[1]
-                form[seat * size + other] += share * weights[2]
+                coefficients[seat * size + seat] += share * weights[0]
+                coefficients[other * size + other] += share * weights[1]
+                coefficients[seat * size + other] += share * weights[2]
 
 
-def _energy(sets: Floats, form: Floats) -> Floats:
-    energy: Floats = np.einsum("ij,ij->i", sets @ form, sets)
+def _energy(sets: Floats, coefficients: Floats) -> Floats:
+    energy: Floats = np.einsum("ij,ij->i", sets @ coefficients, sets)
     return energy
 
 
-def _misfits(sets: Floats, known: Mapping[int, bool]) -> Floats:
+def _mismatches(sets: Floats, known: Mapping[int, bool]) -> Floats:
     """How many of the known seats each set gets wrong."""
     signs = np.zeros(sets.shape[1])
     for seat, wolf in known.items():

@@ -1,4 +1,4 @@
-"""The strategy that both sides share. A wolf talks by the same rules as the role that he plays."""
+"""The strategy that both sides share. A wolf talks by the same rules as the role he claims."""
 
 import random
 from collections import Counter
@@ -8,20 +8,21 @@ from operator import countOf
 
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
-from werewolf_sim.agents.bots.suspicion import Reading, Stories
-from werewolf_sim.agents.bots.voice import Point, Voice
+from werewolf_sim.agents.bots.suspicion import Assessment, SeerHypotheses
+from werewolf_sim.agents.bots.voice import Sentence, Voice
 from werewolf_sim.engine.actions import PASS, SPEAK, Action, Verdict
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN, Question
 
 NEVER = -1000.0
+# The chances of standing for sheriff, of withdrawing, and of claiming to be a villager.
 STANDS = 0.25
 WITHDRAWS_FOR_A_SEER = 0.85
 SAYS_VILLAGER = 0.4
 LOYALTY = 0.2  # How much more it takes to turn on the seer whom I have backed.
-WORTH_A_CHANGE = 0.1
-GIVES_WAY_WITHIN = 0.25  # I join the table's call if I like my own no more than this much better.
-WHIM = 0.04  # The noise that breaks near-ties, so that no choice can be predicted.
+WORTH_A_CHANGE = 0.1  # How much better a new target must be for me to vote against my call.
+GIVES_WAY_WITHIN = 0.25  # I join the table's call unless my own is better by more than this.
+NOISE = 0.04  # It breaks near-ties, so that no choice can be predicted.
 _KNOWN_QUESTIONS = frozenset(
     (
         *("link", "kill", "peek", "guard", "check", "potion", "stand", "withdraw", "order"),
@@ -36,20 +37,20 @@ class Strategy:
 
     herding = 0.1  # How far the day's calls sway a vote.
 
-    now: Observation
+    view: Observation
     question: Question
 
     def __init__(self, memory: Memory, role: str, rng: random.Random, language: str) -> None:
         self.memory, self.notes, self.seat = memory, memory.notes, memory.seat
-        self.role = role  # The one that he plays, which for a wolf is a disguise.
+        self.role = role  # For a wolf, this is the role that he pretends to have.
         self.rng = rng
         self.voice = Voice(language, rng, memory.notes, memory.seat)
-        self._changed_vote: Point | None = None  # What I owe the table for voting against my call.
-        self._stories: Stories | None = None
+        self._changed_vote: Sentence | None = None  # To say in my next speech.
+        self._hypotheses: SeerHypotheses | None = None
 
     def answer(self, observation: Observation) -> Action:
         assert observation.question is not None
-        self.now, self.question = observation, observation.question
+        self.view, self.question = observation, observation.question
         self.memory.catch_up(observation)
         kind = self.question.kind
         if kind not in _KNOWN_QUESTIONS:
@@ -58,8 +59,8 @@ class Strategy:
         return rule()
 
     def by_intent(self) -> Action:
-        """Use a verb that I have no rule for, by what it is for. With no intent, choose any way."""
-        verbs = self.now.board.ruleset.verbs
+        """Use a verb that has no method here, by its intent. If it has none, choose at random."""
+        verbs = self.view.board.ruleset.verbs
         for verb in dict.fromkeys(option.action for option in self.question.options):
             options = [option for option in self.question.options if option.action == verb]
             intent = verbs[verb].intent
@@ -68,14 +69,14 @@ class Strategy:
                 if self.question.kind not in ("speak", "interrupt"):
                     return self.rng.choice(options)
                 continue
-            merits = self.merits(intent)
+            values = self.target_values(intent)
             scores = {
                 number: min(
-                    merits.get(seat, -inf) for seat in option.targets or (option.target or 0,)
+                    values.get(seat, -inf) for seat in option.targets or (option.target or 0,)
                 )
                 for number, option in enumerate(options)
             }
-            best = self.top(scores)
+            best = self.pick_best(scores)
             if best is not None and scores[best] >= 0:
                 return options[best]
         return PASS
@@ -86,8 +87,8 @@ class Strategy:
         """The sides that I know, or pretend to."""
         raise NotImplementedError
 
-    def merits(self, intent: str) -> dict[int, float]:
-        """How much I would like to harm, protect or inspect each seat. Below 0 I would rather pass."""
+    def target_values(self, intent: str) -> dict[int, float]:
+        """The value of harming, protecting or inspecting each seat. Below 0 a pass is better."""
         raise NotImplementedError
 
     def plays_seer(self) -> bool:
@@ -109,33 +110,38 @@ class Strategy:
     # Reading the table.
 
     def sure_of(self) -> KnownSides:
-        """My secrets, and that whoever else claims my role is a wolf."""
+        """The sides that I act on: my secrets, and that whoever else claims my role is a wolf."""
         claimants = self.notes.claimants.get(self.role)
         if claimants and claimants != [self.seat]:
             secrets, rivals = self.secrets(), dict.fromkeys(claimants, True)
-            # A wolf whom I have found comes before a rival who may be only the possessed.
+            # `known_wolf` takes the first wolf listed. A rival may be only the possessed, so a
+            # wolf whom I have found is then listed first. Either way, my secrets overrule.
             return secrets | rivals | secrets if self.notes.has_possessed else rivals | secrets
         return self.secrets()
 
-    def read(self, known: KnownSides) -> Reading:
-        if self._stories is None or self._stories.revision != self.notes.revision:
-            self._stories = Stories(self.notes)
-        return self._stories.reading(self.notes, known)
+    def assess(self, known: KnownSides) -> Assessment:
+        if self._hypotheses is None or self._hypotheses.revision != self.notes.revision:
+            self._hypotheses = SeerHypotheses(self.notes)
+        return self._hypotheses.assessment(self.notes, known)
 
     def suspicion(self) -> list[float]:
         """Each seat's chance of being a wolf, indexed by seat."""
         known = self.sure_of()
-        chances = self.read(known).chances.copy()
+        chances = self.assess(known).chances.copy()
         for seat, wolf in known.items():
             chances[seat] = float(wolf)
         return chances
 
-    def doubts(self, chances: list[float], known: Container[int]) -> dict[int, float]:
-        """What inspecting each seat is worth, always above 0. A rival claim will test a claimed god."""
+    def inspection_values(self, chances: list[float], known: Container[int]) -> dict[int, float]:
+        """The value of inspecting each seat, which is always above 0.
+
+        It is highest for an uncertain seat. It is lower for a claimed god, whom a rival claim would
+        expose anyway.
+        """
         claims = self.notes.god_claims
         return {
             s: 3 + min(chances[s], 0.7 - chances[s]) - 2 * (s in known) - 0.7 * (s in claims)
-            for s in self.now.alive
+            for s in self.view.alive
         }
 
     def known_wolf(self, known: KnownSides, seats: Container[int]) -> int | None:
@@ -145,14 +151,14 @@ class Strategy:
         return None
 
     def best_suspect(
-        self, reading: Reading, known: KnownSides, seats: Container[int]
+        self, assessment: Assessment, known: KnownSides, seats: Container[int]
     ) -> int | None:
-        """The best to exile, leaning toward whom the others call: a split vote loses."""
+        """The best seat to exile. It leans toward the others' calls, since a split vote loses."""
         lover, calls, herding = self.memory.lover, self.notes.calls, self.herding
-        best, top, backed = None, NEVER, self.notes.backers.get(self.seat)
-        for seat in reading.suspects:
-            score = reading.gains[seat]
-            if score + herding + WHIM < top:
+        best, highest, backed = None, NEVER, self.notes.backers.get(self.seat)
+        for seat in assessment.suspects:
+            score = assessment.gains[seat]
+            if score + herding + NOISE < highest:
                 break
             if seat in known or seat == lover or seat not in seats:
                 continue
@@ -160,21 +166,21 @@ class Strategy:
                 score -= LOYALTY
             if calls:
                 score += herding * countOf(calls.values(), seat) / len(calls)
-            if score + WHIM > top and (score := score + WHIM * self.rng.random()) > top:
-                best, top = seat, score
+            if score + NOISE > highest and (score := score + NOISE * self.rng.random()) > highest:
+                best, highest = seat, score
         return best
 
     def under_threat(self) -> bool:
-        """Whether a claimed seer has named me, or the calls or a tie have."""
+        """Whether a claimed seer has accused me, half the calls name me, or the vote has tied."""
         notes = self.notes
         if self.seat in notes.accused:
             return True
-        if self.question.ballot == 2 and self.now.phase == "day":
+        if self.question.ballot == 2 and self.view.phase == "day":
             return True
         named = countOf(notes.calls.values(), self.seat)
         return named >= 2 and named * 2 >= len(notes.calls)
 
-    # Shared lines.
+    # The questions that both sides answer alike.
 
     def stand(self) -> Action:
         return self.yes_if(self.plays_seer() or self.rng.random() < STANDS)
@@ -191,16 +197,16 @@ class Strategy:
 
     def speak(self) -> Action:
         """Say nothing on day 0, when nothing is known. Where a pass ends my talk, do not repeat."""
-        if not self.now.round:
+        if not self.view.round:
             return self.voice.to_table(SPEAK) if self.question.turn == 1 else PASS
         speech = self.power_instead_of_speech() or self._speech("speak")
-        ends_my_talk = self.now.board.settings.pass_ends_talk and self.question.ballot == 1
+        ends_my_talk = self.view.board.settings.pass_ends_talk and self.question.ballot == 1
         return PASS if ends_my_talk and self._only_repeats(speech) else speech
 
     def bid(self) -> Action:
         """Bid highest with a check to report, then to defend myself, then to be heard at all."""
         if self.notes.has_spoken_today(self.seat):
-            amount = int(self.seat not in self.notes.calls)  # A claim has since cleared my call.
+            amount = int(self.seat not in self.notes.calls)  # A claim or check has cleared my call.
         elif self.plays_seer():
             amount = 4
         elif self.under_threat():
@@ -223,7 +229,7 @@ class Strategy:
         return self._speech("last_words")
 
     def vote(self) -> Action:
-        if self.now.phase == "election":
+        if self.view.phase == "election":
             return self.elect()
         notes = self.notes
         call = notes.day_speeches[self.seat].call if notes.has_spoken_today(self.seat) else None
@@ -233,38 +239,40 @@ class Strategy:
 
     def elect(self) -> Action:
         """The seer I believe, or else the candidate I trust most."""
-        if (vote := self.aim("vote", self.read(self.sure_of()).seer)) is not PASS:
+        if (vote := self.aim("vote", self.assess(self.sure_of()).seer)) is not PASS:
             return vote
         chances = self.suspicion()
-        return self.aim("vote", self.top({seat: -chances[seat] for seat in self.targets()}))
+        return self.aim("vote", self.pick_best({seat: -chances[seat] for seat in self.targets()}))
 
     def keep_my_word(self, call: int) -> Action:
-        """Vote as I called, unless news has shown me a much better target, or the table has settled
-        on one nearly as good. Then I will say why.
+        """Vote as I called, or change my vote and explain that in my next speech.
+
+        I change it if news has shown me a much better target, or if the table has settled on one
+        that is nearly as good.
         """
         known, calls = self.sure_of(), Counter(self.notes.calls.values())
         if len(calls) == 1 and self.seat in self.notes.calls:
             return self.aim("vote", call)
-        gains = self.read(known).gains
+        gains = self.assess(known).gains
 
         def beats_my_call(seat: int, margin: float) -> bool:
             theirs, mine = (float(known[s]) if s in known else gains[s] for s in (seat, call))
             allowed = seat in self.targets() and seat != self.memory.lover and known.get(seat, True)
             return seat != call and allowed and theirs > mine + margin
 
-        best = None if self.seat in self.notes.calls else self.choose_exile(self._named())
+        best = None if self.seat in self.notes.calls else self.choose_exile(self._called_today())
         favourite = max(calls, key=calls.__getitem__, default=call)
         if best and beats_my_call(best, WORTH_A_CHANGE):
-            change = Point("switch", "news", call, best)
+            change = Sentence("switch", "news", call, best)
         elif calls[favourite] > calls[call] and beats_my_call(favourite, -GIVES_WAY_WITHIN):
-            change = Point("switch", "split", call, favourite)
+            change = Sentence("switch", "split", call, favourite)
         else:
             return self.aim("vote", call)
         if self.question.ballot == 1:
             self._changed_vote = change
         return self.aim("vote", change.other)
 
-    def _named(self) -> list[int]:
+    def _called_today(self) -> list[int]:
         """The candidates whom someone has called today. A vote for any other would be wasted."""
         notes = self.notes
         calls = {said.call for said in notes.day_speeches.values() if said.round == notes.round}
@@ -272,52 +280,53 @@ class Strategy:
 
     def choose_exile(self, seats: list[int]) -> int | None:
         known = self.sure_of()
-        return self.known_wolf(known, seats) or self.best_suspect(self.read(known), known, seats)
+        return self.known_wolf(known, seats) or self.best_suspect(self.assess(known), known, seats)
 
     def badge(self) -> Action:
-        """To the latest player whom I cleared, or else the one I trust most."""
+        """Pass the badge to the latest player whom I cleared, or else the one I trust most."""
         chances, heirs = self.suspicion(), self.targets()
         checks = self.checks_to_report() if self.role == "seer" else {}
         for seat, wolf in reversed(checks.items()):
             if not wolf and seat in heirs:
                 return self.aim("badge", seat)
         scores = {seat: -chances[seat] for seat in heirs}
-        return self.aim("badge", self.top(scores))
+        return self.aim("badge", self.pick_best(scores))
 
     def _speech(self, verb: str) -> Action:
         """My role and what it has shown me, whom I suspect, and which seer I back."""
-        claim, now, notes = self.claim(verb == "last_words"), self.now, self.notes
+        claim, view, notes = self.claim(verb == "last_words"), self.view, self.notes
         if claim is None and self.rng.random() < SAYS_VILLAGER:
             claim = "villager"
         reported = self.checks_to_report() if claim in ("seer", "medium") else {}
         checks = tuple([Verdict(s, "wolf" if wolf else "good") for s, wolf in reported.items()])
 
         known = self.sure_of()
-        suspect, seer = self.known_wolf(known, now.alive), None
-        firm = bool(suspect) or now.seat not in notes.speakers[: len(notes.speakers) // 2]
+        suspect, seer = self.known_wolf(known, view.alive), None
+        firm = bool(suspect) or view.seat not in notes.speakers[: len(notes.speakers) // 2]
         if claim != "seer" or not suspect:
-            reading = self.read(known)
-            suspect, seer = suspect or self.best_suspect(reading, known, now.alive), reading.seer
+            assessment = self.assess(known)
+            suspect = suspect or self.best_suspect(assessment, known, view.alive)
+            seer = assessment.seer
         rivals = [
-            s for s in notes.claimants.get(claim or "", ()) if known.get(s) and s in now.alive
+            s for s in notes.claimants.get(claim or "", ()) if known.get(s) and s in view.alive
         ]
         suspects = dict.fromkeys([suspect, *rivals] if suspect else [])
         reads = tuple([Verdict(seat, "wolf") for seat in suspects if seat not in reported])
         if claim != "seer" and seer and self._can_back(seer, suspect):
             reads += (Verdict(seer, "seer"),)
         saved = self.saved() if claim == "witch" else None
-        remarks = [Point("saved", "herself")] if saved == self.seat else []
+        remarks = [Sentence("saved", "herself")] if saved == self.seat else []
         remarks += self._remarks(suspects) if verb == "speak" else []
-        if now.phase == "election" and claim != "seer" and self.question.ballot == 1:
-            remarks.append(Point("small_talk", "election"))
-        holds_the_badge = now.phase == "election" or now.sheriff == self.seat
+        if view.phase == "election" and claim != "seer" and self.question.ballot == 1:
+            remarks.append(Sentence("small_talk", "election"))
+        holds_the_badge = view.phase == "election" or view.sheriff == self.seat
         states_a_plan = claim == "seer" and holds_the_badge and verb == "speak"
         stated = Action(
             verb,
             claim=claim,
             checks=checks,
             reads=reads,
-            call=None if now.phase == "election" else suspect,
+            call=None if view.phase == "election" else suspect,
             saved=None if saved == self.seat else saved,
             badge_plan=self._badge_plan(reported) if states_a_plan else (),
         )
@@ -332,51 +341,52 @@ class Strategy:
         """Keep to what is left of my last plan, and fill it up with the players hardest to read."""
         rivals = self.notes.claimed_seers
         seats = [
-            s for s in self.now.alive if s != self.seat and s not in checked and s not in rivals
+            s for s in self.view.alive if s != self.seat and s not in checked and s not in rivals
         ]
         plan = [seat for seat in self.notes.badge_plans.get(self.seat, ()) if seat in seats]
-        doubts = self.doubts(self.suspicion(), ()) if len(plan) < LONGEST_BADGE_PLAN else {}
+        if len(plan) >= LONGEST_BADGE_PLAN:
+            return tuple(plan)
+        values = self.inspection_values(self.suspicion(), ())
         while len(plan) < min(LONGEST_BADGE_PLAN, len(seats)):
-            plan.append(self.top({s: doubts[s] for s in seats if s not in plan}) or 0)
+            plan.append(self.pick_best({s: values[s] for s in seats if s not in plan}) or 0)
         return tuple(plan)
 
     def planned_check(self, seats: Container[int]) -> int | None:
         return next((s for s in self.notes.badge_plans.get(self.seat, ()) if s in seats), None)
 
-    def _remarks(self, suspects: Container[int]) -> list[Point]:
+    def _remarks(self, suspects: Container[int]) -> list[Sentence]:
         """Explain a vote that went against my call, and answer whoever has accused me."""
         notes, remarks = self.notes, []
         if self._changed_vote and not notes.has_spoken_today(self.seat):
             remarks, self._changed_vote = [self._changed_vote], None
         if seers := [s for s, reports in notes.first_reports.items() if reports.get(self.seat)]:
             if seers[0] not in suspects:
-                remarks.append(Point("answer", "checked", seers[0]))
+                remarks.append(Sentence("answer", "checked", seers[0]))
             return remarks
         callers = [
             seat for seat, call in notes.calls.items() if call == self.seat and seat not in suspects
         ]
-        return remarks + [Point("answer", "called", seat) for seat in callers[-1:]]
+        return remarks + [Sentence("answer", "called", seat) for seat in callers[-1:]]
 
     # Small helpers.
 
     def targets(self, verb: str | None = None) -> list[int]:
-        legal = self.now.legal_actions
+        legal = self.view.legal_actions
         return [a.target for a in legal if a.target and (verb is None or a.action == verb)]
 
-    def harmless(self, seats: Iterable[int]) -> list[int]:
-        """Those of `seats` whose death would not be mine."""
+    def except_me_and_lover(self, seats: Iterable[int]) -> list[int]:
         return [seat for seat in seats if seat != self.seat and seat != self.memory.lover]
 
-    def top(self, scores: dict[int, float]) -> int | None:
-        """The seat with the highest score, give or take a whim."""
-        draw, best, top = self.rng.random, None, NEVER
+    def pick_best(self, scores: dict[int, float]) -> int | None:
+        """The key with the highest score, after a little noise is added to each."""
+        draw, best, highest = self.rng.random, None, NEVER
         for seat, score in scores.items():
-            if score + WHIM > top and (score := score + WHIM * draw()) > top:
-                best, top = seat, score
+            if score + NOISE > highest and (score := score + NOISE * draw()) > highest:
+                best, highest = seat, score
         return best
 
     def aim(self, verb: str, target: int | None) -> Action:
-        for action in self.now.legal_actions:
+        for action in self.view.legal_actions:
             if action.target == target and action.action == verb:
                 return action
         return PASS

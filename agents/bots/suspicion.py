@@ -1,7 +1,8 @@
-"""How the `heuristic` agent reads a table.
+"""How the `heuristic` agent assesses a table.
 
-Each clue multiplies a seat's odds of being a wolf. Then each claimed seer is supposed true in
-turn. A reader drops the stories that his own secrets refute, and mixes the two likeliest.
+Each clue multiplies a seat's odds of being a wolf. There is then one hypothesis for each claimed
+seer: that he is the true one. A player drops the hypotheses that his own secrets refute, and
+averages the two likeliest.
 """
 
 from operator import countOf
@@ -27,18 +28,18 @@ PASSED_OVER_FOR_THE_BADGE = 5.0
 SENSED_BY_A_MEDIUM = 12.0
 FALSE_SEER_OR_POSSESSED = 2.0
 
-# A story's weight.
+# A hypothesis's weight.
 CLAIMED_SEER_FIRST = 1.6
 EACH_BACKER, MOST_BACKERS = 1.2, 4
 NO_SEER_SPOKE = 0.02
-FAR_FETCHED = 0.3  # A story under this share of the likeliest one's weight is ignored.
+NEGLIGIBLE_SHARE = 0.3  # Below this share of the likeliest one's weight, it is ignored.
 
-NEVER_SURE = 0.95
+HIGHEST_CHANCE = 0.95
 SEERS_WORTH, GODS_WORTH = 0.45, 0.2  # How much worse they are to lose than a villager.
 
 
-class Reading(Struct, frozen=True, gc=False):
-    """One view of the table. `chances` and `gains` are indexed by seat."""
+class Assessment(Struct, frozen=True, gc=False):
+    """One player's opinion of the table. `chances` and `gains` are indexed by seat."""
 
     chances: list[float]  # Each seat's chance of being a wolf.
     gains: list[float]  # What exiling each seat is worth.
@@ -46,55 +47,56 @@ class Reading(Struct, frozen=True, gc=False):
     seer: int | None  # The claimant to believe.
 
 
-class _Story(Struct, gc=False):
-    """What follows if `seer` is the true one. In the story of seat 0, no claimant is."""
+class _Hypothesis(Struct, gc=False):
+    """What follows if `seer` is the true seer. Seat 0 means that no claimant is."""
 
     seer: int
     sides: KnownSides
     weight: float
-    chances: list[float] | None = None  # They are worked out only if the story is believed.
+    chances: list[float] | None = None  # Computed on first use.
 
 
-class Stories:
-    """The stories that the public clues allow, as of one `revision` of the notes."""
+class SeerHypotheses:
+    """The hypotheses that the public clues allow, as of one `revision` of the notes."""
 
     def __init__(self, notes: Notes) -> None:
         odds = [notes.wolves / (len(notes.seats) - notes.wolves)] * (len(notes.seats) + 1)
         _night_deaths(notes, odds)
         _god_claims(notes, odds)
-        _manner(notes, odds)
+        _conduct(notes, odds)
         proven, seers = _proven(notes), notes.claimed_seers
         all_false = {} if notes.has_possessed else dict.fromkeys(seers, True)
 
         self.odds, self.no_seer = odds, all_false | proven
         self.revision = notes.revision
-        self._readings: dict[
-            frozenset[int], Reading
-        ] = {}  # By the seers whose stories are refuted.
-        self.told: list[_Story] = []
+        # Cached by the set of seers whose hypotheses are refuted.
+        self._assessments: dict[frozenset[int], Assessment] = {}
+        self.possible: list[_Hypothesis] = []
         for seer in seers:
             if sides := _if_true(notes, seer, all_false, proven):
                 weight = CLAIMED_SEER_FIRST if seer == seers[0] else 1.0
                 backers = countOf(notes.backers.values(), seer)
                 weight *= EACH_BACKER ** min(backers, MOST_BACKERS)
-                self.told.append(_Story(seer, sides, weight * _fit(notes, sides, proven, odds)))
-        if len(self.told) == 1:  # With rivals to choose from, nobody supposes that all are false.
-            weight = NO_SEER_SPOKE * _fit(notes, all_false, proven, odds)
-            self.told.append(_Story(0, self.no_seer, weight))
+                weight *= _likelihood_ratio(notes, sides, proven, odds)
+                self.possible.append(_Hypothesis(seer, sides, weight))
+        # With rivals to choose from, nobody supposes that all are false.
+        if len(self.possible) == 1:
+            weight = NO_SEER_SPOKE * _likelihood_ratio(notes, all_false, proven, odds)
+            self.possible.append(_Hypothesis(0, self.no_seer, weight))
 
-    def reading(self, notes: Notes, known: KnownSides) -> Reading:
-        """The reading of a player who is sure of `known`."""
+    def assessment(self, notes: Notes, known: KnownSides) -> Assessment:
+        """The assessment of a player who is sure of `known`."""
         refuted = frozenset(
             [
-                story.seer
-                for story in self.told
+                hypothesis.seer
+                for hypothesis in self.possible
                 for seat, wolf in known.items()
-                if story.sides.get(seat, wolf) != wolf
+                if hypothesis.sides.get(seat, wolf) != wolf
             ]
         )
-        if refuted not in self._readings:
-            self._readings[refuted] = _mix(notes, self, refuted)
-        return self._readings[refuted]
+        if refuted not in self._assessments:
+            self._assessments[refuted] = _mix(notes, self, refuted)
+        return self._assessments[refuted]
 
 
 def _night_deaths(notes: Notes, odds: list[float]) -> None:
@@ -120,8 +122,8 @@ def _god_claims(notes: Notes, odds: list[float]) -> None:
             odds[seat] *= sum(trust[:place] + trust[place + 1 :])
 
 
-def _manner(notes: Notes, odds: list[float]) -> None:
-    for seat in notes.slips:
+def _conduct(notes: Notes, odds: list[float]) -> None:
+    for seat in notes.contradicted:
         odds[seat] *= CONTRADICTED_HIMSELF
     for seat in notes.confessed:
         odds[seat] *= CONFESSED
@@ -141,7 +143,7 @@ def _ballots(notes: Notes, sides: KnownSides, odds: list[float]) -> None:
 
 
 def _seers_words(notes: Notes, true_seer: int, odds: list[float]) -> None:
-    """The true seer's badge goes to his last good check (警徽流). A false one shields his own."""
+    """The true seer's badge signals his last check (警徽流). A false seer shields wolves."""
     if heir := notes.heirs.get(true_seer):
         odds[heir] *= HEIR_TO_THE_SEERS_BADGE
     if passed_over := notes.passed_over(true_seer):
@@ -178,21 +180,24 @@ def _if_true(
     return None if all_dead or wolves > notes.wolves else sides
 
 
-def _fit(notes: Notes, sides: KnownSides, proven: KnownSides, odds: list[float]) -> float:
+def _likelihood_ratio(
+    notes: Notes, sides: KnownSides, proven: KnownSides, odds: list[float]
+) -> float:
     """How much likelier the clues make these sides than a blind guess would."""
-    prior, fit = notes.wolves / len(notes.seats), 1.0
+    prior, ratio = notes.wolves / len(notes.seats), 1.0
     for seat in sides:
         if seat not in proven:
-            fit *= (odds[seat] / prior if sides[seat] else 1.0 / (1.0 - prior)) / (1.0 + odds[seat])
-    return fit
+            over_prior = odds[seat] / prior if sides[seat] else 1.0 / (1.0 - prior)
+            ratio *= over_prior / (1.0 + odds[seat])
+    return ratio
 
 
-def _chances(notes: Notes, odds: list[float], story: _Story) -> list[float]:
-    """Share out the wolves that the story leaves over among the seats that it does not name."""
-    if story.chances is None:
-        odds, sides = odds.copy(), story.sides
+def _chances(notes: Notes, odds: list[float], hypothesis: _Hypothesis) -> list[float]:
+    """Share the remaining wolves among the seats whose side the hypothesis leaves open."""
+    if hypothesis.chances is None:
+        odds, sides = odds.copy(), hypothesis.sides
         _ballots(notes, sides, odds)
-        _seers_words(notes, story.seer, odds)
+        _seers_words(notes, hypothesis.seer, odds)
         total, hidden = 0.0, notes.wolves
         for seat in notes.seats:
             if seat not in sides:
@@ -201,35 +206,40 @@ def _chances(notes: Notes, odds: list[float], story: _Story) -> list[float]:
             elif sides[seat]:
                 hidden -= 1
         scale = hidden / total if hidden > 0 and total else 0.0
-        story.chances = [s * scale if s * scale < NEVER_SURE else NEVER_SURE for s in odds]
+        hypothesis.chances = [
+            s * scale if s * scale < HIGHEST_CHANCE else HIGHEST_CHANCE for s in odds
+        ]
         for seat in sides:
-            story.chances[seat] = 1.0 if sides[seat] else 0.0
-    return story.chances
+            hypothesis.chances[seat] = 1.0 if sides[seat] else 0.0
+    return hypothesis.chances
 
 
-def _mix(notes: Notes, stories: Stories, refuted: frozenset[int]) -> Reading:
+def _mix(notes: Notes, hypotheses: SeerHypotheses, refuted: frozenset[int]) -> Assessment:
     first = second = None
-    for story in stories.told:
-        if story.seer in refuted:
+    for hypothesis in hypotheses.possible:
+        if hypothesis.seer in refuted:
             continue
-        if first is None or story.weight > first.weight:
-            first, second = story, first
-        elif second is None or story.weight > second.weight:
-            second = story
-    first = first or _Story(0, stories.no_seer, 1.0)
-    chances = _chances(notes, stories.odds, first)
-    if second and second.weight > FAR_FETCHED * first.weight:
+        if first is None or hypothesis.weight > first.weight:
+            first, second = hypothesis, first
+        elif second is None or hypothesis.weight > second.weight:
+            second = hypothesis
+    first = first or _Hypothesis(0, hypotheses.no_seer, 1.0)
+    chances = _chances(notes, hypotheses.odds, first)
+    if second and second.weight > NEGLIGIBLE_SHARE * first.weight:
         share = second.weight / (first.weight + second.weight)
-        others = _chances(notes, stories.odds, second)
+        others = _chances(notes, hypotheses.odds, second)
         chances = [a + share * (b - a) for a, b in zip(chances, others, strict=True)]
 
     gains = chances.copy()
     for seat, role in notes.god_claims.items():
         gains[seat] -= (SEERS_WORTH if role == "seer" else GODS_WORTH) * (1.0 - chances[seat])
-    for seat in notes.confessed:  # Whatever story is true, he is no use to the good side.
+    for seat in notes.confessed:  # Under any hypothesis, he is not on the good side.
         gains[seat] += 1.0
-    return ranked(notes, chances, gains, first.seer or None)
+    return assessment_of(notes, chances, gains, first.seer or None)
 
 
-def ranked(notes: Notes, chances: list[float], gains: list[float], seer: int | None) -> Reading:
-    return Reading(chances, gains, sorted(notes.alive, key=gains.__getitem__, reverse=True), seer)
+def assessment_of(
+    notes: Notes, chances: list[float], gains: list[float], seer: int | None
+) -> Assessment:
+    suspects = sorted(notes.alive, key=gains.__getitem__, reverse=True)
+    return Assessment(chances, gains, suspects, seer)

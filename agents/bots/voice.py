@@ -14,7 +14,7 @@ from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.wording.phrasebook import built_in, load_phrases
 
 
-class Point(NamedTuple):
+class Sentence(NamedTuple):
     """One sentence to say: its table and key in voice.toml, and the seats that it names."""
 
     table: str
@@ -29,51 +29,59 @@ class Voice:
     def __init__(self, language: str, rng: random.Random, notes: Notes, seat: int) -> None:
         self._language, self._rng, self._notes, self._seat = language, rng, notes, seat
 
-    def to_table(self, stated: Action, remarks: Sequence[Point] = (), firm: bool = True) -> Action:
-        """`stated` with its text. `remarks` state nothing, and are left out where they do not fit."""
+    def to_table(
+        self, stated: Action, remarks: Sequence[Sentence] = (), firm: bool = True
+    ) -> Action:
+        """`stated` with its text. `remarks` are extra sentences, dropped if it gets too long."""
         claim, checks = stated.claim, stated.checks
         facts = (
-            [Point("claim", claim if claim in ("seer", "villager") else "other")] if claim else []
+            [Sentence("claim", claim if claim in ("seer", "villager") else "other")]
+            if claim
+            else []
         )
         for check in checks:
             when = "exiled_" if claim == "medium" else "" if check is checks[-1] else "earlier_"
-            facts.append(Point("check", when + check.verdict, check.seat))
+            facts.append(Sentence("check", when + check.verdict, check.seat))
         if stated.saved:
-            facts.append(Point("saved", "witch", stated.saved))
+            facts.append(Sentence("saved", "witch", stated.saved))
         views = []
         seer = next((read.seat for read in stated.reads if read.verdict == "seer"), None)
         for read in stated.reads:
-            key = self._grounds(read.seat, claim, seer) if read.verdict == "wolf" else read.verdict
-            views.append(Point("read", key, read.seat))
+            key = (
+                self._reason_to_suspect(read.seat, claim, seer)
+                if read.verdict == "wolf"
+                else read.verdict
+            )
+            views.append(Sentence("read", key, read.seat))
         if plan := stated.badge_plan:
-            views.append(Point("plan", "one" if len(plan) == 1 else "two", *plan))
+            views.append(Sentence("plan", "one" if len(plan) == 1 else "two", *plan))
         if stated.call:
             key = "for_now" if stated.action == "speak" and not firm else stated.action
-            views.append(Point("call", key, stated.call))
-        text = self._say([*facts, *remarks, *views] or [Point("small_talk", "day")], claim)
+            views.append(Sentence("call", key, stated.call))
+        text = self._say([*facts, *remarks, *views] or [Sentence("small_talk", "day")], claim)
         if remarks and len(text) > self._notes.board.settings.speech_limit:
             return self.to_table(stated, (), firm)
         return structs.replace(stated, text=text)
 
     def to_pack(self, will_claim: bool, victim: int | None, proposed: int | None) -> Action:
         key = "propose" if not proposed else "agree" if proposed == victim else "object"
-        points = [Point("pack", key, victim, proposed or 0)] if victim else []
+        sentences = [Sentence("pack", key, victim, proposed or 0)] if victim else []
         if will_claim:
-            points.append(Point("pack", "claim"))
+            sentences.append(Sentence("pack", "claim"))
         return Action(
-            "speak", text=self._say(points), claim="seer" if will_claim else None, call=victim
+            "speak", text=self._say(sentences), claim="seer" if will_claim else None, call=victim
         )
 
-    def _say(self, points: list[Point], claim: str | None = None) -> str:
+    def _say(self, sentences: list[Sentence], claim: str | None = None) -> str:
         lines, draw = built_in(self._language, "voice.toml"), self._rng.getrandbits
         roles, space = _names_and_space(self._language, self._notes.ruleset)
         role, said = roles.get(claim or ""), []
-        for table, key, seat, other in points:
+        for table, key, seat, other in sentences:
             ways = lines[table][key]
             said.append(ways[draw(16) % len(ways)].format(seat=seat, other=other, role=role))
         return with_names(space.join(said), self._notes.names)
 
-    def _grounds(self, seat: int, claim: str | None, seer: int | None) -> str:
+    def _reason_to_suspect(self, seat: int, claim: str | None, seer: int | None) -> str:
         """The public reason that best explains suspecting `seat`, given my claim and the seer I back."""
         notes, seer = self._notes, self._seat if claim == "seer" else seer
         role = notes.god_claims.get(seat)
@@ -85,7 +93,7 @@ class Voice:
             return "false_seer" if role == "seer" else "false_god"
         if seer and notes.first_reports.get(seer, {}).get(seat):
             return "accused"
-        if seat in notes.slips:
+        if seat in notes.contradicted:
             return "slipped"
         if seer and notes.backers.get(seat, seer) != seer:
             return "wrong_side"

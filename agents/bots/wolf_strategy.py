@@ -8,15 +8,20 @@ from werewolf_sim.agents.bots.strategy import Strategy
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.draws import derive
 
+# The chances of each kind of false check.
 ACCUSES_THE_GOOD = 0.36
 ACCUSES_A_TEAMMATE = 0.04
-SPARES_THE_SEER = 1.8
 CLEARS_A_TEAMMATE = 0.3
-HUNCH, OBJECTS_ABOVE = 0.2, 0.1
-DOOMED = 0.9
+
+DOOMED = 0.9  # A wolf who is suspected more than this expects to be exiled.
 EXPLODES_WHEN_DOOMED = 0.6
+
+# The value of a kill, by the role that the victim claims.
 WORTH = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
-WORTH_IN_A_RACE = 2.0  # What a villager's death is worth when the villagers are fewer.
+VILLAGER_WORTH_WHEN_FEWER = 2.0
+SPARES_THE_SEER = 1.8
+HUNCH = 0.2  # The noise in each wolf's own values.
+OBJECTS_ABOVE = 0.1  # A wolf objects to a proposal if his own victim is this much better.
 
 
 class WolfStrategy(Strategy):
@@ -31,17 +36,17 @@ class WolfStrategy(Strategy):
         super().__init__(memory, role, rng, language)
         self.pack = frozenset(self.memory.pack)
         self.loyal = rng.random() < self.backs_the_pack
-        # One who is seated in mid-game takes up the role and the false checks told so far.
+        # A bot that starts in mid-game keeps to the role and checks that its seat has claimed.
         self.role = self.notes.god_claims.get(self.seat, "villager")
-        self.story = dict(self.notes.first_reports.get(self.seat, {}))
+        self.false_checks = dict(self.notes.first_reports.get(self.seat, {}))
 
     # What I tell the table.
 
     def secrets(self) -> KnownSides:
         """My false checks. A loyal wolf talks as if he knew the pack's seer to be true."""
         if self.can_carry_the_vote():
-            return self.story | dict.fromkeys(self.memory.pack, False)
-        known = self.story | {self.seat: False}
+            return self.false_checks | dict.fromkeys(self.memory.pack, False)
+        known = self.false_checks | {self.seat: False}
         if self.loyal:
             for seer in self.notes.claimed_seers:
                 if seer in self.pack:
@@ -61,7 +66,7 @@ class WolfStrategy(Strategy):
         if (
             self.role == "villager"
             and notes.round == 1
-            and (memory.pack_seer or self._by_custom()) == self.seat
+            and (memory.pack_seer or self._default_false_seer()) == self.seat
             and "seer" in notes.board.cards
             and self.pack.isdisjoint(notes.claimed_seers)
         ):
@@ -69,39 +74,42 @@ class WolfStrategy(Strategy):
         return self.role == "seer"
 
     def claim(self, dying: bool) -> str | None:
-        """Keep to my story. Without one, hide behind a god's card when threatened."""
+        """Keep to the role that I have claimed. With none, claim to be a god when threatened."""
         if self.role != "villager" or self.plays_seer():
             return self.role
         threatened = dying or self.under_threat()
         rate = self.claims_a_god_when_threatened if threatened else self.claims_a_god_unasked
-        if self.rng.random() < rate and self.seat in self.now.alive:
-            self.role = self._free_card() or self.role
+        if self.rng.random() < rate and self.seat in self.view.alive:
+            self.role = self._god_to_claim() or self.role
         return self.role if threatened or self.role != "villager" else None
 
     def checks_to_report(self) -> KnownSides:
-        """One check for each night, never changed, in about a true seer's mix."""
-        while len(self.story) < self.notes.round:
+        """Invent one check for each night, and never change an earlier one."""
+        while len(self.false_checks) < self.notes.round:
             if not (check := self._scripted_check() or self.invent_check()):
                 break
-            self.story[check[0]] = check[1]
-        return self.story
+            self.false_checks[check[0]] = check[1]
+        return self.false_checks
 
     def saved(self) -> int | None:
         notes = self.notes
-        if () not in notes.nights:
+        if () not in notes.nights:  # A rescue is credible only after a night with no death.
             return None
-        return notes.vouched.get(self.seat) or self.rng.choice(self.now.alive)
+        return notes.vouched.get(self.seat) or self.rng.choice(self.view.alive)
 
     def _scripted_check(self) -> tuple[int, bool] | None:
         """After a scripted opening the true seer always has a wolf to name, so I must too."""
-        if self.story or self.notes.board.settings.opening != "scripted":
+        if self.false_checks or self.notes.board.settings.opening != "scripted":
             return None
-        seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
+        seats = [
+            seat for seat in self.except_me_and_lover(self.view.alive) if seat not in self.pack
+        ]
         rivals = [seat for seat in seats if seat in self.notes.claimed_seers]
         return (self.rng.choice(rivals or seats), True) if seats else None
 
     def invent_check(self) -> tuple[int, bool] | None:
-        unchecked = self.uncheckeds()
+        """A seat and whether to call it a wolf, in about the proportions of a true seer."""
+        unchecked = self.checkable_seats()
         good = [seat for seat in unchecked if seat not in self.pack]
         mates = [seat for seat in unchecked if seat in self.pack]
         draw = self.rng.random()
@@ -113,31 +121,34 @@ class WolfStrategy(Strategy):
             return self.rng.choice(pool), wolf
         return (self.rng.choice(unchecked), False) if unchecked else None
 
-    def uncheckeds(self) -> list[int]:
+    def checkable_seats(self) -> list[int]:
         """The players whom a true seer in my seat might have checked."""
         notes = self.notes
         seats = [
-            s for s in self.harmless(self.now.alive) if s not in self.story and s not in notes.shown
+            s
+            for s in self.except_me_and_lover(self.view.alive)
+            if s not in self.false_checks and s not in notes.shown
         ]
         if planned := self.planned_check(seats):
             return [planned]
         return [seat for seat in seats if seat not in notes.god_claims] or seats
 
     def may_accuse(self) -> bool:
-        """My story must not hold more wolves than the board."""
-        named = {s for s, wolf in (self.story | self.notes.shown).items() if wolf}
+        """Whether I can name one more wolf without naming more than the board has."""
+        named = {s for s, wolf in (self.false_checks | self.notes.shown).items() if wolf}
         if not self.notes.has_possessed:
             named.update(self.notes.claimed_seers)
         return len(named - {self.seat}) < self.notes.wolves
 
-    def _by_custom(self) -> int | None:
-        """Who claims seer in a pack that could not talk it over."""
+    def _default_false_seer(self) -> int | None:
+        """The wolf who claims seer if the pack cannot talk. Each wolf computes the same seat."""
         pack = self.memory.pack
         if self.notes.board.settings.wolf_talk and len(pack) > 1:
             return None
         return pack[derive(pack) % len(pack)]
 
-    def _free_card(self) -> str | None:
+    def _god_to_claim(self) -> str | None:
+        """A god's role that no teammate has claimed and no event has shown."""
         notes = self.notes
         taken = {role for seat, role in notes.god_claims.items() if seat in self.pack}
         taken.update(notes.shown_gods)
@@ -146,7 +157,7 @@ class WolfStrategy(Strategy):
         ]
         if "seer" in cards and notes.round == 1:
             return "seer"
-        # A counter-claim is as good as a first one, but only while the god's own is still fresh.
+        # A counter-claim is credible only in round 1.
         cards = [c for c in cards if notes.round == 1 or c not in notes.claimants]
         cards = [card for card in cards if card not in ("seer", "medium")]
         return self.rng.choice(cards) if cards else None
@@ -154,23 +165,28 @@ class WolfStrategy(Strategy):
     # Whom we kill.
 
     def speak(self) -> Action:
-        return self._talk_to_the_pack() if self.now.phase == "night" else super().speak()
+        return self._talk_to_the_pack() if self.view.phase == "night" else super().speak()
 
     def kill(self) -> Action:
         return self.aim("kill", self._proposed() or self._victim())
 
     def shoot(self) -> Action:
-        return self.aim("shoot", self.top(self.prey()))
+        return self.aim("shoot", self.pick_best(self.kill_values()))
 
-    def prey(self) -> dict[int, float]:
-        """Hunt the gods and the trusted, but spare a seer while his death would expose ours."""
+    def kill_values(self) -> dict[int, float]:
+        """The value of killing each seat, which is highest for gods and trusted players.
+
+        A claimed seer is spared while his death would expose the pack's false seer.
+        """
         claims, chances = self.notes.god_claims, self.table_suspicion()
         impostor = any(
-            seat in self.pack and seat in self.now.alive and chances[seat] < 0.7
+            seat in self.pack and seat in self.view.alive and chances[seat] < 0.7
             for seat in self.notes.claimed_seers
         )
-        seats = [seat for seat in self.harmless(self.now.alive) if seat not in self.pack]
-        plain = WORTH_IN_A_RACE * self._villagers_are_the_shorter_race(seats)
+        seats = [
+            seat for seat in self.except_me_and_lover(self.view.alive) if seat not in self.pack
+        ]
+        plain = VILLAGER_WORTH_WHEN_FEWER * self._villagers_are_fewer(seats)
         scores = {}
         for seat in seats:
             role = claims.get(seat)
@@ -178,20 +194,20 @@ class WolfStrategy(Strategy):
             scores[seat] = worth - chances[seat] - SPARES_THE_SEER * (role == "seer" and impostor)
         return scores
 
-    def merits(self, intent: str) -> dict[int, float]:
+    def target_values(self, intent: str) -> dict[int, float]:
         if intent == "harm":
-            prey = self.prey()
-            return {seat: worth - min(prey.values()) for seat, worth in prey.items()}
+            values = self.kill_values()
+            return {seat: worth - min(values.values()) for seat, worth in values.items()}
         chances = self.table_suspicion()
         if intent == "protect":
             return {seat: chances[seat] for seat in self.memory.pack}
-        return self.doubts(chances, self.pack | self.memory.known.keys())
+        return self.inspection_values(chances, self.pack | self.memory.known.keys())
 
     def table_suspicion(self) -> list[float]:
         """What a spectator would think."""
-        return self.read({}).chances
+        return self.assess({}).chances
 
-    def _villagers_are_the_shorter_race(self, good: list[int]) -> bool:
+    def _villagers_are_fewer(self, good: list[int]) -> bool:
         """Killing all the villagers wins too (屠民), and the table's exiles help with it."""
         gods = len(self.notes.god_claims.keys() & good)
         return self.notes.board.settings.win == "side" and len(good) - gods < gods
@@ -210,7 +226,9 @@ class WolfStrategy(Strategy):
         if no_attack:
             return self.voice.to_pack(True, None, None) if volunteers else PASS
         # Each wolf has his own hunch of who the hidden gods are.
-        liking = {seat: worth + HUNCH * self.rng.random() for seat, worth in self.prey().items()}
+        liking = {
+            seat: worth + HUNCH * self.rng.random() for seat, worth in self.kill_values().items()
+        }
         proposed, victim = self._proposed(), max(liking, key=liking.__getitem__, default=None)
         if proposed and victim and liking[victim] < liking[proposed] + OBJECTS_ABOVE:
             victim = proposed
@@ -218,23 +236,25 @@ class WolfStrategy(Strategy):
 
     def _proposed(self) -> int | None:
         """Of tonight's proposals that I can agree to, the one with most support, or else the latest."""
-        prey = self.harmless(seat for seat in self.now.alive if seat not in self.pack)
-        proposals = [s for s in self.memory.proposals.get(self.notes.round, ()) if s in prey]
+        victims = self.except_me_and_lover(
+            seat for seat in self.view.alive if seat not in self.pack
+        )
+        proposals = [s for s in self.memory.proposals.get(self.notes.round, ()) if s in victims]
         return max(reversed(proposals), key=proposals.count, default=None)
 
     def _victim(self) -> int | None:
-        """With no talk, a choice that every wolf can make alike."""
-        scores = self.prey()
+        """My choice of victim. If the pack cannot talk, each wolf computes the same one."""
+        scores = self.kill_values()
         if self.notes.board.settings.wolf_talk or not scores:
-            return self.top(scores)
+            return self.pick_best(scores)
         return max(
             scores, key=lambda seat: (round(scores[seat], 1), derive(self.memory.pack, seat))
         )
 
-    # When we come into the open.
+    # Revealing the pack: voting as a bloc, and exploding.
 
     def can_carry_the_vote(self) -> bool:
-        return 2 * len(self.pack - self.notes.dead) >= len(self.now.alive) - 1
+        return 2 * len(self.pack - self.notes.dead) >= len(self.view.alive) - 1
 
     def interrupt(self) -> Action:
         return (self._one_kill_from_winning() and self.power_instead_of_speech()) or PASS
@@ -247,8 +267,8 @@ class WolfStrategy(Strategy):
         return self._explosion() if options else None
 
     def _explosion(self) -> Action | None:
-        """Explode to skip the vote before a winning kill, or to silence a seer when I am lost."""
-        if self.aim("explode", None) is PASS or self.now.phase != "day" or self.memory.lover:
+        """Explode to skip the vote before a winning kill, or to silence a seer if I am doomed."""
+        if self.aim("explode", None) is PASS or self.view.phase != "day" or self.memory.lover:
             return None
         if len(self.pack - self.notes.dead) < 2:
             return None
@@ -259,7 +279,7 @@ class WolfStrategy(Strategy):
             doomed = self.table_suspicion()[self.seat] > (0.5 if takes else DOOMED)
             if not doomed or self.rng.random() > EXPLODES_WHEN_DOOMED:
                 return None
-        return self.aim("explode", self.top(self.prey()) if takes else None)
+        return self.aim("explode", self.pick_best(self.kill_values()) if takes else None)
 
     def _seer_yet_to_speak(self) -> bool:
         notes = self.notes
@@ -295,10 +315,10 @@ class PossessedStrategy(WolfStrategy):
 
     def choose_exile(self, seats: list[int]) -> int | None:
         """Where one wrong exile ends the game, vote for whoever is least likely a wolf."""
-        if len(self.now.alive) > 2 * self.notes.wolves + 1:
+        if len(self.view.alive) > 2 * self.notes.wolves + 1:
             return super().choose_exile(seats)
         chances = self.table_suspicion()
-        return self.top({seat: -chances[seat] for seat in self.harmless(seats)})
+        return self.pick_best({seat: -chances[seat] for seat in self.except_me_and_lover(seats)})
 
-    def _by_custom(self) -> int | None:
+    def _default_false_seer(self) -> int | None:
         return self.seat if self._bluffs else None

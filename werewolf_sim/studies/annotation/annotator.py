@@ -30,7 +30,7 @@ class Annotator(LLMAgent):
         form, follow_up = self._annotation.answer, Messages()
         schema = schema_of(form, self._game.board.size)
         for _ in range(RE_ASKS + 1):
-            reply = await self._fitted(self.view, None, follow_up, schema)
+            reply = await self._chat_within_context(self.view, None, follow_up, schema)
             try:
                 if reply.outcome != "ok":
                     raise UnusableError(reply.outcome, detail="no valid JSON")

@@ -57,7 +57,9 @@ class _Position:
         self._potions = {Saved, Poisoned}
         self._checked: dict[int, bool] = {}
         self._lovers: tuple[int, ...] = ()
-        self._views: dict[int, dict[int, bool]] = {}  # Whether one seat last called another a wolf.
+        self._stances: dict[
+            int, dict[int, bool]
+        ] = {}  # Whether one seat last called another a wolf.
         self._calls: dict[int, int] = {}  # Today's.
 
     def see(self, event: ev.Event) -> None:
@@ -89,8 +91,8 @@ class _Position:
         self._potions -= {type(event)}
 
     def _hear(self, speech: ev.Speech) -> None:
-        views, accuses = self._views.setdefault(speech.seat, {}), self._board.ruleset.accuses
-        views |= {each.seat: accuses(each.verdict) for each in (*speech.reads, *speech.checks)}
+        stances, accuses = self._stances.setdefault(speech.seat, {}), self._board.ruleset.accuses
+        stances |= {each.seat: accuses(each.verdict) for each in (*speech.reads, *speech.checks)}
         if speech.call and speech.phase == "day":
             self._calls[speech.seat] = speech.call
 
@@ -173,7 +175,9 @@ class _Position:
     def _opinions(self, living: set[int], heads: Heads) -> Features:
         good = [seat for seat in living if self._kinds[seat] in (GOD, VILLAGER)]
         blame = {
-            seat: sum(2 * self._views[s][seat] - 1 for s in good if seat in self._views.get(s, ()))
+            seat: sum(
+                2 * self._stances[s][seat] - 1 for s in good if seat in self._stances.get(s, ())
+            )
             / max(1, len(good))
             for seat in living
         }
