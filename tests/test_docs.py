@@ -1,5 +1,6 @@
 """The commands, code and files that the docs show all work."""
 
+import ast
 import re
 import shlex
 import shutil
@@ -120,3 +121,11 @@ def test_example_scripts(baselines, script, arguments, made):
     shutil.copytree(baselines, "results/baselines")
     subprocess.run([sys.executable, ROOT / "experiments" / script, *arguments], check=True)
     assert Path(made).stat().st_size > 0
+
+
+def test_scripts_import_only_names_that_exist():
+    """The benchmarks are too slow to run here, so a rename could break one unnoticed."""
+    for script in (ROOT / "experiments").rglob("*.py"):
+        for node in ast.walk(ast.parse(script.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("werewolf_sim"):
+                exec(compile(ast.Module([node], []), script, "exec"), {})

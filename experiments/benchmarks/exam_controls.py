@@ -6,7 +6,6 @@ RUN holds MaKTO's games in Chinese, as `werewolf referee --out` stores them.
 """
 
 import sys
-from itertools import groupby
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import pandas as pd
 
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.studies.marking import fitted_hits, speech_score
-from werewolf_sim.studies.positions import choose_places, positions_in
+from werewolf_sim.studies.positions import choose_places, positions_by_game
 
 
 def fixed_speeches(speaker):
@@ -45,8 +44,8 @@ def real_score(run, task, position):
 
 def scores_in(task):
     with Reader(Path(sys.argv[1])) as run:
-        games = groupby(choose_places(run, task, None, unseen=True), lambda place: place.game)
-        positions = [each for _, places in games for each in positions_in(run, task, list(places))]
+        places = choose_places(run, task, None, unseen=True)
+        positions = [each for own in positions_by_game(run, task, places) for each in own]
         rng, rows = np.random.default_rng(0), []
         for position in positions:
             others = [other.original.text for other in positions if other.game != position.game]
