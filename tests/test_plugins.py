@@ -19,6 +19,7 @@ from werewolf_sim import (
     rl,
     run_experiment,
 )
+from werewolf_sim.display.report_tables import shared_roles
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
 
@@ -255,3 +256,14 @@ def test_plug_in_does_not_outlive_the_game_that_named_it():
     assert "raven" in Game(deal=DEAL, plugins=[RAVEN]).roles
     with pytest.raises(InputError, match="Unknown role 'raven'"):
         Game(deal=DEAL)
+
+
+def test_report_puts_a_plug_ins_role_on_its_own_side():
+    wolf = raven_with("wakes = 55", 'wakes = 55\n    side = "wolves"')
+    agents = {"a": "heuristic", "b": "random"}
+    experiment = {"plugins": [wolf], "board": DEAL, "games": 8, "agents": agents}
+    rows = shared_roles(run_experiment(experiment, "run", workers=1, progress=False).report())
+    assert set(zip(rows.role, rows.short, strict=True)) == {
+        ("werewolf, raven", "all wolves"),
+        ("seer, villager", "all good"),
+    }

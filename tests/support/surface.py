@@ -156,7 +156,7 @@ def _digest(value):
 def _results(report, game):
     for name, table in TABLES.items():
         yield from (f"table {name} {column} {kind}" for column, kind in table.types.items())
-    for field in fields(Report):
+    for field in (each for each in fields(Report) if not each.name.startswith("_")):
         value = getattr(report, field.name)
         keys = value if isinstance(value, dict) else getattr(value, "columns", ())
         yield from (f"report {field.name} {key}" for key in keys)

@@ -66,6 +66,7 @@ class Report:
     labels: pd.DataFrame
     judge_checks: pd.DataFrame
     detection: pd.DataFrame
+    _sides: dict[str, str]  # Each role's side, plug-ins' roles included, for tables and figures.
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, as `werewolf report --json` prints them."""
@@ -73,6 +74,7 @@ class Report:
         return {
             name: records_of(value) if isinstance(value, pd.DataFrame) else value
             for name, value in values.items()
+            if not name.startswith("_")
         }
 
     def __repr__(self) -> str:
@@ -208,5 +210,6 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         detection=detection(runs),
         labels=labels,
         judge_checks=checks,
+        _sides=dict(ruleset.sides),
         **tables,
     )

@@ -20,7 +20,6 @@ from werewolf_sim.display.plotting import (
     interval_plot,
 )
 from werewolf_sim.display.report_tables import matrix_axes, shared_roles
-from werewolf_sim.engine.ruleset import built_in_rules
 
 _MOST_AGENTS, _MOST_PAIRS, _MOST_PANELS = 30, 10, 12
 _POINTS = "Points of win rate"
@@ -59,7 +58,7 @@ def figures(report: Report) -> Iterator[Drawn]:
     agents, some = _agents_shown(report)
 
     def by_agent(table: pd.DataFrame, key: str) -> Figure:
-        return interval_plot(agents, _panels(table, key, _agent_mark)[:_MOST_PANELS])
+        return interval_plot(agents, _panels(report, table, key, _agent_mark)[:_MOST_PANELS])
 
     yield (
         "by_side",
@@ -74,7 +73,12 @@ def figures(report: Report) -> Iterator[Drawn]:
             f"Ratings in Elo points above the mean agent on that side, with 95% intervals.{some}"
         )
         panels = _panels(
-            rated, "side", lambda row: _mark(row, row["agent"], "rating"), "Elo points", "{:+.0f}"
+            report,
+            rated,
+            "side",
+            lambda row: _mark(row, row["agent"], "rating"),
+            "Elo points",
+            "{:+.0f}",
         )
         yield "ratings", caption, interval_plot(agents, panels)
     yield (
@@ -83,7 +87,7 @@ def figures(report: Report) -> Iterator[Drawn]:
         by_agent(shared_roles(report), "short"),
     )
     if not report.factors.empty:
-        panels = _panels(placed(report.factors), "as", _factor_mark, _POINTS, "{:+.1f}")
+        panels = _panels(report, placed(report.factors), "as", _factor_mark, _POINTS, "{:+.1f}")
         yield (
             "factors",
             f"The effect of each factor, with 95% intervals.{_HOLLOW}",
@@ -93,14 +97,14 @@ def figures(report: Report) -> Iterator[Drawn]:
         panels = [
             panel._replace(title=f"{panel.title} on {board}")
             for (_, board), own in report.by_board.groupby(["side", "board"], sort=False)
-            for panel in _panels(own, "side", _agent_mark)
+            for panel in _panels(report, own, "side", _agent_mark)
         ]
         yield (
             "by_board",
             f"Win rate on each board, with 95% intervals.{some}",
             interval_plot(agents, panels[:_MOST_PANELS]),
         )
-    yield from _labels(report.labels, agents)
+    yield from _labels(report, agents)
     yield from _cost(report)
 
 
@@ -129,6 +133,7 @@ def _factor_mark(row: Row) -> Mark:
 
 
 def _panels(
+    report: Report,
     table: pd.DataFrame,
     key: str,
     mark: Callable[[Row], Mark],
@@ -136,9 +141,9 @@ def _panels(
     form: str = "{:.1%}",
 ) -> list[Panel]:
     """One for each side or role in the column `key`, with the wolves' first."""
-    sides, panels = built_in_rules().sides, []
+    panels = []
     for place, rows in table.groupby(key, sort=False):
-        side = sides.get(str(place), str(place).removeprefix("all "))
+        side = report._sides.get(str(place), str(place).removeprefix("all "))
         title = "On both sides" if place == "both" else f"As {words(place)}"
         marks = list(map(mark, rows.to_dict("records")))
         panels.append(Panel(title, SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR), marks, unit, form))
@@ -191,12 +196,13 @@ def _differences(report: Report, agents: list[str]) -> Iterator[Drawn]:
         return _gap_mark(row, row["agent"] if many else f"{row['agent']}\n− {row['other']}")
 
     if not table.empty:
-        panels = _panels(placed(table), "as", mark, _POINTS, "{:+.1f}")
+        panels = _panels(report, placed(table), "as", mark, _POINTS, "{:+.1f}")
         yield "differences", f"{caption}, with 95% intervals.{_HOLLOW}", _of_panels(panels)
 
 
-def _labels(labels: pd.DataFrame, agents: list[str]) -> Iterator[Drawn]:
+def _labels(report: Report, agents: list[str]) -> Iterator[Drawn]:
     """The answers that are yes or no, or that name a wolf."""
+    labels = report.labels
     shares = labels[
         labels["value"].isin(["true", "a wolf"]) & labels["agent"].isin([*agents, "all"])
     ]
@@ -206,7 +212,8 @@ def _labels(labels: pd.DataFrame, agents: list[str]) -> Iterator[Drawn]:
     ):
         what = f"{study} by {model}: {field}{' is a wolf' * (value != 'true')}"
         panels += [
-            p._replace(title=f"{what}\n{p.title}") for p in _panels(own, "side", _agent_mark)
+            p._replace(title=f"{what}\n{p.title}")
+            for p in _panels(report, own, "side", _agent_mark)
         ]
     if panels:
         rows = [agent for agent in (*agents, "all") if agent in set(shares["agent"])]

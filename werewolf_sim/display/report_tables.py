@@ -21,7 +21,6 @@ from werewolf_sim.display.cells import (
     table_of,
     words,
 )
-from werewolf_sim.engine.ruleset import built_in_rules
 
 _SHARED_RATE = (
     "Roles in one row share their rate, because one agent played their whole side. "
@@ -43,7 +42,7 @@ def shared_roles(report: Report, name: str = "win_rates") -> pd.DataFrame:
     if report.matchups.empty or table.empty:
         return table.assign(short=table["role"])
     keys = [key for key in ("agent", "opponent") if key in table]
-    side = table["role"].isin(built_in_rules().wolf_team).map({True: "wolves", False: "good"})
+    side = table["role"].map(report._sides)
     alike = table.groupby(
         [*keys, side.rename("side"), "games", table["rate"].round(9).rename("equal")], sort=False
     )["role"]
