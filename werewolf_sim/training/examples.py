@@ -2,16 +2,20 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 
-from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.actions import PASS, Action
+from werewolf_sim.engine.game import Game
 from werewolf_sim.engine.spelling import one_of
+from werewolf_sim.engine.transcript import Decision
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
 from werewolf_sim.llm.tokens import Messages
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import GameRow
 from werewolf_sim.studies.marking import mark
 from werewolf_sim.studies.positions import position_now
 
@@ -28,7 +32,7 @@ Row = dict[str, Any]
 
 
 class Choice(NamedTuple):
-    """Which seats' decisions are wanted. What is empty chooses them all."""
+    """A filter on the seats whose decisions are exported. An empty field allows any value."""
 
     agents: list[str]
     roles: list[str]
@@ -51,62 +55,64 @@ def chat_rows(run: Reader, language: str, choice: Choice, details: bool) -> Iter
 def kto_rows(
     run: Reader, language: str, choice: Choice, details: bool, label: str
 ) -> Iterator[Row]:
-    """A move is good if its side won, or by "score" if it beats the exam's baseline."""
     for prompt, reply, about in _examples(run, language, choice, details or label == "score"):
-        if label == "score":
-            good = (
-                None if about["score"] == about["baseline"] else about["score"] > about["baseline"]
-            )
-        else:
-            good = {"won": True, "lost": False}.get(about["outcome"])
-        if good is not None:
-            yield {"prompt": prompt, "completion": reply, "label": good} | (
-                about if details else {}
-            )
+        if (good := _is_good(about, label)) is not None:
+            row = {"prompt": prompt, "completion": reply, "label": good}
+            yield row | (about if details else {})
+
+
+def _is_good(about: Row, label: str) -> bool | None:
+    """Whether the seat won, or by "score" whether the move beat its baseline. A tie gives None."""
+    if label == "score":
+        return None if about["score"] == about["baseline"] else about["score"] > about["baseline"]
+    return {"won": True, "lost": False}.get(about["outcome"])
 
 
 def _examples(
     run: Reader, language: str, choice: Choice, scored: bool
 ) -> Iterator[tuple[Messages, Messages, Row]]:
-    # The prompt asks for just the private fields that the answer has.
-    prompters = {
-        (reasons, believes): Prompter(
-            language,
-            ModelOptions(style="reasoned" if reasons else "direct", beliefs=believes),
-            run.ruleset,
+    """The prompt, the reply and the details of each chosen decision."""
+
+    @cache
+    def prompter(reasons: bool, believes: bool) -> Prompter:
+        """The prompt asks for just the private fields that the reply has."""
+        options = ModelOptions(style="reasoned" if reasons else "direct", beliefs=believes)
+        return Prompter(language, options, run.ruleset)
+
+    for game, decision, about in _decisions(run, choice):
+        action, view = decision.action, game.observe(decision.seat)
+        position = position_now(game, decision.seat) if scored else None
+        score, baseline = (position and mark(position, action)) or (None, None)
+        yield (
+            prompter(bool(action.reasoning), bool(action.beliefs)).messages(view),
+            [{"role": "assistant", "content": _as_reply(action)}],
+            about | {"score": score, "baseline": baseline},
         )
-        for reasons in (False, True)
-        for believes in (False, True)
-    }
+
+
+def _decisions(run: Reader, choice: Choice) -> Iterator[tuple[Game, Decision, Row]]:
+    """Each decision that a chosen seat really made, with the game just before it."""
     for row in run.games():
-        wanted = {
-            number: {"seat": number, "role": seat.role, "agent": seat.agent, "outcome": outcome}
-            for number, seat in enumerate(row.seat_list(), 1)
-            for outcome in [_outcome(seat.side, row.winner)]
-            if seat.agent in (choice.agents or [seat.agent])
+        seats = dict(_chosen_seats(row, choice))
+        for number, (game, decision) in enumerate(run.retrace(row.game) if seats else (), 1):
+            if decision is None or decision.seat not in seats or decision.action.fallback:
+                continue
+            # A decision that a record omits is stored as a pass, which the player may not have chosen.
+            if run.meta.design == "records" and decision.action == PASS:
+                continue
+            yield game, decision, {"game": row.game, "decision": number} | seats[decision.seat]
+
+
+def _chosen_seats(row: GameRow, choice: Choice) -> Iterator[tuple[int, Row]]:
+    for number, seat in enumerate(row.seat_list(), 1):
+        outcome = _outcome(seat.side, row.winner)
+        if (
+            seat.agent in (choice.agents or [seat.agent])
             and seat.role in (choice.roles or [seat.role])
             and choice.outcome in (None, outcome)
-        }
-        for number, (game, decision) in enumerate(run.retrace(row.game) if wanted else (), 1):
-            if decision is None or decision.seat not in wanted:
-                continue
-            action, who = decision.action, wanted[decision.seat]
-            # A record leaves out what it did not note, so its bare passes may be nobody's choice.
-            if action.fallback or (run.meta.design == "records" and action == Action("pass")):
-                continue
-            prompter = prompters[bool(action.reasoning), bool(action.beliefs)]
-            position = position_now(game, decision.seat) if scored else None
-            score, baseline = (position and mark(position, action)) or (None, None)
-            earned = {
-                "reward": float(who["outcome"] == "won"),
-                "score": score,
-                "baseline": baseline,
-            }
-            yield (
-                prompter.messages(game.observe(decision.seat)),
-                [{"role": "assistant", "content": _as_reply(action)}],
-                {"game": row.game, "decision": number} | who | earned,
-            )
+        ):
+            who = {"seat": number, "role": seat.role, "agent": seat.agent}
+            yield number, who | {"outcome": outcome, "reward": float(outcome == "won")}
 
 
 def _outcome(side: str, winner: str | None) -> str:
