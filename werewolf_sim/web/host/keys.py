@@ -12,7 +12,7 @@ FILE_NAME = "host.key"
 
 
 class Keys(msgspec.Struct):
-    """They are kept beside the store and not in it, so that the store can be sent on."""
+    """The secret and port behind the links. They are not in the store, which may be shared."""
 
     secret: str
     port: int | None = None

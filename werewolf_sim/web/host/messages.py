@@ -96,7 +96,7 @@ def _prompter(language: str, ruleset: Ruleset) -> Prompter:
 
 
 def _without_fields(step: Json) -> Json:
-    """Only agents fill in statements, so they would mark one. They are kept where there are no words."""
+    """Hide a speech's statements if it has words. Only agents fill them in, which would show."""
     return step | {"statements": dict.fromkeys(LANGUAGES, ())} if step.get("text") else step
 
 

@@ -1,4 +1,4 @@
-"""Pauses that last as long whoever holds the cards, so that their length tells nothing.
+"""Pauses of a fixed length, so that a person cannot infer a role from how long he waits.
 
 After some events a secret question may or may not be asked. Each of those opens a window of fixed
 length. The question must be answered within it, and what follows is shown only once it has closed.
@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
 
 class Pauses:
-    """`turn` is the seconds for one secret choice. Each method is given the present time."""
+    """One game's timetable. `turn` is the seconds allowed for one secret choice."""
 
     def __init__(self, board: Board, turn: float) -> None:
         self._board, self._turn, settings = board, turn, board.settings
@@ -43,11 +43,9 @@ class Pauses:
     def earliest(self, event: ev.Event) -> float:
         """When an event may be shown."""
         joins = self._in_wave and isinstance(event, _PART_OF_A_WAVE)
-        return (
-            0
-            if event.audience is not None or joins or isinstance(event, ev.TieDrawn)
-            else self._closes
-        )
+        if event.audience is not None or joins or isinstance(event, ev.TieDrawn):
+            return 0
+        return self._closes
 
     def shown(self, event: ev.Event, now: float) -> None:
         if event.audience is not None and not isinstance(event, ev.Ballot | ev.PackMet):
@@ -57,11 +55,10 @@ class Pauses:
             self._asked.clear()
         died = isinstance(event, ev.Died) or (isinstance(event, ev.Dawn) and bool(event.seats))
         self._in_wave = died or (self._in_wave and isinstance(event, _PART_OF_A_WAVE))
-        self._silenced = (
-            0
-            if isinstance(event, ev.NightFell)
-            else self._silenced + isinstance(event, ev.Silenced)
-        )
+        if isinstance(event, ev.NightFell):
+            self._silenced = 0
+        elif isinstance(event, ev.Silenced):
+            self._silenced += 1
 
     def span(self, view: Observation, seconds: float, now: float) -> Span:
         """`seconds` is the time allowed if the whole table knows that this question is being asked."""

@@ -16,7 +16,7 @@ MOST_GAMES, MOST_PEOPLE = 10_000, 1000
 
 
 class Asked(NamedTuple):
-    """A question that waits for a person. `move` counts his moves, so a repeated answer is seen as such."""
+    """A question that waits for a person. `move` numbers his moves, to detect a repeated answer."""
 
     move: int
     question: Question
@@ -38,10 +38,14 @@ class Place:
     is_finished: bool = False
     is_debriefed: bool = False
 
+    @property
+    def is_last(self) -> bool:
+        return self is self.person.places[-1]
+
 
 @dataclass(eq=False)
 class Person:
-    """He keeps to one table, where each game has a new deal."""
+    """One participant, with one link. He stays at one table, where each game has a new deal."""
 
     pseudonym: str
     agent: str
@@ -52,7 +56,7 @@ class Person:
 
     @property
     def place(self) -> Place:
-        """His first game that he has not left, or else his last."""
+        """The game that his page shows: the first that he has not left, or else his last."""
         return next((place for place in self.places if not place.is_debriefed), self.places[-1])
 
     def changed(self) -> None:

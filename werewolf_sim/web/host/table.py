@@ -17,56 +17,50 @@ from werewolf_sim.store.writer import Writer
 from werewolf_sim.web.host.pauses import Pauses, Span
 from werewolf_sim.web.host.people import Asked, Place
 
-_OF_THE_PACK = (ev.Speech, ev.Voted, ev.TargetDrawn, ev.Attacked)
+_PACK_EVENTS = (ev.Speech, ev.Voted, ev.TargetDrawn, ev.Attacked)
 _SECONDS_TO_THINK = (2, 7)
 
 
 class HostedTable:
-    """`made` are the people's stored moves, by seat and move. They are played again without waiting.
+    """Runs one game in which people have seats.
 
-    If nobody but one person takes any time, there is nothing for a pause to give away, and
-    `hides_pauses` is false.
+    `stored_moves` are the people's moves from before a restart, by seat and move number.
+    `hides_pauses` is false if one person plays among instant bots, where a pause gives nothing
+    away. `gathered` waits until the people are present.
     """
 
     def __init__(
         self,
         places: Mapping[int, Place],
-        made: dict[tuple[int, int], Action],
+        stored_moves: dict[tuple[int, int], Action],
         hides_pauses: bool,
         hosting: Hosting,
         writer: Writer,
         gathered: Callable[[], Awaitable[None]],
     ) -> None:
-        self._places, self._made, self._hides_pauses = places, made, hides_pauses
+        self._places, self._stored_moves = places, stored_moves
+        self._hides_pauses = hides_pauses
         self._hosting, self._writer, self._gathered = hosting, writer, gathered
         fixture = next(iter(places.values())).fixture
         self._game, self._pauses = fixture.number, Pauses(fixture.board, hosting.night_seconds or 0)
         self._events: list[ev.Event] = []
-        self._shown = dict.fromkeys(
-            places, 0
-        )  # How far through the events each seat has been taken.
+        self._shown = dict.fromkeys(places, 0)  # The index of each seat's next event to show.
         self._moves: Counter[int] = Counter()
         self._last_asked: tuple[int, ...] = ()
         self._has_begun = False
 
     async def answers(self, game: Game, players: Mapping[int, Player]) -> dict[int, Action]:
-        if not self._has_begun and not self._made:
-            await self._gathered()
-            self._has_begun = True
+        if not self._stored_moves:
+            await self._begin()
         await self._show_news(game)
         views = [game.observe(seat) for seat in game.pending]
         span = await self._wait_for_turn(views[0])
-        pack = (
-            views[0].pack
-            if views[0].question and views[0].question.kind in ("speak", "kill")
-            else ()
-        )
-        self._last_asked = pack if views[0].phase == "night" and pack else game.pending
+        self._last_asked = _pack_if_awake(views[0]) or game.pending
         self._show(self._last_asked)
         moves = [
-            self._of_person(view, span)
+            self._person_move(view, span)
             if view.seat in self._places
-            else self._of_agent(players[view.seat], view, span)
+            else self._agent_move(players[view.seat], view, span)
             for view in views
         ]
         return dict(zip(game.pending, await all_of(moves), strict=True))
@@ -75,6 +69,12 @@ class HostedTable:
         for place in self._places.values():
             place.sides = sides_of(game)
         await self._show_news(game)
+
+    async def _begin(self) -> None:
+        """Wait until everyone is present. Before that, stored moves are replayed with no pauses."""
+        if not self._has_begun:
+            await self._gathered()
+            self._has_begun = True
 
     async def _show_news(self, game: Game) -> None:
         """A secret is shown at once only if it is the result of the seat's own move.
@@ -85,7 +85,7 @@ class HostedTable:
         own_result = True
         for index, event in enumerate(events_since(game, len(self._events))):
             own_result &= event.audience is not None and (
-                not index or isinstance(event, _OF_THE_PACK)
+                not index or isinstance(event, _PACK_EVENTS)
             )
             if self._hides_pauses:
                 await self._sleep_until(self._pauses.earliest(event))
@@ -117,15 +117,13 @@ class HostedTable:
         await self._sleep_until(span.start)
         return span if span.end > span.start else None
 
-    async def _of_person(self, view: Observation, span: Span | None) -> Action:
+    async def _person_move(self, view: Observation, span: Span | None) -> Action:
         assert view.question is not None
         self._moves[view.seat] += 1
         place, move = self._places[view.seat], self._moves[view.seat]
-        if stored := self._made.pop((view.seat, move), None):
+        if stored := self._stored_moves.pop((view.seat, move), None):
             return stored
-        if not self._has_begun:  # The rest of a ballot was stored, and this vote was not.
-            await self._gathered()
-            self._has_begun = True
+        await self._begin()  # After a restart, this may be the first move that was not stored.
         answer: asyncio.Future[Action] = asyncio.get_running_loop().create_future()
         due = span and time.monotonic() + span.end - span.start
         place.asked = Asked(move, view.question, due, answer)
@@ -139,8 +137,8 @@ class HostedTable:
             place.person.changed()
         return action
 
-    async def _of_agent(self, player: Player, view: Observation, span: Span | None) -> Action:
-        """With a `typing_speed` it answers no sooner than a person might."""
+    async def _agent_move(self, player: Player, view: Observation, span: Span | None) -> Action:
+        """With a `typing_speed`, the agent's answer is delayed to the pace of a person."""
         self._moves[view.seat] += 1
         began, action = time.monotonic(), await player.move(view)
         if speed := self._hosting.typing_speed:
@@ -153,3 +151,9 @@ class HostedTable:
     async def _sleep_until(self, moment: float) -> None:
         if self._has_begun and (seconds := moment - time.monotonic()) > 0:
             await asyncio.sleep(seconds)
+
+
+def _pack_if_awake(view: Observation) -> tuple[int, ...]:
+    """The wolves talk and kill together, so all of them watch any one's turn."""
+    is_awake = view.phase == "night" and view.question and view.question.kind in ("speak", "kill")
+    return view.pack if is_awake else ()

@@ -57,7 +57,11 @@ class _Message(Struct, forbid_unknown_fields=True):
 
 
 class Host:
-    """`announce` is given each person with his link, and `tell` a line for the researcher."""
+    """Serves the people of one run.
+
+    `announce` is called with each person and his link, and `tell` with each line for the
+    researcher.
+    """
 
     def __init__(
         self,
@@ -95,12 +99,11 @@ class Host:
     def conductor(self, fixture: Fixture) -> HostedTable | None:
         if not (places := self._places.get(fixture.number)):
             return None
-        takes_time = sum(not self._plan.roster[name].is_bot for name in fixture.lineup)
-        hides_pauses = takes_time > 1 or bool(self._hosting.typing_speed)
-        made = self._writer.moves(fixture.number)
+        slow_seats = sum(not self._plan.roster[name].is_bot for name in fixture.lineup)
+        hides_pauses = slow_seats > 1 or bool(self._hosting.typing_speed)
         return HostedTable(
             places,
-            made,
+            self._writer.moves(fixture.number),
             hides_pauses,
             self._hosting,
             self._writer,
@@ -109,14 +112,15 @@ class Host:
 
     def stored(self, game: int) -> None:
         for place in self._places.get(game, {}).values():
-            place.is_finished = True
-            place.is_debriefed = self._has_nothing_to_ask(place)
+            self._finish(place, has_answered=False)
             place.person.changed()
         self._tell(f"Game {game} is finished.")
 
-    def _has_nothing_to_ask(self, place: Place) -> bool:
+    def _finish(self, place: Place, has_answered: bool) -> None:
+        """A person stays at a finished game until he answers its questions, or asks for the next."""
         asks = self._hosting.which_were_models or self._hosting.questions
-        return not asks and place is place.person.places[-1]
+        place.is_finished = True
+        place.is_debriefed = has_answered or (place.is_last and not asks)
 
     def _open(self, folder: Path) -> server.Site:
         keys, (listen, port, url) = Keys.of(folder), self._address
@@ -138,16 +142,17 @@ class Host:
             for game, places in self._places.items():
                 for seat, place in places.items():
                     row = rows.get((game, seat))
-                    place.is_ready, place.is_finished = row is not None, run.has_game(game)
-                    answered = bool(row and row.answers) or self._has_nothing_to_ask(place)
-                    place.is_debriefed = place.is_finished and answered
-                    if place.is_finished and (not answered or place is place.person.places[-1]):
+                    place.is_ready = row is not None
+                    if not run.has_game(game):
+                        continue
+                    self._finish(place, has_answered=bool(row and row.answers))
+                    if place.is_last or not place.is_debriefed:  # His page may still show it.
                         played = run.transcript(game)
                         place.events = [event for event in played.events if event.is_seen_by(seat)]
                         place.sides = played.sides
 
     async def _gather(self, game: int) -> None:
-        """Everyone must have said that he is ready. One whose page is closed is given a minute."""
+        """Wait until everyone has said that he is ready, and up to a minute for closed pages."""
         places = self._places[game].values()
         if missing := [place.person.pseudonym for place in places if not place.is_ready]:
             self._tell(f"Game {game} waits for {', '.join(missing)}.")
@@ -217,7 +222,7 @@ class Host:
                 self._changed.set()
 
     def _take(self, message: _Message, place: Place) -> None:
-        """Whatever is not wanted now is passed over, as a second tap or a second tab may send it."""
+        """Act on a message. One that does not fit the stage is ignored: a second tab may send it."""
         person, stage = place.person, stage_of(place.person)
         row = PersonRow(place.fixture.number, place.seat, person.pseudonym, None)
         if message.type == "move":
