@@ -122,7 +122,7 @@ def _comparable(seats: pd.DataFrame) -> pd.DataFrame:
     return seats[seats["complete"] & (games_in_deal > 1)]
 
 
-def turned_round(row: dict[Any, Any]) -> dict[Any, Any]:
+def reversed_pair(row: dict[Any, Any]) -> dict[Any, Any]:
     """The same row of the table, as other minus agent."""
     signs = {"difference": 0 - row["difference"], "low": 0 - row["high"], "high": 0 - row["low"]}
     return row | signs | {"agent": row["other"], "other": row["agent"]}
@@ -133,7 +133,7 @@ def leaders_first(differences: pd.DataFrame) -> pd.DataFrame:
     rows: list[dict[Any, Any]] = []
     for _, pair in differences.groupby(["agent", "other", "role"], sort=False, dropna=False):
         own = pair.to_dict("records")
-        rows += own if own[0]["difference"] >= 0 else map(turned_round, own)
+        rows += own if own[0]["difference"] >= 0 else map(reversed_pair, own)
     return pd.DataFrame(rows, columns=differences.columns)
 
 

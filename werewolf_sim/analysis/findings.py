@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from werewolf_sim.analysis.differences import place_of, turned_round
+from werewolf_sim.analysis.differences import place_of, reversed_pair
 from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.sample import GameTotals
 from werewolf_sim.store.database import BACKGROUND_FOLDER
@@ -103,7 +103,7 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
     """One sentence on a pair: overall if that is clear, or else on a side where it is."""
     row = next((row for row in rows if row["distinct"]), rows[0])
     ahead, behind, gap, low, high = (
-        (row if row["difference"] >= 0 else turned_round(row))[key]
+        (row if row["difference"] >= 0 else reversed_pair(row))[key]
         for key in ("agent", "other", "difference", "low", "high")
     )
     interval = (

@@ -29,7 +29,19 @@ class ReportTable(NamedTuple):
 
 
 def percent(row: Row, key: str = "rate") -> str:
-    return f"{row[key]:.1%} ({100 * row['low']:.1f}–{100 * row['high']:.1f})"
+    rate, low, high = _with_interval(row, key)
+    return f"{rate:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def decimal(row: Row, key: str = "rate", form: str = ".3f") -> str:
+    value, low, high = _with_interval(row, key)
+    return f"{value:{form}} ({low:{form}}–{high:{form}})"
+
+
+def _with_interval(row: Row, key: str) -> tuple[float, float, float]:
+    """A row with several estimates names each one's bounds after it, such as `rating_low`."""
+    prefix = f"{key}_" if f"{key}_low" in row else ""
+    return row[key], row[prefix + "low"], row[prefix + "high"]
 
 
 def words(name: object) -> str:
@@ -41,17 +53,18 @@ def known(value: float, form: str, otherwise: str = UNKNOWN) -> str:
 
 
 def signed(row: Row, key: str, scale: float, digits: int) -> str:
-    ends = (f"{key}_low", f"{key}_high") if f"{key}_low" in row else ("low", "high")
-    middle, low, high = (f"{round(row[k] * scale, digits) + 0:+.{digits}f}" for k in (key, *ends))
+    # Adding 0 turns -0.0 into 0.0.
+    rounded = (round(value * scale, digits) + 0 for value in _with_interval(row, key))
+    middle, low, high = (f"{value:+.{digits}f}" for value in rounded)
     return f"{middle} ({low} to {high})".replace("-", "−")
 
 
-def corrected_p(row: Row) -> str:
-    return "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
+def corrected_p(row: Row, key: str = "p_holm") -> str:
+    return "<0.001" if row[key] < 0.001 else f"{row[key]:.3f}"
 
 
-def placed(table: pd.DataFrame) -> pd.DataFrame:
-    """With a column `as`: the role in which each row compares, or else the side."""
+def with_as_column(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the column `as`: the role in which each row compares two agents, or else the side."""
     return table.assign(**{"as": [place_of(row) for row in table.to_dict("records")]})
 
 

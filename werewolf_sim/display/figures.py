@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from werewolf_sim.analysis.differences import leaders_first, turned_round
+from werewolf_sim.analysis.differences import leaders_first, reversed_pair
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import plotting
-from werewolf_sim.display.cells import Row, placed, words
+from werewolf_sim.display.cells import Row, with_as_column, words
 from werewolf_sim.display.plotting import (
     SIDE_COLOURS,
     THIRD_SIDE_COLOUR,
@@ -41,7 +41,7 @@ def plots(report: Report) -> list[Plot]:
 
 
 def save_pdfs(report: Report, folder: Path) -> list[str]:
-    """For pdflatex. Returns the names of those that were left out for want of a Chinese font."""
+    """Save the figures for pdflatex. Returns the names of those that lack a Chinese font."""
     with plotting.styled():
         drawn = figures(report)
         return [n for n, _, figure in drawn if not plotting.save_pdf(figure, folder / f"{n}.pdf")]
@@ -55,23 +55,21 @@ def figures(report: Report) -> Iterator[Drawn]:
         yield "forks", caption, interval_plot([mark.row for mark in marks], [panel])
     if report.by_side.empty:
         return
-    agents, some = _agents_shown(report)
+    agents, left_out = _agents_shown(report)
 
     def by_agent(table: pd.DataFrame, key: str) -> Figure:
         return interval_plot(agents, _panels(report, table, key, _agent_mark)[:_MOST_PANELS])
 
     yield (
         "by_side",
-        f"Win rate on each side, with 95% intervals.{some}",
+        f"Win rate on each side, with 95% intervals.{left_out}",
         by_agent(report.by_side, "side"),
     )
     yield from _matchups(report.matchups)
     yield from _differences(report, agents)
     rated = report.ratings[report.ratings["identified"].astype(bool)]
     if not rated.empty:
-        caption = (
-            f"Ratings in Elo points above the mean agent on that side, with 95% intervals.{some}"
-        )
+        caption = f"Ratings in Elo points above the mean agent on that side, with 95% intervals.{left_out}"
         panels = _panels(
             report,
             rated,
@@ -83,15 +81,17 @@ def figures(report: Report) -> Iterator[Drawn]:
         yield "ratings", caption, interval_plot(agents, panels)
     yield (
         "win_rates",
-        f"Win rate by role, with 95% intervals.{some}",
+        f"Win rate by role, with 95% intervals.{left_out}",
         by_agent(shared_roles(report), "short"),
     )
     if not report.factors.empty:
-        panels = _panels(report, placed(report.factors), "as", _factor_mark, _POINTS, "{:+.1f}")
+        panels = _panels(
+            report, with_as_column(report.factors), "as", _factor_mark, _POINTS, "{:+.1f}"
+        )
         yield (
             "factors",
             f"The effect of each factor, with 95% intervals.{_HOLLOW}",
-            _of_panels(panels),
+            _plot_of(panels),
         )
     if report.by_board["board"].nunique() > 1:
         panels = [
@@ -101,7 +101,7 @@ def figures(report: Report) -> Iterator[Drawn]:
         ]
         yield (
             "by_board",
-            f"Win rate on each board, with 95% intervals.{some}",
+            f"Win rate on each board, with 95% intervals.{left_out}",
             interval_plot(agents, panels[:_MOST_PANELS]),
         )
     yield from _labels(report, agents)
@@ -151,13 +151,13 @@ def _panels(
     return sorted(panels, key=lambda panel: order.index(panel.colour))
 
 
-def _of_panels(panels: list[Panel]) -> Figure:
+def _plot_of(panels: list[Panel]) -> Figure:
     rows = list(dict.fromkeys(mark.row for panel in panels[::-1] for mark in panel.marks))
     return interval_plot(rows[: 2 * _MOST_AGENTS], panels)
 
 
 def _matchups(matchups: pd.DataFrame) -> Iterator[Drawn]:
-    """There is none for a grid against one opponent, whose map would be nearly empty."""
+    """The heat map. It is skipped if mostly empty, as for a grid against one opponent."""
     wolves, good = matrix_axes(matchups)
     if len(matchups) < max(2, len(wolves) * len(good) / 2) or len({*wolves, *good}) > _MOST_AGENTS:
         return
@@ -183,7 +183,7 @@ def _differences(report: Report, agents: list[str]) -> Iterator[Drawn]:
     many = len(table.drop_duplicates(["agent", "other"])) > _MOST_PAIRS
     if many:
         rows = [
-            turned_round(row) if row["agent"] == agents[0] else row
+            reversed_pair(row) if row["agent"] == agents[0] else row
             for row in table.to_dict("records")
         ]
         own = [row for row in rows if row["other"] == agents[0] and row["agent"] in agents]
@@ -196,8 +196,8 @@ def _differences(report: Report, agents: list[str]) -> Iterator[Drawn]:
         return _gap_mark(row, row["agent"] if many else f"{row['agent']}\n− {row['other']}")
 
     if not table.empty:
-        panels = _panels(report, placed(table), "as", mark, _POINTS, "{:+.1f}")
-        yield "differences", f"{caption}, with 95% intervals.{_HOLLOW}", _of_panels(panels)
+        panels = _panels(report, with_as_column(table), "as", mark, _POINTS, "{:+.1f}")
+        yield "differences", f"{caption}, with 95% intervals.{_HOLLOW}", _plot_of(panels)
 
 
 def _labels(report: Report, agents: list[str]) -> Iterator[Drawn]:
@@ -224,7 +224,7 @@ def _labels(report: Report, agents: list[str]) -> Iterator[Drawn]:
 
 
 def _cost(report: Report) -> Iterator[Drawn]:
-    """Every model has a row, cheapest first, so that none is hidden. Free models alone have no figure."""
+    """Cost beside strength, cheapest first. There is no figure if every model is free."""
     models = report.models[["agent", "cost_per_seat", "unknown_cost_calls"]]
     ranked = report.leaderboard.drop(columns="cost_per_seat").drop_duplicates("agent")
     rows = (
@@ -237,11 +237,8 @@ def _cost(report: Report) -> Iterator[Drawn]:
     for row in rows:
         cents = 100 * row["cost_per_seat"]
         labels.append(row["agent"] + " (cost unknown)" * pd.isna(cents))
-        costs += (
-            []
-            if pd.isna(cents)
-            else [Mark(labels[-1], cents, 0, cents, row["unknown_cost_calls"] > 0)]
-        )
+        if not pd.isna(cents):
+            costs.append(Mark(labels[-1], cents, 0, cents, row["unknown_cost_calls"] > 0))
         keys = ("rating", "rating_low", "rating_high") if rated else ("rate", "low", "high")
         strengths.append(Mark(labels[-1], row[keys[0]], row[keys[1]], row[keys[2]]))
     if any(mark.value for mark in costs):

@@ -46,7 +46,7 @@ def report_html(report: Report, runs: Sequence[Reader], linked: bool = False) ->
         headline=headline(report),
         report=report,
         plots={plot.name: (Markup(plot.svg), plot.caption) for plot in plots(report)},
-        sheets=report_tables(report),
+        tables=report_tables(report),
         runs=[_provenance(run) for run in runs],
         version=VERSION,
         linked=linked,
@@ -59,13 +59,13 @@ def export_report(report: Report, folder: Path) -> list[str]:
         raise InputError(f"{folder} is a file. Name a folder for the figures and tables.")
     for plot in plots(report):
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
-    for name, sheet in report_tables(report).items():
-        if (table := getattr(report, name, None)) is not None:
+    for name, table in report_tables(report).items():
+        if (frame := getattr(report, name, None)) is not None:
             text = io.StringIO()
-            files.write_csv(table.to_dict("records"), table.columns, text)
+            files.write_csv(frame.to_dict("records"), frame.columns, text)
             files.write_text(folder / f"{name}.csv", "\ufeff" + text.getvalue())
-        files.write_text(folder / f"{name}.md", markup.markdown(sheet))
-        files.write_text(folder / f"{name}.tex", markup.latex(sheet))
+        files.write_text(folder / f"{name}.md", markup.markdown(table))
+        files.write_text(folder / f"{name}.tex", markup.latex(table))
     return save_pdfs(report, folder)
 
 

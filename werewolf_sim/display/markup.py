@@ -22,16 +22,16 @@ _LATEX = {
 }
 
 
-def markdown(sheet: ReportTable) -> str:
+def markdown(table: ReportTable) -> str:
     def line(cells: Iterable[str]) -> str:
         escaped = (re.sub(r"([\\|*_`\[\]<>&$~])", r"\\\1", safe.for_terminal(c)) for c in cells)
         return "| " + " | ".join(escaped).replace("\n", " ") + " |\n"
 
-    rule = "|" + ":--|" * sheet.labels + "--:|" * (len(sheet.header) - sheet.labels) + "\n"
-    return line(sheet.header) + rule + "".join(map(line, sheet.rows))
+    rule = "|" + ":--|" * table.labels + "--:|" * (len(table.header) - table.labels) + "\n"
+    return line(table.header) + rule + "".join(map(line, table.rows))
 
 
-def latex(sheet: ReportTable) -> str:
+def latex(table: ReportTable) -> str:
     """A tabular for the booktabs package, or a longtable if it would not fit on a page."""
 
     def cell(text: str, align: str) -> str:
@@ -43,11 +43,11 @@ def latex(sheet: ReportTable) -> str:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(map(cell, cells, columns)) + " \\\\\n"
 
-    columns = "l" * sheet.labels + "r" * (len(sheet.header) - sheet.labels)
-    head = f"\\toprule\n{line(sheet.header)}\\midrule\n"
-    body = f"{''.join(map(line, sheet.rows))}\\bottomrule\n"
-    if len(sheet.rows) > _ROWS_ON_A_PAGE:
-        table = f"\\begin{{longtable}}{{{columns}}}\n{head}\\endhead\n{body}\\end{{longtable}}"
-        return f"% {sheet.title}. Needs booktabs and longtable.\n{{\\footnotesize\n{table}}}\n"
-    table = f"\\begin{{tabular}}{{{columns}}}\n{head}{body}\\end{{tabular}}"
-    return f"% {sheet.title}. Needs booktabs and graphicx.\n{_SHRINK_TO_FIT}{{%\n{table}}}\n"
+    columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    head = f"\\toprule\n{line(table.header)}\\midrule\n"
+    body = f"{''.join(map(line, table.rows))}\\bottomrule\n"
+    if len(table.rows) > _ROWS_ON_A_PAGE:
+        source = f"\\begin{{longtable}}{{{columns}}}\n{head}\\endhead\n{body}\\end{{longtable}}"
+        return f"% {table.title}. Needs booktabs and longtable.\n{{\\footnotesize\n{source}}}\n"
+    source = f"\\begin{{tabular}}{{{columns}}}\n{head}{body}\\end{{tabular}}"
+    return f"% {table.title}. Needs booktabs and graphicx.\n{_SHRINK_TO_FIT}{{%\n{source}}}\n"

@@ -34,8 +34,8 @@ def report_summary_html(report: "Report") -> str:
 
     parts = [f"<p><b>{escape(headline(report))}</b></p>"]
     parts += [f"<p>{escape(sentence)}</p>" for sentence in (*report.findings, *report.notes)]
-    if sheet := report_tables(report).get("win_rates"):
-        rows = [("th", sheet.header), *(("td", row) for row in sheet.rows)]
+    if table := report_tables(report).get("win_rates"):
+        rows = [("th", table.header), *(("td", row) for row in table.rows)]
         cells = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for tag, row in rows)
         parts.append(f"<table><tr>{'</tr><tr>'.join(cells)}</tr></table>")
     return _BOX.format("".join(parts))

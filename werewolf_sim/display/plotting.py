@@ -62,7 +62,10 @@ class Mark(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """`form` writes a value. Panels with the same `unit` share their scale, and "%" runs from 0 to 1."""
+    """One plot in a figure. `form` is the format string of its values.
+
+    Panels with the same `unit` share their scale, and the unit "%" runs from 0 to 1.
+    """
 
     title: str
     colour: str
@@ -86,7 +89,7 @@ def as_svg(figure: Figure) -> str:
 
 
 def save_pdf(figure: Figure, path: Path) -> bool:
-    """A PDF embeds its fonts. Writes nothing and returns False if none that is installed has its Chinese."""
+    """Returns False and writes nothing if the figure has Chinese text and no font has it."""
     chinese = [text for text in figure.findobj(Text) if any(map(_is_wide, text.get_text()))]
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = [name for name in _CHINESE_FONTS if name in installed]

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from werewolf_sim.analysis.differences import turned_round
+from werewolf_sim.analysis.differences import reversed_pair
 from werewolf_sim.display import files
-from werewolf_sim.display.cells import ReportTable, corrected_p, signed
+from werewolf_sim.display.cells import ReportTable, corrected_p, decimal, percent, signed
 from werewolf_sim.display.html_report import render
 from werewolf_sim.engine.actions import Action, describe
 from werewolf_sim.studies.quiz import QuizResult
@@ -54,17 +54,17 @@ def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, Report
     )
     extras = [key for key in ("brier", "fallback_rate") if any(score.get(key) for score in scores)]
     rows = [
-        [score["agent"], _share(score, own), *(_extra(score, key) for key in extras)]
+        [score["agent"], _cell(score, own), *(_cell(score, key) for key in extras)]
         for score in scores
     ]
     rows += [
-        [f"({name})", _share(scores[0], key), *[""] * len(extras)] for name, key, _ in baselines
+        [f"({name})", _cell(scores[0], key), *[""] * len(extras)] for name, key, _ in baselines
     ]
     titles = {"brier": "Brier score", "fallback_rate": "Fallbacks"}
     header = ["Agent", "Score (95% interval)", *map(titles.__getitem__, extras)]
     leads = [[s["agent"], *(signed(s, key, 100, 1) for *_, key in baselines)] for s in scores]
     pairs = [
-        row if row["difference"] >= 0 else turned_round(row)
+        row if row["difference"] >= 0 else reversed_pair(row)
         for row in summary.get("differences", ())
     ]
     tables = [
@@ -111,7 +111,7 @@ def write_quiz_page(
         title=run.resolve().name,
         headline=headline(result),
         notes=result.notes,
-        sheets=tables,
+        tables=tables,
         task=result.exam.task,
         positions=result.marked[:MOST_SHOWN],
         left_out=len(result.marked[MOST_SHOWN:]),
@@ -127,13 +127,7 @@ def _words(action: Action) -> str:
     return action.text or (describe([action]) if action.target else "(pass)")
 
 
-def _share(score: dict[str, Any], key: str) -> str:
+def _cell(score: dict[str, Any], key: str) -> str:
     if score[key] is None:
         return ""
-    return f"{score[key]:.1%} ({100 * score[f'{key}_low']:.1f}–{100 * score[f'{key}_high']:.1f})"
-
-
-def _extra(score: dict[str, Any], key: str) -> str:
-    if key != "brier" or score[key] is None:
-        return _share(score, key)
-    return f"{score[key]:.3f} ({score['brier_low']:.3f}–{score['brier_high']:.3f})"
+    return decimal(score, key) if key == "brier" else percent(score, key)

@@ -14,11 +14,12 @@ from werewolf_sim.display.cells import (
     ReportTable,
     Row,
     corrected_p,
+    decimal,
     known,
     percent,
-    placed,
     signed,
     table_of,
+    with_as_column,
     words,
 )
 
@@ -30,13 +31,14 @@ _SHARED_RATE = (
 
 def report_tables(report: Report) -> dict[str, ReportTable]:
     """The tables that have any rows, in the order of the report."""
-    return {sheet.name: sheet for sheet in _all_tables(report) if sheet.rows}
+    return {table.name: table for table in _all_tables(report) if table.rows}
 
 
 def shared_roles(report: Report, name: str = "win_rates") -> pd.DataFrame:
-    """That table with one row for all the roles of a side that one agent played, where they are equal.
+    """A table of the report, with one row for the roles of a side that share a win rate.
 
-    `role` lists them, and `short` says the same in a word or two.
+    They share it when one agent played the whole side. `role` lists the roles of a row, and `short`
+    is a label such as "all good".
     """
     table: pd.DataFrame = getattr(report, name)
     if report.matchups.empty or table.empty:
@@ -83,7 +85,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     )
     yield _matrix(report.matchups)
     yield table_of(
-        placed(leaders_first(report.differences)),
+        with_as_column(leaders_first(report.differences)),
         "differences",
         "Paired differences in win rate",
         "Agent minus other, on the same deals. "
@@ -150,9 +152,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
 
 
 def _behaviour_cell(row: Row) -> str:
-    if row["measure"] == "brier":
-        return f"{row['rate']:.3f} ({row['low']:.3f}–{row['high']:.3f})"
-    return percent(row)
+    return decimal(row) if row["measure"] == "brier" else percent(row)
 
 
 def _behaviour_by_side(report: Report, side: str) -> ReportTable:

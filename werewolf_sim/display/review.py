@@ -1,6 +1,6 @@
 """A game's review in words: its marked moves, and the command that tests each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from werewolf_sim.display.commands import command
@@ -19,7 +19,7 @@ _BARS, _LONGEST_SPEECH = "▁▂▃▄▅▆▇█", 150
 
 
 def words_for(move: Move, game: Transcript, language: str) -> str:
-    """What was done, with the cards of those to whom it was done."""
+    """A move in words, with the roles of the players that it was aimed at."""
     teller, words = narrator_of(game, language), labels(language)
     made = game.decisions[move.first - 1]
     own = (s for s in steps(game, also=[move.last]) if any(n == move.last for n, _ in s.decisions))
@@ -35,13 +35,9 @@ def words_for(move: Move, game: Transcript, language: str) -> str:
         )
     line = words_of(step, game, language) if step else teller.player(made.seat)
     target = getattr(event, "target", None)
-    seats = (
-        event.leaders
-        if isinstance(event, ev.Ballot)
-        else [target]
-        if isinstance(target, int)
-        else []
-    )
+    seats: Sequence[int] = [target] if isinstance(target, int) else []
+    if isinstance(event, ev.Ballot):
+        seats = event.leaders
     cards = (
         words["card_of"].format(teller.player(s), teller.role(game.roles[s - 1])) for s in seats
     )
@@ -49,7 +45,11 @@ def words_for(move: Move, game: Transcript, language: str) -> str:
 
 
 def fork_command(run: Reader, folder: str, row: GameRow, move: Move) -> str:
-    """Any agent but a bot is replaced, since it would have to be named and perhaps paid for."""
+    """The command that forks the game at a move.
+
+    It seats bots in place of other agents, which a fork would have to be given and might have to
+    pay for.
+    """
     kinds = {run.meta.agents.get(seat.agent, {}).get("type") for seat in row.seat_list()}
     words: list[object] = ["fork", folder, row.game, "--at", move.first]
     words += [] if kinds <= set(BOTS) else ["--agent", "heuristic"]

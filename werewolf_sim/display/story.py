@@ -16,7 +16,7 @@ Numbered = tuple[int, Decision]
 
 
 class Step(NamedTuple):
-    """An event and its number, or with no event a pass of which the table heard nothing."""
+    """An event with its number and the decisions behind it. A silent pass has no event."""
 
     number: int | None
     event: ev.Event | None
@@ -38,7 +38,7 @@ class Stated(NamedTuple):
 
 
 def steps(transcript: Transcript, also: Collection[int] = ()) -> Iterator[Step]:
-    """`also` are decisions to show even if they are bare passes."""
+    """`also` holds the numbers of passes to show that would otherwise be left out."""
     event_of = effects(transcript)
     causes: dict[int, list[Numbered]] = {}
     unheard: dict[int, list[Numbered]] = {}

@@ -1,4 +1,4 @@
-"""Output that may have nobody left to read it."""
+"""Standard output and error that survive a closed pipe."""
 
 import os
 import pathlib

@@ -8,12 +8,13 @@ from werewolf_sim.display.cells import (
     ReportTable,
     Row,
     corrected_p,
+    decimal,
     filters_for,
     known,
     percent,
-    placed,
     signed,
     table_of,
+    with_as_column,
     words,
 )
 
@@ -54,7 +55,7 @@ def leaderboard(table: pd.DataFrame, has_fallbacks: bool) -> ReportTable:
     groups = " Agents that share a letter cannot be told apart." * ("group" in labels)
     note = f"Ranked {order}.{groups} Intervals are 95%."
     rows = table if len(table) > 1 else table[:0]
-    sheet = table_of(
+    ranking = table_of(
         rows, "leaderboard", "Leaderboard", note, labels, dict(map(columns.__getitem__, shown))
     )
     only = {
@@ -65,11 +66,11 @@ def leaderboard(table: pd.DataFrame, has_fallbacks: bool) -> ReportTable:
     games = [
         [filters_for(row) | only.get(key, {}) for key in shown] for row in rows.to_dict("records")
     ]
-    return sheet._replace(games=games)
+    return ranking._replace(games=games)
 
 
 def factors(table: pd.DataFrame) -> ReportTable:
-    shown = placed(table).assign(effect=table["level"] + " − " + table["other"])
+    shown = with_as_column(table).assign(effect=table["level"] + " − " + table["other"])
     cells: Cells = {
         "Deals": lambda row: f"{row['deals']:,}",
         "Points (95% interval)": lambda row: signed(row, "difference", 100, 1),
@@ -105,7 +106,7 @@ def by_identity(table: pd.DataFrame, key: str) -> ReportTable:
         "Win rate": _rate(""),
         "p": corrected_p,
         "Exiled": _rate("exile_"),
-        "p ": lambda row: corrected_p({"p_holm": row["exile_p_holm"]}),
+        "p ": lambda row: corrected_p(row, "exile_p_holm"),  # The space keeps the keys distinct.
     }
     note = "Intervals are 95%. Each p is for a difference from the same games' other seats, and is corrected."
     return table_of(table, f"by_{key}", f"Wins and exiles by {key}", note, [key], cells)
@@ -126,9 +127,7 @@ def detection(table: pd.DataFrame) -> ReportTable:
 
 def labels(table: pd.DataFrame) -> ReportTable:
     def estimate(row: Row) -> str:
-        if row["value"] in ("mean", "brier"):
-            return f"{row['rate']:.3g} ({row['low']:.3g}–{row['high']:.3g})"
-        return percent(row)
+        return decimal(row, form=".3g") if row["value"] in ("mean", "brier") else percent(row)
 
     shown = table[(table["field"] != "") | (table["rate"] > 0)].rename(
         columns={"labelled_by_model": "model"}

@@ -54,15 +54,15 @@ def print_report(console: Console, report: Report, names: Iterable[str]) -> None
         console.print(Text(f"Note: {for_terminal(note)}", "yellow"), soft_wrap=True)
 
 
-def print_table(console: Console, sheet: ReportTable) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, name in enumerate(sheet.header):
-        justify = "left" if index < sheet.labels else "right"
-        table.add_column(Text(for_terminal(name)), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in sheet.rows:
-        table.add_row(*(Text(for_terminal(cell)) for cell in row))
-    console.print(Text(sheet.title, "bold"))
-    if sheet.note:
-        console.print(Text(sheet.note, "dim"), soft_wrap=True)
-    console.print(table)
+def print_table(console: Console, table: ReportTable) -> None:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, name in enumerate(table.header):
+        justify = "left" if index < table.labels else "right"
+        grid.add_column(Text(for_terminal(name)), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    for row in table.rows:
+        grid.add_row(*(Text(for_terminal(cell)) for cell in row))
+    console.print(Text(table.title, "bold"))
+    if table.note:
+        console.print(Text(table.note, "dim"), soft_wrap=True)
+    console.print(grid)
     console.print()

@@ -222,7 +222,7 @@ class Host:
                 self._changed.set()
 
     def _take(self, message: _Message, place: Place) -> None:
-        """Act on a message. One that does not fit the stage is ignored: a second tab may send it."""
+        """Act on a message. Ignore one that does not fit the stage, as from a second tab."""
         person, stage = place.person, stage_of(place.person)
         row = PersonRow(place.fixture.number, place.seat, person.pseudonym, None)
         if message.type == "move":
