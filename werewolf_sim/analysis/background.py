@@ -1,6 +1,7 @@
 """In a `seat` design, how the background itself does in the seat that the others take."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -11,21 +12,29 @@ from werewolf_sim.store.reader import Reader
 COLUMNS = ["agent", "role", "games", "deals", "rate", "low", "high"]
 
 
+class _Result(NamedTuple):
+    agent: str
+    role: str
+    deal_key: int
+    board: str | None
+    won: bool
+
+
 def background_rates(runs: Sequence[Reader]) -> pd.DataFrame:
     """A row for each role, from the games that the background played alone on the runs' deals."""
-    distinct = {row[2:4]: row for run in runs for row in _results(run)}
+    # A deal that is in several runs counts once.
+    distinct = {(row.deal_key, row.board): row for run in runs for row in _results(run)}
     rates = Rates(["agent", "role"], {"won": ("won", "one")})
-    columns = ["agent", "role", "deal_key", "board", "won"]
-    seats = pd.DataFrame(list(distinct.values()), columns=columns)
+    seats = pd.DataFrame(list(distinct.values()), columns=_Result._fields)
     rates.add(seats.assign(game=seats.index, one=1))
     return rates.table("won", once_a_game=True)[COLUMNS]
 
 
-def _results(run: Reader) -> Iterator[tuple[str, str, int, str | None, bool]]:
+def _results(run: Reader) -> Iterator[_Result]:
     name, folder = run.meta.schedule.get("background"), run.folder / BACKGROUND_FOLDER
     if not (name and (folder / FILE_NAME).is_file()):
         return
-    ranked_seat = {
+    compared_seat = {
         (row.deal_key, run.meta.label_of(row.game)): next(
             (n for n, seat in enumerate(row.seat_list()) if seat.agent != name), 0
         )
@@ -33,6 +42,6 @@ def _results(run: Reader) -> Iterator[tuple[str, str, int, str | None, bool]]:
     }
     with Reader(folder) as alone:
         for row in alone.games():
-            if (place := (row.deal_key, alone.meta.label_of(row.game))) in ranked_seat:
-                seat = row.seat_list()[ranked_seat[place]]
-                yield name, seat.role, *place, seat.side == row.winner
+            if (place := (row.deal_key, alone.meta.label_of(row.game))) in compared_seat:
+                seat = row.seat_list()[compared_seat[place]]
+                yield _Result(name, seat.role, *place, seat.side == row.winner)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from werewolf_sim.analysis.intervals import Floats, Paired, holm
-from werewolf_sim.analysis.sample import NO_OPPONENT
+from werewolf_sim.analysis.sample import LINEUP_PREFIX
 from werewolf_sim.analysis.sequences import anytime_test
 from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
 from werewolf_sim.experiment.design import WOLVES
@@ -27,7 +27,10 @@ class Differences:
     """Adds up the paired differences in win rate between agents."""
 
     def __init__(self, agents: Sequence[str], watched: int = 0) -> None:
-        """With a number of comparisons `watched`, the results hold although the run stopped on them."""
+        """`watched` is the number of comparisons that a stopping rule watched, if there was one.
+
+        The tests are then anytime-valid, with Bonferroni's correction in place of Holm's.
+        """
         self._agents, self._watched = agents, watched
         self._pairs: dict[Key, Paired] = defaultdict(Paired)
         self._by_deal: dict[Key, list[tuple[int, float]]] = defaultdict(list)
@@ -70,7 +73,7 @@ class Differences:
 
 
 def side_and_role(place: str, by_role: bool, ruleset: Ruleset) -> tuple[str | None, str | None]:
-    """`others` may be either side, so it is given none."""
+    """A row's side and role. The line-up key `others` spans both sides, so it has no side."""
     if not by_role:
         return place, None
     return ruleset.sides.get(place, "wolves" if place == WOLVES else None), place
@@ -148,7 +151,7 @@ class _Cells:
         cells = rates.index.to_frame(index=False)
         self._deal, deals = pd.factorize(cells["deal_key"])
         self._good = (cells["team"] == "good").to_numpy(int)
-        self._by_seat = cells["stratum"].str.startswith(NO_OPPONENT).to_numpy(bool)
+        self._by_seat = cells["stratum"].str.startswith(LINEUP_PREFIX).to_numpy(bool)
         self._against = {agent: (cells["stratum"] == agent).to_numpy(bool) for agent in self.rates}
         self._deals = len(deals)
         self.numbers = seats.groupby("deal_key")["deal"].first()[deals].to_numpy(np.int64)
@@ -166,7 +169,10 @@ class _Cells:
         return {"wolves": wolves, "good": good, "both": _means(total.sum(1), weight.sum(1))}
 
     def _whole_sides(self, agent: str, other: str, gap: Floats) -> Floats:
-        """The mean gap by deal and side, where the two played whole sides. It needs both sides."""
+        """The mean gap by deal and side, where the two agents played whole sides.
+
+        It is NaN unless the deal compares them on both sides.
+        """
         shared = ~np.isnan(gap) & ~self._by_seat
         sums, counts = self._by_side(gap, shared), self._by_side(1, shared)
         # Without self-play the two never face the same opponent, but they do swap places.
@@ -188,7 +194,7 @@ class _Cells:
 
 
 class _RoleCells:
-    """Each agent's win rate in each cell: a deal, a key of the line-up, and the rest of that."""
+    """Each agent's win rate in each cell: a deal, a line-up key, and the rest of the line-up."""
 
     def __init__(self, seats: pd.DataFrame) -> None:
         rates = (

@@ -14,9 +14,8 @@ from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.store.rows import Meta
 
 COLUMNS = "factor level other side role pairs deals difference low high p p_holm distinct"
-Contrast = tuple[
-    str, str, str
-]  # A factor, one of its levels, and the level that it is set against.
+# A factor, one of its levels, and the level that it is compared with.
+Contrast = tuple[str, str, str]
 
 
 def levels_of(metas: Sequence[Meta]) -> dict[str, dict[str, str]]:
@@ -34,7 +33,7 @@ def _as_text(level: object) -> str:
 
 
 class Factors:
-    """Adds up each effect. In each deal it is the mean gap over the other factors' levels."""
+    """Accumulates each main effect: in each deal, the mean gap over the other factors' levels."""
 
     def __init__(self, levels: Mapping[str, Mapping[str, str]]) -> None:
         order = list(dict.fromkeys(item for own in levels.values() for item in own.items()))

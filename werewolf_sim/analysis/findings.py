@@ -27,7 +27,7 @@ def findings(
     margin: float | None,
     leaderboard: pd.DataFrame,
 ) -> list[str]:
-    """A decided run gives its `margin`: each pair that it did not tell apart is within that."""
+    """`margin` is given for a run that stopped early. Pairs that are not distinct are within it."""
     if by_side.empty:
         return ["No game is finished yet."]
     if differences.empty:
@@ -65,7 +65,7 @@ def _about_the_ranking(
         )
     told, unclear = f"Of {len(pairs):,} pairs, {pairs['distinct'].sum():,} can be told apart.", ""
     if not pairs["distinct"].all():
-        needed = _about(pairs[~pairs["distinct"]]["games_needed"].median())
+        needed = _two_figures(pairs[~pairs["distinct"]]["games_needed"].median())
         unclear = (
             f" The rest are within {100 * margin:g} points."
             if margin
@@ -74,7 +74,7 @@ def _about_the_ranking(
     return [*sentences, told + unclear]
 
 
-def _about(games: float) -> str:
+def _two_figures(games: float) -> str:
     return f"{float(f'{games:.2g}'):,.0f}"
 
 
@@ -131,7 +131,7 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
     return (
         f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: the gap is {100 * gap:.1f} "
         f"points ({interval}). Finding a 5-point gap would take a run of about "
-        f"{_about(row['games_needed'])} games."
+        f"{_two_figures(row['games_needed'])} games."
     )
 
 

@@ -48,7 +48,7 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
 
 
 def _names(runs: Sequence[Reader]) -> list[str]:
-    """Their folders' names, or where two are named alike, their paths from where these part."""
+    """The folders' names, or if two are equal, their paths below the common parent."""
     names, folders = [run.name for run in runs], [run.folder.resolve() for run in runs]
     if len(set(names)) == len(names) or len(set(folders)) == 1:
         return names

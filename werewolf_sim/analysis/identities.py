@@ -10,7 +10,7 @@ _MEASURES = {"won": "", "exiled": "exile_"}  # Each count, and the prefix of its
 
 
 class ByIdentity:
-    """`key` is "name" or "persona". Every seat counts, whichever agent held it."""
+    """Rates by "name" or by "persona". Every seat counts, whichever agent held it."""
 
     def __init__(self, key: str) -> None:
         self._key = key
@@ -23,7 +23,7 @@ class ByIdentity:
             return
         self._rates.add(seats)
         outcomes = seats[list(_MEASURES)].astype(float)
-        # These are drawn at random, so without a bias each does as well as its table on average.
+        # Identities are assigned at random, so with no bias each one's expected gap is 0.
         gaps = outcomes - outcomes.groupby(seats["game"]).transform("mean")
         by_deal = gaps.groupby([seats[self._key], seats["deal_key"]]).mean()
         for label, own in by_deal.groupby(level=0):

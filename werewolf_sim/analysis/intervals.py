@@ -1,4 +1,8 @@
-"""95% intervals whose unit is the deal: teammates share a result, and a deal's games a seating."""
+"""95% intervals, clustered by deal.
+
+Teammates share a result, and the games of one deal share their cards, so only deals are
+independent.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +17,7 @@ Floats = NDArray[np.float64]
 Z = float(special.ndtri(0.975))
 _Z_POWER = float(special.ndtri(0.8))
 FEWEST_DEALS = 6  # Fewer deals cannot show a difference at the 5% level, whatever their results.
+# Sums over deals. "hh", "hc" and "cc" are of hits², hits times count, and count².
 _SUMS = ("hits", "count", "hh", "hc", "cc", "deals")
 
 
@@ -29,8 +34,8 @@ def wilson(rate: Floats, size: Floats) -> tuple[Floats, Floats]:
 def effective_size(sums: pd.DataFrame, most: Floats) -> Floats:
     """Korn and Graubard's effective sample size, never above `most`.
 
-    With one trial in each deal it is the number of deals. At 0% and 100%, where the data cannot
-    show how alike a deal's trials are, they are taken to be fully alike.
+    With one trial in each deal it is the number of deals. At 0% and 100% the data cannot show how
+    correlated a deal's trials are, so they are taken to be perfectly correlated.
     """
     hits, count, hh, hc, cc, deals = (sums[name].to_numpy(float) for name in _SUMS)
     rate = hits / count
@@ -65,7 +70,11 @@ class Rates:
         self._sums = sums if self._sums is None else self._sums.add(sums, fill_value=0)
 
     def table(self, name: str, once_a_game: bool = False) -> pd.DataFrame:
-        """A row for each group with a trial. `once_a_game` is for what teammates share."""
+        """A row for each group that has a trial.
+
+        Set `once_a_game` for an outcome that teammates share, such as a win. The effective sample
+        size is then at most the number of games.
+        """
         columns = [*self.keys, "games", "deals", "count", "rate", "low", "high"]
         if self._sums is None:
             return pd.DataFrame(columns=columns)
@@ -80,7 +89,10 @@ class Rates:
 
 @dataclass
 class Paired:
-    """The mean of one difference for each deal."""
+    """Running sums for a paired t-test, with one difference for each deal.
+
+    `unequal` counts the deals whose difference is not 0.
+    """
 
     deals: int = 0
     total: float = 0
@@ -109,7 +121,8 @@ class Paired:
         reach = float(t_quantile(self.deals - 1)) * sqrt(self.variance / self.deals)
         low, high = self.mean - reach, self.mean + reach
         if self._degenerate:
-            # This share of deals, by Wilson's bound, could go either way and not have been seen.
+            # The variance cannot be trusted. By Wilson's bound, up to this share of deals could
+            # have an extreme difference without one of them appearing in the sample.
             unseen = Z**2 / (self.deals + Z**2)
             low = min(low, self.mean - unseen * (1 + self.mean))
             high = max(high, self.mean + unseen * (1 - self.mean))
@@ -118,25 +131,30 @@ class Paired:
         return max(-1, low), min(1, high)
 
     def p_value(self) -> float:
-        """The paired t-test's, but never below the smallest p-value of a sign-flip permutation test."""
-        lowest = min(1, 2.0 ** (1 - self.unequal))
+        """The paired t-test's p-value, but never below `sign_flip_floor`."""
+        lowest = sign_flip_floor(self.unequal)
         if self.variance < 1e-12:
             return lowest
         t = abs(self.mean) / sqrt(self.variance / self.deals)
         return max(lowest, float(2 * special.stdtr(self.deals - 1, -t)))
 
     def deals_needed(self, difference: float, comparisons: int = 1) -> int:
-        """For 80% power at 5%, even at the strictest step of Holm's correction for `comparisons`."""
-        if self._degenerate:  # So few deals say nothing of the spread, so a coin's is taken.
+        """The deals for 80% power at the 5% level, divided among `comparisons` (Bonferroni)."""
+        if self._degenerate:  # The variance is unknown. 0.5 is that of two coin flips' difference.
             variance = 0.5 if self.deals < 100 else max(self.variance, difference)
-        else:  # The spread is itself an estimate, so this is its upper 80% bound.
+        else:  # The variance is itself an estimate, so this is its upper 80% bound.
             variance = self.variance * (self.deals - 1) / float(special.chdtri(self.deals - 1, 0.8))
         z = special.ndtri(1 - 0.025 / comparisons) + _Z_POWER
         return max(fewest_deals(comparisons), ceil(z**2 * min(1, variance) / difference**2))
 
 
+def sign_flip_floor(unequal: int) -> float:
+    """The smallest p-value of a sign-flip permutation test on this many nonzero differences."""
+    return min(1, 2.0 ** (1 - unequal))
+
+
 def fewest_deals(comparisons: int) -> int:
-    """With fewer, no result can pass the sign-flip bound on p once it is corrected."""
+    """The fewest deals at which `sign_flip_floor` is below 5% after correction."""
     return floor(1 + log2(comparisons / 0.05)) + 1
 
 

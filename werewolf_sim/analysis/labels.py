@@ -62,7 +62,7 @@ def _labels(own: Answered) -> Iterator[tuple[Any, ...]]:
 def _scores(
     field: Mapping[str, Any], value: Any, at: AnswerRow, game: Transcript
 ) -> Iterator[_Score]:
-    """Free text, and a number without both its bounds, have none."""
+    """What to average for one answer. Free text and unbounded numbers give nothing."""
     wolf = [role in game.board.ruleset.wolves for role in ("", *game.roles)]
     if field["type"] == "boolean":
         yield "true", value

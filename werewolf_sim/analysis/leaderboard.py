@@ -17,7 +17,7 @@ COLUMNS = [
 
 
 class Leaderboard:
-    """In the `roles` design there is one ranking for each role that has several agents."""
+    """Ranks the agents. The `roles` design has a ranking for each role with several agents."""
 
     def __init__(self) -> None:
         measures = {"won": ("weighted_win", "weight"), "fallbacks": ("fallbacks", "decisions")}
@@ -61,7 +61,7 @@ class Leaderboard:
 
 
 def _ranked(rows: pd.DataFrame, place: str, differences: pd.DataFrame) -> pd.DataFrame:
-    """By rating, which allows for who met whom. Agents without one follow, by their win rate."""
+    """Sort by rating, which allows for the opponents. Unrated agents follow, by win rate."""
     rows = rows.sort_values(["rating", "rate"], ascending=False, kind="stable")
     own = differences if place == "both" else differences[differences["role"] == place]
     # A pair's first row is the one over both sides, where it has one.

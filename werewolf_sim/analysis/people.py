@@ -23,10 +23,8 @@ class _Debriefing(msgspec.Struct):
 def people_rows(run: Reader) -> Iterator[dict[str, Any]]:
     for own in run.people():
         if run.has_game(own.game):
-            game, said = (
-                run.game(own.game),
-                msgspec.json.decode(own.answers or "{}", type=_Debriefing),
-            )
+            game = run.game(own.game)
+            said = msgspec.json.decode(own.answers or "{}", type=_Debriefing)
             seat = game.seat_list()[own.seat - 1]
             who = {"game": own.game, "seat": own.seat, "role": seat.role, "agent": seat.agent}
             result = {"person": own.person, "won": seat.side == game.winner}

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from werewolf_sim.analysis.intervals import FEWEST_DEALS, Rates, Z, holm, t_quantile
+from werewolf_sim.analysis.intervals import (
+    FEWEST_DEALS,
+    Rates,
+    Z,
+    holm,
+    sign_flip_floor,
+    t_quantile,
+)
 from werewolf_sim.analysis.sequences import anytime_test
 from werewolf_sim.engine.actions import Action
 
@@ -31,7 +38,7 @@ class Answer(NamedTuple):
 
 
 class Marked(NamedTuple):
-    """One position with every agent's answer. `baselines` are the scores of the plain alternatives."""
+    """One position with every agent's scored answer, and the scores of its `baselines`."""
 
     game: int
     deal_key: int
@@ -47,16 +54,17 @@ class Marked(NamedTuple):
 def quiz_score(marked: Sequence[Marked], agent: str = "", task: str = "vote") -> dict[str, Any]:
     means = _VOTE if task == "vote" else _SPEECH
     columns = ["game", "deal_key", "fallback", "beliefs", "belief_error", *means.values()]
-    rows = pd.DataFrame([_row(each, agent) for each in marked], columns=columns).assign(
-        one=1, quiz=0
-    )
-    ratios = {name: (column, "one") for name, column in means.items()} if task == "vote" else {}
-    ratios |= {"brier": ("belief_error", "beliefs")} if task == "vote" else {}
-    rates = Rates(["quiz"], ratios | {"fallback_rate": ("fallback", "one")})
-    rates.add(rows)
+    rows = pd.DataFrame([_row(each, agent) for each in marked], columns=columns)
     score: dict[str, Any] = {"positions": len(rows), "games": int(rows["game"].nunique())}
-    for name, column in () if task == "vote" else means.items():
-        score |= _with_interval(name, _clustered(rows[column], rows["deal_key"], lowest=0)[:3])
+    ratios = {}
+    if task == "vote":
+        ratios = {name: (column, "one") for name, column in means.items()}
+        ratios["brier"] = ("belief_error", "beliefs")
+    else:  # A speech's score is continuous, so a binomial interval would be too wide.
+        for name, column in means.items():
+            score |= _with_interval(name, _clustered(rows[column], rows["deal_key"], lowest=0)[:3])
+    rates = Rates(["quiz"], ratios | {"fallback_rate": ("fallback", "one")})
+    rates.add(rows.assign(one=1, quiz=0))
     for name in rates.measures:
         table = rates.table(name)
         values = [None] * 3 if table.empty else table[["rate", "low", "high"]].iloc[0].tolist()
@@ -70,7 +78,11 @@ def quiz_score(marked: Sequence[Marked], agent: str = "", task: str = "vote") ->
 def quiz_differences(
     marked: Sequence[Marked], agents: Sequence[str], sequential: bool
 ) -> list[dict[str, Any]]:
-    """Each pair's paired difference. If `sequential`, each deal weighs the same, as it did in stopping."""
+    """The paired difference of each two agents.
+
+    If `sequential`, the exam could stop early. Each deal then weighs the same, as it does in the
+    stopping rule.
+    """
     deals, rows = pd.Series([each.deal_key for each in marked]), []
     for agent, other in combinations(agents, 2) if marked else ():
         gaps = pd.Series([each.answers[agent].score - each.answers[other].score for each in marked])
@@ -107,19 +119,19 @@ def _with_interval(name: str, values: Sequence[float | None]) -> dict[str, float
 def _clustered(
     values: "pd.Series[Any]", deals: "pd.Series[Any]", lowest: int = -1
 ) -> Sequence[float | None]:
-    """The mean, the ends of its interval, and the p-value for a mean of 0."""
+    """The mean, the ends of its cluster-robust interval, and the p-value for a mean of 0.
+
+    Each position weighs the same here, whereas in `Paired` each deal does.
+    """
     if values.empty:
         return [None] * 4
     grouped = values.astype(float).groupby(deals)
     sums, sizes = grouped.sum().to_numpy(), grouped.size().to_numpy()
-    clusters, mean, unequal = (
-        len(sums),
-        float(sums.sum() / sizes.sum()),
-        int((abs(sums) > 1e-9).sum()),
-    )
+    clusters, unequal = len(sums), int((abs(sums) > 1e-9).sum())
+    mean = float(sums.sum() / sizes.sum())
     spread = ((sums - mean * sizes) ** 2).sum() * clusters / max(1, clusters - 1)
     error = float(np.sqrt(spread) / sizes.sum())
-    reach, p = float(t_quantile(clusters - 1)) * error, min(1, 2.0 ** (1 - unequal))
+    reach, p = float(t_quantile(clusters - 1)) * error, sign_flip_floor(unequal)
     if unequal < FEWEST_DEALS or error < 1e-9:
         reach = max(reach, (1 + abs(mean)) * Z**2 / (clusters + Z**2))
     else:

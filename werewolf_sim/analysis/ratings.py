@@ -1,8 +1,8 @@
 """A rating for each agent as wolves and as good, fitted to all games at once.
 
-log-odds(wolves win) = the board's bias + the wolves' rating - the good side's rating,
-where a side's rating is the mean over its seats. Firth's penalty keeps a rating finite at 0% and
-100%. The variance is the larger of the model's own and the sandwich by deal.
+log-odds(wolves win) = the board's bias + the wolves' rating - the good side's rating, where a
+side's rating is the mean over its seats. Firth's penalty keeps a rating finite at 0% and 100%. The
+variance is the larger of the model-based one and the sandwich estimate, clustered by deal.
 """
 
 from array import array
@@ -127,9 +127,9 @@ def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
 
 
 class _Fit:
-    """A logistic regression on the directions that the games can tell apart."""
+    """A logistic regression, restricted to the contrasts that the design matrix identifies."""
 
-    def __init__(self, design: Floats, pattern: Floats, unit: Floats, won: Floats) -> None:
+    def __init__(self, design: Floats, pattern: Floats, deal_key: Floats, won: Floats) -> None:
         values, vectors = np.linalg.eigh(design.T @ design)
         self.basis = vectors[:, values > 1e-9 * values.max()]
         self.zero = np.zeros(design.shape[1])
@@ -138,7 +138,7 @@ class _Fit:
             x, np.bincount(rows, won).astype(float), np.bincount(rows).astype(float)
         )
 
-        deal = np.unique(unit, return_inverse=True)[1]
+        deal = np.unique(deal_key, return_inverse=True)[1]
         self.deals = int(deal.max()) + 1
         residuals = won - special.expit(x @ self.weights)[rows]
         scores = sparse.csr_array((residuals, (deal, rows))) @ x
@@ -153,8 +153,8 @@ class _Fit:
         return bool(np.allclose(self.basis @ (self.basis.T @ contrast), contrast, atol=1e-6))
 
     def largest_comparable_group(self, ratings: list[Floats]) -> list[int]:
-        """The places of the most `ratings` whose differences the games identify."""
-        # Two are comparable if the parts of them that the games cannot see are equal.
+        """The indices of the largest set of `ratings` whose differences are identified."""
+        # Two are comparable if they have the same component in the design's null space.
         unseen = [rating - self.basis @ (self.basis.T @ rating) for rating in ratings]
         groups = [[n for n, b in enumerate(unseen) if np.abs(a - b).max() < 1e-6] for a in unseen]
         return max(groups, key=len, default=[])

@@ -86,7 +86,7 @@ def records_of(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 class Statistics:
-    """Takes a sample a chunk at a time, so memory does not grow with it."""
+    """Accumulates the report's tables a chunk of games at a time, to limit memory."""
 
     def __init__(self, metas: Sequence[Meta]) -> None:
         agents = list(dict.fromkeys(name for meta in metas for name in meta.agents))
@@ -108,7 +108,8 @@ class Statistics:
         self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}
         self.matchups = Rates(["wolves", "good"], {"won": ("won", "one")})
         self.sequential = len(metas) == 1 and metas[0].experiment.get("stop") == "decided"
-        self.differences = Differences(agents, most_comparisons(metas[0]) * self.sequential)
+        watched = most_comparisons(metas[0]) if self.sequential else 0
+        self.differences = Differences(agents, watched)
         self.factors = Factors(levels_of(metas))
         self.ratings = Ratings(agents, self._boards)
         self.leaderboard = Leaderboard()
@@ -170,18 +171,19 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     if len(forks) < 2:
         changes = sample.check_combinable(runs, allow_changes)
         statistics.add(sample.deals_of(runs, counts))
-    else:  # They go on from different positions, so no table may pool them.
+    else:  # Several forks start from different positions, so no table may pool them.
         counts.winners.update(row.winner for run in runs for row in run.games() if row.winner)
 
     ratings, bias, overall = statistics.ratings.fit()
     differences, models = statistics.differences.table(roles, ruleset), usage(runs)
-    if not forks.empty:  # A fork's agents keep their seats, so nothing compares them.
-        ratings, bias, differences, counts.deals = ratings[:0], None, differences[:0], 1
     tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
     tables["by_board"] = tables["by_board"][tables["by_board"]["board"] != ""]
     leaderboard = statistics.leaderboard.table(
         roles or ["both"], tables["by_side"], overall, differences, models
-    )[: None if forks.empty else 0]
+    )
+    if not forks.empty:  # A fork's agents keep their seats, so nothing compares them.
+        ratings, differences, leaderboard = ratings[:0], differences[:0], leaderboard[:0]
+        bias, counts.deals = None, 1
     factors = statistics.factors.table(bool(roles), ruleset)
     labels, checks = summarise_answers(runs)
     matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])

@@ -20,7 +20,8 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow, Meta, Seat
 
 _CHUNK_GAMES = 2500
-NO_OPPONENT = "\t"  # It starts a stratum that is a whole table. No agent's name can hold it.
+# Prefix for strata made from a whole line-up. Agent names cannot contain it.
+LINEUP_PREFIX = "\t"
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Played:
 
     @cached_property
     def matchup(self) -> tuple[str, str] | None:
-        """The wolves' agent and the good side's, if it was set up as one against the other."""
+        """The wolves' agent and the good side's, if the design gives each side one agent."""
         wolves = {seat.agent for seat in self.seats if seat.role in self.wolf_team}
         good = {seat.agent for seat in self.seats if seat.role not in self.wolf_team}
         if (
@@ -66,7 +67,7 @@ class GameTotals:
 
 
 def check_combinable(runs: Sequence[Reader], allow_changes: bool) -> list[str]:
-    """Returns a note for each change that was allowed."""
+    """Raise unless the runs can be pooled. Returns a note for each change that was allowed."""
     first, notes = runs[0], []
     known: dict[str, Reader] = {}
     for run in runs:
@@ -165,9 +166,11 @@ def compared(seats: pd.DataFrame) -> pd.DataFrame:
 
 
 def every_seat(games: Sequence[Played]) -> pd.DataFrame:
-    """`stratum` is what a seat must share with another agent's for the two to be compared.
+    """A row for each seat of each game.
 
-    `place` is the key of the line-up that seated it, or "both" in a design that has no line-up.
+    Two agents' seats are compared only within one `stratum`: the same opponent, or the same rest of
+    the line-up. `place` is the key of the line-up that seated the agent, or "both" in a design that
+    has no line-up.
     """
     seats = [seat for game in games for seat in game.seats]
     sizes = [len(game.seats) for game in games]
@@ -200,7 +203,7 @@ def every_seat(games: Sequence[Played]) -> pd.DataFrame:
             "team": np.where(wolf, "wolves", "good"),
             "opponent": opponent,
             "stratum": np.where(
-                pd.isna(opponent), each_seat([NO_OPPONENT + t for t in tables]), opponent
+                pd.isna(opponent), each_seat([LINEUP_PREFIX + t for t in tables]), opponent
             ),
             "won": side == each_seat([game.row.winner for game in games]),
             "one": 1,

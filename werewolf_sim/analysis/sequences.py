@@ -1,9 +1,9 @@
-"""Intervals and tests that stay valid however often one looks.
+"""Confidence sequences: intervals and tests that stay valid however often they are checked.
 
-For each possible mean, a gambler bets on every deal that the true mean is another. If it is the true
-one the bets are fair, so by Ville's inequality his wealth ever reaches 1/p with a chance of at most p
-(Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting"). His money is split
-evenly over several sizes of stake, so nothing needs tuning.
+For each candidate mean, a gambler bets on every deal that the true mean is different. For the true
+mean the bets are fair, so by Ville's inequality his wealth ever reaches 1/p with a chance of at
+most p (Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting"). His
+money is split evenly over several sizes of stake, so nothing needs tuning.
 """
 
 from collections.abc import Iterable, Sequence

@@ -9,9 +9,9 @@ from werewolf_sim.store.rows import GameRow, Meta
 
 
 class StopRule:
-    """Takes a run's games in any order, and judges its complete deals in their own order.
+    """Takes a run's games in any order, and tests its complete deals in the order of their numbers.
 
-    So the deal after which it stops depends on the results alone, and a resumed run stops there too.
+    The stopping point therefore depends on the results alone, and a resumed run stops there too.
     """
 
     def __init__(self, meta: Meta, margin: float) -> None:
