@@ -12,7 +12,7 @@ _LEAST_CREDIBLE = 0.2
 
 
 class Bill(NamedTuple):
-    """What one reply cost."""
+    """`cost` is None if unknown. `charge` counts against the budget, and may be an estimate."""
 
     cost: float | None
     charge: float

@@ -11,7 +11,7 @@ import msgspec
 
 from werewolf_sim.llm import tokens
 from werewolf_sim.llm.backends.base import Completion, Request
-from werewolf_sim.llm.endpoint import Answer, Endpoint
+from werewolf_sim.llm.endpoint import CallResult, Endpoint
 from werewolf_sim.llm.ledger import Ledger
 from werewolf_sim.store.codec import RequestChain
 from werewolf_sim.store.reader import Reader
@@ -44,7 +44,7 @@ class Client(Protocol):
     async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply: ...
 
     def judge(self, reply: Reply, outcome: str, repairs: int = 0, dropped: int = 0) -> None:
-        """Record what the reply turned out to be, and what reading it took."""
+        """Record a reply's outcome, and how many repairs and dropped statements reading it took."""
 
 
 class GameCalls:
@@ -63,14 +63,14 @@ class GameCalls:
         replies = self._stored.get((agent, seat, move, key))
         return replies.popleft() if replies else None
 
-    def store(self, row: CallRow, answer: Answer) -> int:
-        request = msgspec.json.encode(answer.sent)
+    def store(self, row: CallRow, result: CallResult) -> int:
+        request = msgspec.json.encode(result.sent)
         call = self.ledger.writer.add_call(
-            answer.request_id,
+            result.request_id,
             row,
             self._chain.pack(row.seat, request),
-            msgspec.json.encode(answer.received),
-            msgspec.json.encode(answer.completion),
+            msgspec.json.encode(result.received),
+            msgspec.json.encode(result.completion),
         )
         self._chain.advance(row.seat, request)
         self.ledger.count(row)
@@ -99,7 +99,7 @@ def _stored_completion(exchange: Exchange) -> Completion:
 
 
 class SeatClient:
-    """One seat's way to its model. A reply that is already stored is not asked for again."""
+    """Makes one seat's calls. A reply that is already stored is not asked for again."""
 
     def __init__(self, endpoint: Endpoint, calls: GameCalls, seat: int) -> None:
         self.move = 0
@@ -129,8 +129,8 @@ class SeatClient:
     async def _call(self, request: Request, move: int, key: str, rounds_left_out: int) -> Reply:
         endpoint, game = self._endpoint, self._calls.game
         request = request._replace(cache_key=f"werewolf-{game}")
-        answer = await endpoint.complete(request, game, self._seat)
-        said = answer.completion
+        result = await endpoint.complete(request, game, self._seat)
+        said = result.completion
         row = CallRow(
             call=None,
             game=game,
@@ -145,19 +145,19 @@ class SeatClient:
             completion_tokens=(said.completion_tokens or None)
             if said.text
             else said.completion_tokens,
-            cost=answer.bill.cost,
-            charge=answer.bill.charge,
-            seconds=round(answer.seconds, 3),
-            attempts=answer.attempts,
-            json_mode=answer.json_mode,
+            cost=result.bill.cost,
+            charge=result.bill.charge,
+            seconds=round(result.seconds, 3),
+            attempts=result.attempts,
+            json_mode=result.json_mode,
             rounds_left_out=rounds_left_out,
             cache_write_tokens=said.cache_write_tokens,
             reasoning_tokens=said.reasoning_tokens,
-            max_tokens=answer.max_tokens,
+            max_tokens=result.max_tokens,
             repairs=0,
             dropped_statements=0,
         )
-        call = self._calls.store(row, answer)
+        call = self._calls.store(row, result)
         return Reply(said.text, said.thinking, row.outcome, call, True, said.misplaced)
 
     def _was_truncated(self, request: Request, said: Completion) -> bool:

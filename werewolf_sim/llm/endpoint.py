@@ -1,4 +1,4 @@
-"""One agent's line to its server: limits, retries, and the faults that stop a run."""
+"""One agent's calls to its server: limits, retries, and the faults that stop a run."""
 
 import asyncio
 import random
@@ -12,7 +12,7 @@ import tenacity
 from werewolf_sim.errors import RunError
 from werewolf_sim.llm.backends import open_backend
 from werewolf_sim.llm.backends.base import Attempt, Completion, Dialect, Fault, Request
-from werewolf_sim.llm.backends.dialect import blames_a_parameter, guessed_step, named_step
+from werewolf_sim.llm.backends.dialect import blames_a_parameter, guessed_change, named_change
 from werewolf_sim.llm.backends.faults import LONGEST_WAIT
 from werewolf_sim.llm.billing import Bill, bill
 from werewolf_sim.llm.gate import Gate
@@ -43,8 +43,8 @@ _ADVICE = {
 }
 
 
-class Answer(NamedTuple):
-    """A reply that is worth storing."""
+class CallResult(NamedTuple):
+    """A completed call, with all that is stored of it."""
 
     request_id: int
     sent: dict[str, Any]
@@ -72,7 +72,10 @@ class _Call(NamedTuple):
 
 
 class Endpoint:
-    """The policy above a backend. `server_gate` is shared with other agents on the server."""
+    """Retries, limits and bills the calls of one agent's backend.
+
+    `server_gate` limits the calls in flight of all the agents that share the server.
+    """
 
     def __init__(
         self, agent: str, options: ModelOptions, ledger: Ledger, server_gate: Gate | None = None
@@ -88,6 +91,7 @@ class Endpoint:
         self._dialect = Dialect(options.json_mode, options.stream, options.breakpoints)
         self._proven: set[tuple[Dialect, bool]] = set()
         self._first_answer: asyncio.Event | None = None
+        self._first_caller: asyncio.Task[Any] | None = None
         self._last_success: float | None = None
         self._refusals_in_a_row = 0
         self._next_start = 0.0
@@ -97,8 +101,8 @@ class Endpoint:
     async def close(self) -> None:
         await self._backend.close()
 
-    async def complete(self, request: Request, game: int, seat: int) -> Answer:
-        """A call keeps its place in flight while it waits to retry, which eases a busy server."""
+    async def complete(self, request: Request, game: int, seat: int) -> CallResult:
+        """Make one call. It keeps its slot while it waits to retry, to spare a busy server."""
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_RetryError),
             stop=self._should_give_up,
@@ -112,13 +116,13 @@ class Endpoint:
                     with attempt:
                         call = _Call(request, game, seat, attempt.retry_state.attempt_number)
                         try:
-                            answer = await self._negotiate(call)
+                            result = await self._negotiate(call)
                         except _RetryError as error:
                             fault = error.fault
                             raise
             except _RetryError as error:
                 raise self._gave_up(error.fault) from None
-        return answer
+        return result
 
     def note_usable(self, usable: bool) -> None:
         self._unusable.append(not usable)
@@ -132,7 +136,7 @@ class Endpoint:
                 )
             )
 
-    async def _negotiate(self, call: _Call) -> Answer:
+    async def _negotiate(self, call: _Call) -> CallResult:
         """Change the request's form until the server takes it. Only a form that works is kept."""
         await self._await_turn()
         dialect, has_schema = self._dialect, call.request.schema is not None
@@ -142,7 +146,7 @@ class Endpoint:
         while True:
             cap = self._cap.value
             result, sent = await self._attempt(call, dialect, cap)
-            if isinstance(result, Answer):
+            if isinstance(result, CallResult):
                 self._succeeded(dialect, has_schema, notes)
                 self._cap.raise_if_used_up(cap, result.completion)
                 return result
@@ -152,16 +156,13 @@ class Endpoint:
             if result.kind != "refused":
                 if not (result.kind in ("cap", "overflow", "tier") and self._cap.undo_raise(cap)):
                     raise self._fatal(result)
-            elif step := named_step(dialect, sent, result, proven):
-                dialect, notes = step.dialect, [*notes, step.note]
+            elif change := named_change(dialect, sent, result, proven):
+                dialect, notes = change.dialect, [*notes, change.note]
             elif not (proven or unexplained or blames_a_parameter(result)):
                 unexplained = result  # It may be a passing fault, so the same form is sent again.
-            elif not proven and (step := guessed_step(dialect, sent, result)):
-                dialect, notes, unexplained = (
-                    step.dialect,
-                    [*notes, step.note],
-                    unexplained or result,
-                )
+            elif not proven and (change := guessed_change(dialect, sent, result)):
+                dialect, notes = change.dialect, [*notes, change.note]
+                unexplained = unexplained or result
             else:
                 raise self._refused(unexplained or result, proven)
             await self._await_turn()
@@ -182,8 +183,8 @@ class Endpoint:
     async def _await_turn(self) -> None:
         # The first request goes alone, so that a refused mode or key is refused once.
         if self._first_answer is None:
-            self._first_answer, self._scout = asyncio.Event(), asyncio.current_task()
-        elif not self._first_answer.is_set() and self._scout is not asyncio.current_task():
+            self._first_answer, self._first_caller = asyncio.Event(), asyncio.current_task()
+        elif not self._first_answer.is_set() and self._first_caller is not asyncio.current_task():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._first_answer.wait(), _FIRST_ANSWER_SECONDS)
         while True:
@@ -202,8 +203,8 @@ class Endpoint:
 
     async def _attempt(
         self, call: _Call, dialect: Dialect, cap: int | None
-    ) -> tuple[Answer | Fault, dict[str, Any]]:
-        """Send once, and keep the account. Returns the result and the body that was sent."""
+    ) -> tuple[CallResult | Fault, dict[str, Any]]:
+        """Send the request once, and record its cost. Returns the result and the body sent."""
         request, ledger = call.request._replace(max_tokens=cap), self._ledger
         if_unanswered = bill(self.options, request, Completion("empty")).charge
         request_id = ledger.writer.note_request(call.game, call.seat, self.agent, if_unanswered)
@@ -217,8 +218,8 @@ class Endpoint:
         if priced := self._outcome(attempt, request, last_try=call.number > self.options.retries):
             form = (dialect.json_mode if request.schema else "none", cap)
             timing = (time.monotonic() - started, call.number)
-            answer = Answer(request_id, attempt.sent, attempt.received, *priced, *form, *timing)
-            return answer, attempt.sent
+            bodies = (attempt.sent, attempt.received)
+            return CallResult(request_id, *bodies, *priced, *form, *timing), attempt.sent
         assert isinstance(attempt.result, Fault)
         if usage := attempt.result.usage:
             charge = bill(self.options, request, usage).charge
@@ -233,7 +234,7 @@ class Endpoint:
     def _outcome(
         self, attempt: Attempt, request: Request, last_try: bool
     ) -> tuple[Completion, Bill] | None:
-        """The reply, or an error that is this prompt's outcome. None for any other fault."""
+        """The completion to store, with its bill. None if the fault is not about this prompt."""
         result = attempt.result
         if isinstance(result, Completion):
             return result, bill(self.options, request, result)

@@ -107,10 +107,10 @@ class Ledger:
             self.waits.pop(token, None)
 
     async def protect(self, call: Coroutine[Any, Any, T]) -> T:
-        """Let a call land and be stored, even if its game is cancelled meanwhile."""
+        """Run a call so that it finishes and is stored, even if its game is cancelled."""
         task = asyncio.create_task(call)
         self._tasks.add(task)
-        task.add_done_callback(self._landed)
+        task.add_done_callback(self._on_call_done)
         await asyncio.wait([task])
         return task.result()
 
@@ -124,7 +124,7 @@ class Ledger:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _landed(self, task: asyncio.Task[Any]) -> None:
+    def _on_call_done(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, UnfinishedError):

@@ -1,4 +1,4 @@
-"""`make_prompt`, for a loop of one's own."""
+"""`make_prompt`, for users who call the model from their own game loop."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -33,7 +33,7 @@ from werewolf_sim.wording.phrasebook import built_in_folder, key_of, load_phrase
 
 THOUGHT_LENGTH = 200
 _SECTIONS = ("before_the_pack", "after_the_pack", "talk_and_ballot", "by_day")
-_FIRST_PARTS = (
+_PARTS_OF_VERSION_1 = (
     *("white_wolf_king", "wolf_king", "seer", "witch", "hunter", "guard", "idiot", "cupid"),
     *("little_girl", "knight", "seats", "shown"),
 )
@@ -132,7 +132,7 @@ class Prompter:
         return values
 
     def card(self, observation: Observation) -> str:
-        """For a person: who he is, his aim, and the rule of his role."""
+        """The text that tells a person his role, his aim and his role's rule."""
         values = self._values(observation.board, observation.names) | briefing.own_position(
             observation
         )
@@ -203,10 +203,11 @@ class Prompter:
             if not rule or (issubclass(part, Talk) and not board.settings.discussion_rounds):
                 continue
             part_rules[_section_of(part)].append(rule)
-            # A template that spells out each rule, as those of version 1.0 do, knows no later part.
+            # A user's template from version 1.0 spells out each rule, so later parts are appended.
             source = self._sources["rules.j2"]
-            if not ("part_rules" in source or f'"{part.name}"' in source):
-                unstated += [f"- {rule}"] * (part.name not in _FIRST_PARTS)
+            is_stated = "part_rules" in source or f'"{part.name}"' in source
+            if not is_stated and part.name not in _PARTS_OF_VERSION_1:
+                unstated.append(f"- {rule}")
         return "\n".join([self._render("rules.j2", values | {"part_rules": part_rules}), *unstated])
 
     def unstated_settings(self, board: Board) -> list[str]:
@@ -276,12 +277,12 @@ def _kept(observation: Observation, rounds_left_out: int) -> list[ev.Event]:
 
 
 def _is_left_out(event: ev.Event, rounds_left_out: int) -> bool:
-    """Day 0 goes with round 1."""
+    """Whether an event is in the rounds left out. Day 0 counts as part of round 1."""
     return max(event.round, 1) <= rounds_left_out
 
 
 def shortened(text: str, length: int) -> str:
-    """Keeps the end as well as the start: that is where the conclusion is."""
+    """Cut the middle out of a long text, since its conclusion is at the end."""
     return text if len(text) <= length else f"{text[: length // 3]} … {text[-length * 2 // 3 :]}"
 
 

@@ -1,4 +1,4 @@
-"""Marking one answer of an exam, and the plain baselines beside it."""
+"""Scoring one answer of an exam, and the baselines that it is compared with."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,10 @@ from werewolf_sim.studies.positions import Position, after_hearing
 
 
 def mark(position: Position, action: Action) -> tuple[float, float] | None:
-    """The move's score, and that of a vote at random or of silence. A power used instead has none."""
+    """The move's score, and the baseline of a random vote or of silence.
+
+    Returns None if a power was used in place of a speech.
+    """
     if position.task in ("vote", "wolf_vote"):
         seats, hunts_wolves = _candidates(position), position.task == "vote"
         opponents = [seat for seat in seats if (seat in position.wolves) == hunts_wolves]
@@ -48,7 +51,7 @@ def belief_errors(position: Position, action: Action) -> list[float]:
 
 
 def speech_score(task: str, hits: Sequence[float]) -> float:
-    """`hits` is how surely each listener names a wolf. Higher is better for the speaker."""
+    """`hits` is each listener's chance of naming a wolf. Higher is better for the speaker."""
     return _share(hits) if task == "persuade" else 1 - _share(hits)
 
 

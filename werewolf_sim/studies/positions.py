@@ -22,12 +22,15 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
 
 TASKS = ("vote", "deceive", "persuade")
-# The exam does not ask for a wolf's vote, since he knows the answer. A policy has yet to learn it.
-_OF_A_WOLF = {"vote": "wolf_vote", "speak": "deceive"}
+# Only training scores a wolf's vote. The exam does not, since a wolf knows who the wolves are.
+_WOLF_TASKS = {"vote": "wolf_vote", "speak": "deceive"}
 
 
-class Place(NamedTuple):
-    """A position by name: the `nth` time that a seat does the task in a game. Places sort by deal."""
+class PositionKey(NamedTuple):
+    """Identifies a position: the `nth` time that a seat does the task in a game.
+
+    `order` is that of the deal, so keys sort in the order of the exam.
+    """
 
     order: int
     game: int
@@ -42,7 +45,7 @@ class Position(NamedTuple):
     observation: Observation
     wolves: frozenset[int]
     audience: tuple[Observation, ...]
-    # A position of a game that is still being played has none of the rest.
+    # The fields below are set only for a position of a stored game.
     game: int = 0
     deal_key: int = 0
     decision: int = 0
@@ -50,11 +53,13 @@ class Position(NamedTuple):
 
 
 def order_of(deal_key: int) -> int:
-    """Where a deal comes in an exam."""
+    """The sort key of a deal in an exam, which is random but fixed."""
     return derive("order", deal_key)
 
 
-def choose_places(run: Reader, task: str, limit: int | None, unseen: bool = False) -> list[Place]:
+def choose_places(
+    run: Reader, task: str, limit: int | None, unseen: bool = False
+) -> list[PositionKey]:
     """A fixed random sample, so that a higher limit keeps the positions of a lower one."""
     rows = (row for row in run.games() if not (unseen and was_fitted_on(row.label)))
     if task == "vote":
@@ -62,7 +67,7 @@ def choose_places(run: Reader, task: str, limit: int | None, unseen: bool = Fals
         return sorted(
             heapq.nsmallest(limit, places, lambda p: derive("quiz", *p[1:])) if limit else places
         )
-    # Every game gives one speech before any gives two, since those of one game are alike.
+    # Take one speech from each game before a second from any, since a game's are correlated.
     ranked, games = [], 0
     for row in sorted(rows, key=lambda row: derive("quiz", row.game)):
         own = _speeches_in(row, run.transcript(row.game), task)
@@ -73,20 +78,22 @@ def choose_places(run: Reader, task: str, limit: int | None, unseen: bool = Fals
     return sorted(place for _, _, place in sorted(ranked)[:limit])
 
 
-def _votes_in(row: GameRow) -> Iterator[Place]:
+def _votes_in(row: GameRow) -> Iterator[PositionKey]:
     counts = msgspec.json.decode(row.counts, type=list[SeatCounts])
     for number, (seat, own) in enumerate(zip(row.seat_list(), counts, strict=True), 1):
         for nth in range(own.ballots if seat.side == "good" else 0):
-            yield Place(order_of(row.deal_key), row.game, number, nth)
+            yield PositionKey(order_of(row.deal_key), row.game, number, nth)
 
 
-def _speeches_in(row: GameRow, game: Transcript, task: str) -> list[Place]:
+def _speeches_in(row: GameRow, game: Transcript, task: str) -> list[PositionKey]:
     pack, turns = game.board.ruleset.wolves, Counter[int]()
     places = []
     for made in filter(_is_day_speech, game.decisions):
         side, role = game.sides[made.seat - 1], game.roles[made.seat - 1]
         if (side == "wolves" and role in pack) if task == "deceive" else side == "good":
-            places.append(Place(order_of(row.deal_key), row.game, made.seat, turns[made.seat]))
+            places.append(
+                PositionKey(order_of(row.deal_key), row.game, made.seat, turns[made.seat])
+            )
         turns[made.seat] += 1
     return sorted(places, key=lambda place: derive("quiz", *place[1:]))
 
@@ -96,15 +103,13 @@ def _is_first_ballot(made: Decision) -> bool:
 
 
 def _is_day_speech(made: Decision) -> bool:
-    before_a_vote = (made.question, made.phase, made.ballot) == (
-        "speak",
-        "day",
-        1,
-    ) and made.round > 0
-    return before_a_vote and made.action.action in ("speak", "pass")
+    in_discussion = (made.question, made.phase, made.ballot) == ("speak", "day", 1)
+    return in_discussion and made.round > 0 and made.action.action in ("speak", "pass")
 
 
-def positions_by_game(run: Reader, task: str, places: list[Place]) -> Iterator[list[Position]]:
+def positions_by_game(
+    run: Reader, task: str, places: list[PositionKey]
+) -> Iterator[list[Position]]:
     """Each game's positions, in the order of `places`."""
     for number, own in groupby(places, key=lambda place: place.game):
         sides, deal_key = run.transcript(number).sides, run.game(number).deal_key
@@ -126,7 +131,7 @@ def position_now(game: Game, seat: int) -> Position | None:
         return None
     is_wolf = side == "wolves" and view.is_wolf
     tasks = (
-        {"vote": "vote", "speak": "persuade"} if side == "good" else _OF_A_WOLF if is_wolf else {}
+        {"vote": "vote", "speak": "persuade"} if side == "good" else _WOLF_TASKS if is_wolf else {}
     )
     task = tasks.get(asked.kind)
     return _position(task, game, seat, sides) if task else None

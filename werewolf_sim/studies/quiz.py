@@ -33,7 +33,7 @@ FOLDER = "quiz"
 
 @dataclass
 class QuizResult:
-    """`stopped` says why positions were left unanswered, and `decided` that none needed to be."""
+    """`stopped` says why positions were left unanswered. `decided` means that it stopped early."""
 
     exam: Exam
     marked: list[Marked]

@@ -10,7 +10,7 @@ _MOST_MARKED, _LEAST_CHANGE = 4, 0.1
 
 
 class Move(NamedTuple):
-    """The decisions numbered `first` to `last`, which were made at once, and the chance around them."""
+    """The simultaneous decisions `first` to `last`, with the wolves' chance before and after."""
 
     first: int
     last: int
@@ -23,7 +23,7 @@ class Move(NamedTuple):
 
 
 class Review(NamedTuple):
-    """`chances` has one for each decision, and `marked` is in the order of play."""
+    """The wolves' chance before each decision, and the turning points in the order of play."""
 
     chances: list[float]
     marked: list[Move]

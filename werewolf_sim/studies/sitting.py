@@ -1,9 +1,10 @@
 """Asking an exam's positions, deal by deal, and stopping once its comparisons are decided."""
 
 import asyncio
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
@@ -22,8 +23,8 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies import marking
 from werewolf_sim.studies.positions import (
-    Place,
     Position,
+    PositionKey,
     after_hearing,
     order_of,
     positions_by_game,
@@ -36,11 +37,12 @@ Calls = dict[str, GameCalls]  # One game's stored calls, by agent.
 class Exam:
     """What to ask, and of whom. `folders` holds each model's calls.
 
-    With no `listener` the model of how people vote listens. With a `margin` the exam may stop early.
+    With no `listener`, speeches are scored by the fitted model of how people vote. With a `margin`
+    the exam may stop early.
     """
 
     task: str
-    places: list[Place]
+    places: list[PositionKey]
     roster: Roster
     agents: list[str]
     listener: str | None
@@ -62,15 +64,14 @@ class Sitting:
         """`scratch` stands in as the store of the agents that call no model."""
         self._run, self._exam = run, exam
         plain = {name: entrant for name, entrant in exam.roster.items() if name not in writers}
-        self._first = AsyncLoop(plain, scratch, exam.budget, everyone=exam.roster)
-        self._loops = dict.fromkeys(plain, self._first) | {
-            name: AsyncLoop({name: exam.roster[name]}, writer, exam.budget, beside=self._first)
+        self._main_loop = AsyncLoop(plain, scratch, exam.budget, everyone=exam.roster)
+        self._loops = dict.fromkeys(plain, self._main_loop) | {
+            name: AsyncLoop({name: exam.roster[name]}, writer, exam.budget, beside=self._main_loop)
             for name, writer in writers.items()
         }
         self._done: dict[int, list[Marked]] = {place.order: [] for place in exam.places}
-        self._unjudged = [
-            (o, len(list(own))) for o, own in groupby(exam.places, lambda p: p.order)
-        ][::-1]
+        # Each deal that the stopping rule has yet to see, with its number of positions.
+        self._unjudged = deque(Counter(place.order for place in exam.places).items())
         pairs: list[tuple[str, str | None]] = [*combinations(exam.agents, 2)]
         pairs = pairs or [(exam.agents[0], None)]
         self._comparisons = {
@@ -83,13 +84,17 @@ class Sitting:
         def tick() -> None:
             if watch:
                 watch(
-                    sum(map(len, self._done.values())), len(self._exam.places), self._first.ledger
+                    sum(map(len, self._done.values())),
+                    len(self._exam.places),
+                    self._main_loop.ledger,
                 )
 
-        # The work ends by setting the joint signal to stop, and each loop then lets its own calls land.
-        others = [loop for loop in dict.fromkeys(self._loops.values()) if loop is not self._first]
+        # The loops share one stop signal. Once the main one ends, each finishes its calls in flight.
+        others = [
+            loop for loop in dict.fromkeys(self._loops.values()) if loop is not self._main_loop
+        ]
         outcomes = await asyncio.gather(
-            self._first.supervise(self._ask_all(), tick),
+            self._main_loop.supervise(self._ask_all(), tick),
             *(loop.supervise(_until_stopped(loop), tick) for loop in others),
             return_exceptions=True,
         )
@@ -150,7 +155,7 @@ class Sitting:
         self._judge_complete_deals()
 
     async def _ask(self, name: str, view: Observation, position: Position, calls: Calls) -> Action:
-        """A fresh agent's move. Its luck depends on the position, and not on which speech it has heard."""
+        """A fresh agent's move. Its seed depends on the position alone, so speeches are paired."""
         seed = derive(position.deal_key, view.seat, position.decision)
         player = self._loops[name].player(name, calls[name], view.seat, seed)
         if player.client:
@@ -168,10 +173,10 @@ class Sitting:
 
     def _judge_complete_deals(self) -> None:
         while self._comparisons and self._unjudged and not self.decided:
-            order, size = self._unjudged[-1]
+            order, size = self._unjudged[0]
             if len(deal := self._done[order]) < size:
                 return
-            self._unjudged.pop()
+            self._unjudged.popleft()
             for (agent, other), comparison in self._comparisons.items():
                 theirs = (
                     m.answers[other].score if other else m.baselines["original"] for m in deal
@@ -179,7 +184,7 @@ class Sitting:
                 comparison.add(fmean(m.answers[agent].score for m in deal) - fmean(theirs))
             if all_decided(self._comparisons.values()):
                 self.decided, self.stopped = True, None
-                self._first.ledger.stopped.set()
+                self._main_loop.ledger.stopped.set()
 
 
 async def _until_stopped(loop: AsyncLoop) -> None:

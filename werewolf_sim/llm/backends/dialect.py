@@ -14,7 +14,7 @@ _ABOUT_SOME_PARAMETER = re.compile(
 )
 
 
-class Step(NamedTuple):
+class DialectChange(NamedTuple):
     """A dialect to try next. `note` completes "The server ..." if it works."""
 
     dialect: Dialect
@@ -70,25 +70,27 @@ _QUIRKS = (
 )
 
 
-def named_step(dialect: Dialect, sent: dict[str, Any], fault: Fault, proven: bool) -> Step | None:
-    """The change that the server's words ask for. `proven` means that it has taken this form."""
+def named_change(
+    dialect: Dialect, sent: dict[str, Any], fault: Fault, proven: bool
+) -> DialectChange | None:
+    """The change that a refusal asks for. `proven` means that this form has worked before."""
     complaint = fault.message.lower()
     for quirk in _QUIRKS:
         changed = dialect._replace(**quirk.changes)
         if changed != dialect and quirk.has(sent) and re.search(quirk.complaint, complaint):
-            return Step(changed, quirk.note)
+            return DialectChange(changed, quirk.note)
     about_mode = (
         r"response_?format" if proven else r"response_?format|json|schema|grammar|structured"
     )
     return _lower_json_mode(dialect, sent) if re.search(about_mode, complaint) else None
 
 
-def guessed_step(dialect: Dialect, sent: dict[str, Any], fault: Fault) -> Step | None:
+def guessed_change(dialect: Dialect, sent: dict[str, Any], fault: Fault) -> DialectChange | None:
     """A plainer form to try after a refusal that names no cause. Success is the only evidence."""
     if fault.status not in (400, 404, 422):
         return None
     if dialect.cache_marks != "none":
-        return Step(dialect._replace(cache_marks="none"), _QUIRKS[-1].note)
+        return DialectChange(dialect._replace(cache_marks="none"), _QUIRKS[-1].note)
     return _lower_json_mode(dialect, sent)
 
 
@@ -96,7 +98,7 @@ def blames_a_parameter(fault: Fault) -> bool:
     return _ABOUT_SOME_PARAMETER.search(fault.message) is not None
 
 
-def _lower_json_mode(dialect: Dialect, sent: dict[str, Any]) -> Step | None:
+def _lower_json_mode(dialect: Dialect, sent: dict[str, Any]) -> DialectChange | None:
     if "response_format" in sent:
         mode = _NEXT_MODE[dialect.json_mode]
     elif "format" in sent.get("output_config", ()) and dialect.json_mode == "schema":
@@ -104,4 +106,4 @@ def _lower_json_mode(dialect: Dialect, sent: dict[str, Any]) -> Step | None:
     else:
         return None
     note = f"refused the JSON mode {dialect.json_mode!r}, so {mode!r} is used"
-    return Step(dialect._replace(json_mode=mode), note)
+    return DialectChange(dialect._replace(json_mode=mode), note)

@@ -1,4 +1,4 @@
-"""A plug-in's backend, or the built-in one for Hugging Face models, behind the neutral interface."""
+"""The adapter for a plug-in's backend, and for the built-in one for Hugging Face models."""
 
 import asyncio
 import inspect

@@ -18,7 +18,7 @@ from werewolf_sim.wording.phrasebook import built_in
 
 
 class Annotator(LLMAgent):
-    """It makes no move, but shortens its prompt to fit and re-asks as a model agent does."""
+    """Answers one question. It inherits a model agent's shortening of prompts and re-asking."""
 
     def __init__(self, annotation: Annotation, game: Transcript, moment: Moment) -> None:
         self._annotation, self._game, self._moment = annotation, game, moment
@@ -61,7 +61,7 @@ class Annotator(LLMAgent):
         ]
 
     def _subject(self, speaker: str) -> str:
-        game, event, seat = self._game, *self._moment[1:]
+        game, event, seat = self._game, self._moment.event, self._moment.seat
         if not isinstance(speech := game.events[event - 1], ev.Speech) or not seat:
             return str(self._words["game"])
         narrator = self._prompter.narrator.among(game.names)
@@ -71,9 +71,8 @@ class Annotator(LLMAgent):
             lines.append(self._words["card"].format(player=speaker, role=role))
         if self._annotation.sees == "thoughts" and (number := speech_decisions(game).get(event)):
             reasoning = game.decisions[number - 1].action.reasoning
-            lines += [self._words["thought"].format(text=safe.for_prompt(reasoning))] * bool(
-                reasoning
-            )
+            if reasoning:
+                lines.append(self._words["thought"].format(text=safe.for_prompt(reasoning)))
         return "\n".join(lines)
 
     def _earlier_thoughts(self) -> list[str]:

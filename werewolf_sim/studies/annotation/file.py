@@ -43,7 +43,7 @@ class Annotation(ModelOptions):
         return self.prompt.get(language) or next(iter(self.prompt.values()))
 
     def question(self, language: str) -> dict[str, Any]:
-        """All that its stored answers depend on, but the model."""
+        """Everything except the model that its stored answers depend on."""
         asked = self.model_dump(
             include={"name", "kind", "each", "sees", "answer"}, exclude_none=True
         )

@@ -140,7 +140,7 @@ def plan_job(
 
 
 def _authors(annotation: Annotation, agents: Sequence[AgentLike], casting: Casting) -> list[str]:
-    """Who answers. With nobody, each seat of a probe is answered by its own model in the experiment."""
+    """The models that answer. If there are none, each seat's own model answers its probe."""
     if not agents and (casting.model or annotation.model):
         agents = [{"type": "llm", **annotation.model_keys(), **casting.model_flags()}]
     names = casting.cast_all(agents)

@@ -13,7 +13,7 @@ from werewolf_sim.roles.guard import Guarded
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.werewolf import Exploded
 from werewolf_sim.roles.witch import Poisoned, Saved
-from werewolf_sim.studies.value.race import GOD, HELPER, VILLAGER, WOLF, Heads, kind_of, race
+from werewolf_sim.studies.value.race import GOD, HELPER, VILLAGER, WOLF, HeadCount, kind_of, race
 
 Features = dict[str, float]
 _SKILLS, _USUAL_SKILL = (1.0, 3.0, 9.0), 3.0
@@ -31,7 +31,7 @@ _POWERS = (
 
 
 def positions_of(game: Transcript) -> Iterator[tuple[int, Features]]:
-    """The index of each decision that is the first of those made at once, and the position before it."""
+    """The features before each group of simultaneous decisions, with the index of its first."""
     position, seen, last = _Position(game), 0, None
     for index, decision in enumerate(game.decisions):
         asked = decision.after, decision.question, decision.ballot, decision.turn
@@ -60,7 +60,7 @@ class _Position:
         self._stances: dict[
             int, dict[int, bool]
         ] = {}  # Whether one seat last called another a wolf.
-        self._calls: dict[int, int] = {}  # Today's.
+        self._calls: dict[int, int] = {}  # Today's calls and votes.
 
     def see(self, event: ev.Event) -> None:
         if event.audience is None:
@@ -81,7 +81,7 @@ class _Position:
         elif isinstance(event, ev.Attacked):
             self._attacked, self._exile_next = event.target, True
         elif isinstance(event, Guarded | Saved):
-            self._shielded ^= {event.target}  # Both together usually kill.
+            self._shielded ^= {event.target}  # The shield and the antidote usually cancel.
         elif isinstance(event, Poisoned):
             self._poisoned = event.target
         elif isinstance(event, Checked):
@@ -105,10 +105,8 @@ class _Position:
         }
         values |= {f"{name} alive": count / 4 for name, count in heads._asdict().items()}
         values |= {role: any(self._roles[seat] == role for seat in living) for role in _POWERS}
-        settings, third = (
-            board.settings,
-            {self._kinds[s] == WOLF for s in self._lovers if s in living},
-        )
+        settings = board.settings
+        lovers_sides = {self._kinds[s] == WOLF for s in self._lovers if s in living}
         has_witch = any(self._roles[seat] == "witch" for seat in self._alive)
         can_save = has_witch and Saved in self._potions
         values |= {
@@ -123,7 +121,7 @@ class _Position:
             and self._attacked in self._alive - living,
             "shot by good": asked.question == "shoot" and self._kinds[asked.seat] != WOLF,
             "shot by wolf": asked.question == "shoot" and self._kinds[asked.seat] == WOLF,
-            "mixed lovers": len(third) == 2,
+            "mixed lovers": len(lovers_sides) == 2,
             "has sheriff": settings.sheriff,
             "little talk": not settings.discussion_rounds or settings.talk_order == "bid",
             "needs majority": settings.exile_needs == "majority",
@@ -172,7 +170,7 @@ class _Position:
             "wolves claim gods": len(wolves & notes.god_claims.keys()) / of_wolves,
         }
 
-    def _opinions(self, living: set[int], heads: Heads) -> Features:
+    def _opinions(self, living: set[int], heads: HeadCount) -> Features:
         good = [seat for seat in living if self._kinds[seat] in (GOD, VILLAGER)]
         blame = {
             seat: sum(
@@ -198,7 +196,7 @@ class _Position:
             "exile by blame": self._gain(by_blame, heads),
         }
 
-    def _gain(self, weights: Mapping[int, float], heads: Heads) -> float:
+    def _gain(self, weights: Mapping[int, float], heads: HeadCount) -> float:
         """How the race changes if the next exile falls on the seats with these weights."""
         if not (self._exile_next and weights):
             return 0
@@ -210,11 +208,11 @@ class _Position:
         )
         return _log_odds(chance) - self._odds(heads, True, _USUAL_SKILL)
 
-    def _heads(self, living: set[int]) -> Heads:
+    def _heads(self, living: set[int]) -> HeadCount:
         counts = Counter(self._kinds[seat] for seat in living)
-        return Heads(*(counts[kind] for kind in (WOLF, GOD, VILLAGER, HELPER)))
+        return HeadCount(*(counts[kind] for kind in (WOLF, GOD, VILLAGER, HELPER)))
 
-    def _odds(self, heads: Heads, exile_next: bool, skill: float) -> float:
+    def _odds(self, heads: HeadCount, exile_next: bool, skill: float) -> float:
         return _log_odds(race(self._board, heads, exile_next, skill))
 
 

@@ -37,7 +37,7 @@ def fitted() -> Network:
 
 
 def chances_in(game: Transcript) -> dict[int, float]:
-    """By the index of the first of the decisions that are made at once, the chance before them."""
+    """The wolves' chance before each group of simultaneous decisions, by the index of its first."""
     positions = dict(positions_of(game))
     if not positions:
         return {}

@@ -8,7 +8,7 @@ from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.ruleset import Ruleset
 
 
-class Heads(NamedTuple):
+class HeadCount(NamedTuple):
     """How many are alive of each kind. A helper wins with the wolves, and is not of the pack."""
 
     wolves: int
@@ -16,8 +16,8 @@ class Heads(NamedTuple):
     villagers: int
     helpers: int
 
-    def without(self, kind: int) -> "Heads":
-        return Heads(*(count - (place == kind) for place, count in enumerate(self)))
+    def without(self, kind: int) -> "HeadCount":
+        return HeadCount(*(count - (place == kind) for place, count in enumerate(self)))
 
 
 WOLF, GOD, VILLAGER, HELPER = range(4)
@@ -32,7 +32,7 @@ def kind_of(role: str, ruleset: Ruleset) -> int:
 
 
 @lru_cache(maxsize=65536)
-def race(board: Board, heads: Heads, exile_next: bool, skill: float) -> float:
+def race(board: Board, heads: HeadCount, exile_next: bool, skill: float) -> float:
     """The wolves' chance, if the table exiles a wolf `skill` times as readily as anyone else."""
     if winner := _winner(board, heads):
         return float(winner == "wolves")
@@ -44,7 +44,7 @@ def race(board: Board, heads: Heads, exile_next: bool, skill: float) -> float:
     ) / sum(weights)
 
 
-def _winner(board: Board, heads: Heads) -> str | None:
+def _winner(board: Board, heads: HeadCount) -> str | None:
     dealt = [_GROUPS[kind_of(card, board.ruleset)] for card in board.cards]
     living = [group for group, count in zip(_GROUPS, heads, strict=True) for _ in range(count)]
     groups, alive = living + dealt, range(1, len(living) + 1)
