@@ -50,7 +50,7 @@ _QUESTIONS = (
     *("link", "kill", "peek", "guard", "check", "potion", "stand", "withdraw", "order"),
     *("speak", "interrupt", "vote", "flip", "shoot", "badge", "last_words"),
 )
-_FIRST_VERBS = (*_QUESTIONS, "save", "poison", "explode", "duel", "pass")
+_VERBS_OF_VERSION_1 = (*_QUESTIONS, "save", "poison", "explode", "duel", "pass")
 HIGHEST_AMOUNT = 9
 _PHASES = ("night", "election", "day")
 
@@ -91,7 +91,7 @@ def _actions(board: Board) -> tuple[Action, ...]:
 @cache
 def _added_verbs(board: Board) -> list[Verb]:
     """The verbs of later roles and of plug-ins. Their actions and questions come after all others."""
-    return [verb for verb in verbs_in_play(board) if verb.name not in _FIRST_VERBS]
+    return [verb for verb in verbs_in_play(board) if verb.name not in _VERBS_OF_VERSION_1]
 
 
 def _every_use(verb: Verb, seats: range) -> list[Action]:

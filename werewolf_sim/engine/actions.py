@@ -14,7 +14,7 @@ MISSED_DEADLINE = "timeout"  # The fallback of a person who did not answer in ti
 
 
 class Verdict(Struct, frozen=True, gc=False):
-    """A speaker's word on a seat: "wolf", "good" or a role."""
+    """What a speaker says that a seat is: "wolf", "good" or a role."""
 
     seat: int
     verdict: str

@@ -32,7 +32,7 @@ class Board(
     name: str
     cards: tuple[str, ...]
     settings: Settings
-    _extended: Ruleset | None = None  # It is None without plug-ins, so such a board is plain data.
+    _extended: Ruleset | None = None  # None without plug-ins, so that such a board is plain data.
 
     @property
     def ruleset(self) -> Ruleset:

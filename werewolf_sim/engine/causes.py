@@ -15,7 +15,7 @@ def effects(transcript: Transcript) -> dict[int, int]:
     found = {}
     for number, made in enumerate(transcript.decisions, 1):
         if made.after < len(events) and (made.action.action != "pass" or _is_told(made, events)):
-            # Sealed answers may have private effects, so each goes with the first that its seat sees.
+            # A simultaneous answer may have a private effect: the first event that its seat sees.
             following = range(made.after, ends[made.after])
             seen = (index for index in following if events[index].is_seen_by(made.seat))
             found[number] = next(seen, made.after) + 1

@@ -7,12 +7,12 @@ from werewolf_sim.engine.table import Script, Table, Wave, Won
 from werewolf_sim.engine.winning import Result
 
 _LAST_WORDS = (Action("last_words"),)
-_WORDLESS = ("explode", "taken")
+_NO_LAST_WORDS = ("explode", "taken")
 
 
 def settle(table: Table, wave: Wave) -> Script[None]:
     """Settle a wave and all that it sets off. A night not yet announced joins it."""
-    speakers = yield from _fall(table, wave)
+    speakers = yield from _kill(table, wave)
     yield from pass_badge_if_lost(table)
     for seat in speakers if table.settings.last_words else ():
         words = yield from table.ask(seat, "last_words", _LAST_WORDS)
@@ -22,7 +22,8 @@ def settle(table: Table, wave: Wave) -> Script[None]:
 def with_consequences(table: Table, wave: Wave) -> Wave:
     """The wave and all who die because it does, as a lover does. Nobody dies twice."""
     whole, size = {seat: cause for seat, cause in wave.items() if seat in table.alive}, 0
-    while size < (size := len(whole)):
+    while size < len(whole):
+        size = len(whole)
         for role in table.players.values():
             for seat, cause in role.also_dying(table, whole).items():
                 if seat in table.alive:
@@ -38,7 +39,7 @@ def pass_badge_if_lost(table: Table) -> Script[None]:
         table.tell(BadgePassed(table.round, EVERYONE, sheriff, heir))
 
 
-def _fall(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[int]]:
+def _kill(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[int]]:
     """Kill a wave and let its dead use their powers. Returns who gets last words."""
     is_dawn, by_night = table.unannounced is not None, _call_dawn(table)
     by_day = with_consequences(table, {s: cause for s, cause in wave.items() if s not in by_night})
@@ -47,12 +48,13 @@ def _fall(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[i
         table.tell(Died(table.round, EVERYONE, seat, cause))
     dead = by_night | by_day
     result = table.result_after(dead)
-    defiant = _last_defenders(table, dead) if result and result.winner == "wolves" else []
+    defenders = _last_defenders(table, dead) if result and result.winner == "wolves" else []
     table.bury(dead)
     if table.settings.reveal_on_death:
         for seat in dead:
             table.tell(Revealed(table.round, EVERYONE, seat, table.roles[seat - 1]))
-    if result and not defiant:
+    if result and not defenders:
+        # A defender whose shot kills the last wolf turns the wolves' win into a loss.
         turned = parting_shot and result.winner == "wolves" and not table.wolves
         raise Won(Result("good", "no_wolves") if turned else result)
     if is_dawn:
@@ -61,16 +63,16 @@ def _fall(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[i
             role.at_dawn(table)
 
     speakers = list(by_night) if table.round == 1 else []
-    speakers += [seat for seat, cause in by_day.items() if cause not in _WORDLESS]
-    for seat in sorted(dead, key=lambda seat: (seat not in defiant, seat)):
+    speakers += [seat for seat, cause in by_day.items() if cause not in _NO_LAST_WORDS]
+    for seat in sorted(dead, key=lambda seat: (seat not in defenders, seat)):
         revenge = yield from table.players[seat].on_death(table, dead[seat])
-        if revenge or seat in defiant:
-            speakers += yield from _fall(table, revenge, seat in defiant)
+        if revenge or seat in defenders:
+            speakers += yield from _kill(table, revenge, seat in defenders)
     return speakers
 
 
 def _last_defenders(table: Table, dead: Wave) -> list[int]:
-    """Those without whose death the wolves would not have won, and who may still act."""
+    """The dead who may still act, and whose death is what gives the wolves the win."""
     defenders = []
     for seat, cause in dead.items():
         if table.players[seat].acts_before_defeat(table, cause):

@@ -64,7 +64,7 @@ class Draws:
         return self._overrule(key, tuple(shuffled(seats, self.seed, key)))
 
     def next_speaker(self, round: int, turn: int, seats: Sequence[int]) -> int:
-        """Who gets a turn that several have an equal right to. A seat listed twice weighs double."""
+        """Draw the next speaker. A seat that is listed twice is twice as likely."""
         return self.pick(f"{SPEAKER}/{turn}", round, seats)
 
     def speakers(self, stage: tuple[int, str, int, int], order: tuple[int, ...]) -> tuple[int, ...]:

@@ -26,7 +26,7 @@ def names_in(events: Sequence[Event]) -> Names:
 
 
 def checked_names(given: object, ruleset: Ruleset) -> Names:
-    """Each must be told from the others, from a seat's number and from the game's own words."""
+    """Raise unless each name differs from the others, from numbers and from the game's words."""
     names, seen = _texts("names", given, LONGEST_NAME), set()
     for name in names:
         if not _can_be_found(name):

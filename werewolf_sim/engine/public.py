@@ -45,7 +45,7 @@ def proofs_in(event: ev.Event, board: Board) -> list[Proof]:
 
 
 class PublicState:
-    """Facts alone: who said what is here, and what to make of it is not."""
+    """The public facts of a game, including who said what. It draws no inferences."""
 
     def __init__(self, board: Board) -> None:
         self.board, self.ruleset = board, board.ruleset

@@ -1,4 +1,4 @@
-"""Making a speech heard."""
+"""Turning a player's speech into an event."""
 
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.events import Seats, Speech

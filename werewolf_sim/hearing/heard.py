@@ -63,7 +63,7 @@ def by_day(text: str, speaker: int | None, board: Board) -> Heard:
     odds = _odds(text, speaker, board)
     if not odds:
         return NOTHING
-    # A confession is taken only if it is clear, and then whatever else the speaker claims.
+    # A confession needs high odds, but then it overrides any other claim.
     confessions = {
         r: odds["claim"].pop(r) for r in list(odds["claim"]) if r in board.ruleset.wolf_team
     }

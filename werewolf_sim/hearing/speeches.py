@@ -62,8 +62,10 @@ def inferred(speech: Speech, board: Board, names: Names) -> Speech:
 
 
 def fields_disagree(speech: Speech, board: Board, names: Names) -> bool:
-    """Whether the words make a claim, check or call that the fields do not, or the fields name
-    a seat or a god's card that the words do not, or the two put a seat on different sides.
+    """Whether a speech's words and fields seem to differ.
+
+    They do if the words make a claim, check or call that the fields lack, if the fields name a seat
+    or a god's role that the words lack, or if the two put a seat on different sides.
     """
     heard, accuses = heard_in(speech, board, names), board.ruleset.accuses
     stated = {verdict.seat: accuses(verdict.verdict) for verdict in (*speech.reads, *speech.checks)}
@@ -74,27 +76,16 @@ def fields_disagree(speech: Speech, board: Board, names: Names) -> bool:
         or any(stated.get(r.seat) == (not accuses(r.verdict)) for r in heard.reads)
     ):
         return True
-    unheard: set[int | str | None] = {
-        *stated,
-        speech.call,
-        speech.saved,
-        *speech.badge_plan,
-        speech.claim,
-    }
-    unheard -= {
-        None,
-        "villager",
-        speech.seat,
-        heard.claim,
-        heard.call,
-        heard.saved,
-        *heard.badge_plan,
-    }
-    unheard -= {read.seat for read in heard.reads}
+    unheard = {*stated, *_named_in(speech)} - {None, "villager", speech.seat}
+    unheard -= {*_named_in(heard), *(read.seat for read in heard.reads)}
     for passage in passages(with_seat_numbers(speech.text, names)) if unheard else ():
         for word in words_of(passage, speech.seat, board):
             unheard -= {word.role, *word.seats}
     return bool(unheard)
+
+
+def _named_in(said: Speech | Heard) -> tuple[int | str | None, ...]:
+    return said.claim, said.call, said.saved, *said.badge_plan
 
 
 def _with_others(

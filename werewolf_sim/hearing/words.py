@@ -164,13 +164,8 @@ def _vocabulary(board: Board) -> _Vocabulary:
     }
     for role in dict.fromkeys(("werewolf", "villager", *board.cards)):
         card = ruleset.roles[role]
-        kind = (
-            "WOLF"
-            if role in ruleset.wolf_team
-            else "SEER"
-            if role == "seer"
-            else card.group.upper()
-        )
+        group = "wolf" if role in ruleset.wolf_team else card.group
+        kind = "SEER" if role == "seer" else group.upper()
         names = [role, *card.aliases, *(words.get("name", role) for words in card.words.values())]
         for name in (*names, *other_names.get(role, role).split(", ")):
             meanings[name.lower()] = Word(kind, kind, role=role)

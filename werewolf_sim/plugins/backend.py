@@ -1,4 +1,4 @@
-"""A way of one's own to reach a model. The run stores, resumes, retries and budgets its calls."""
+"""The base class of a user's own backend. The run stores, retries and budgets its calls."""
 
 from collections.abc import Awaitable
 from typing import Any, ClassVar, NamedTuple

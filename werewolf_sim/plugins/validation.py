@@ -1,4 +1,4 @@
-"""What can be known to be wrong with a role or protocol before any game is played."""
+"""Checks on a role or protocol that need no game to be played."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -79,7 +79,7 @@ class TextEnv:
     ) -> list[Episode]:
         """Episodes from one deal, or from one `position` such as `run.game(3, at=20)`.
 
-        The other seats have the same luck in each, so only the learners make them differ.
+        The other seats have the same seeds in each, so only the learners make them differ.
         """
         size = whole_number("size", size, 1, 100_000)
         seed = Random().getrandbits(53) if seed is None else seed
@@ -92,7 +92,7 @@ class TextEnv:
             learners = (
                 set(start.pending[:1]) if self._learners is None else self._seats(start, seed)
             )
-        # A learner who is killed before his first move has little to learn, so the luck is drawn again.
+        # If every learner dies before his first move there is little to learn, so try other seeds.
         for attempt in range(_MOST_TRIES):
             others = (seat for seat in range(1, start.board.size + 1) if seat not in learners)
             seeds = {seat: derive(seed, "others", attempt, seat) for seat in others}
@@ -134,7 +134,7 @@ class TextEnv:
             ]
 
     def close(self) -> None:
-        """It is needed only with a model or another async agent among the others."""
+        """Release the connections and store of a model or other async agent among the others."""
         self._opponents.close()
 
     def __enter__(self) -> Self:

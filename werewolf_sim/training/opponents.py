@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class Opponents:
-    """A plain agent, called directly."""
+    """A sync agent, called directly."""
 
     def __init__(self, entrant: Entrant) -> None:
         self._entrant = entrant
@@ -39,7 +39,7 @@ class Opponents:
 
 
 class AsyncOpponents(Opponents):
-    """A model or another async agent, on an event loop of its own, so that `step` stays plain."""
+    """A model or another async agent, on an event loop in a thread, so that `step` is sync."""
 
     def __init__(
         self, entrant: Entrant, board: Board, out: Path | None, budget: float | None

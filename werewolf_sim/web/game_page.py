@@ -19,9 +19,8 @@ from werewolf_sim.web.events import EventDrawer, Json, vocabulary
 from werewolf_sim.wording.phrasebook import LANGUAGES
 
 MODERATOR, PUBLIC = "moderator", "public"
-_SPEECHES_A_SAMPLE = (
-    12  # Where suspicion must be sampled, it is too slow to find after each speech.
-)
+# On a large board the posterior is sampled, which is too slow to do after every speech.
+_SPEECHES_A_SAMPLE = 12
 
 
 class GamePage:
@@ -169,7 +168,7 @@ def standalone(run: Reader, number: int, language: str, seat: int | None) -> str
     """One game as a file. With `seat` it holds that seat's view and nothing else."""
     game = GamePage(run, number, run.name)
     views = {name: game.view(name) for name in ([str(seat)] if seat else game.views)}
-    # A seat's view is mostly the public's, so such a step is stored as its place in that one.
+    # To save space, a step that a seat shares with the public view is stored as its index there.
     for view in (views[name] for name in game.views[2:] if not seat):
         public = enumerate(views[PUBLIC]["steps"])
         for index, step in enumerate(view["steps"]):

@@ -19,12 +19,12 @@ _ALIKE = (*_QUOTES, ",、", ".。", "-‐‑–—−", "[【", "]】")
 
 
 class Search:
-    """The filters about a seat must all hold of one seat, which is also whose speeches are searched."""
+    """A search of one run. One seat must fit all the filters, and its speeches are searched."""
 
     def __init__(self, run: Reader, filters: Mapping[str, str]) -> None:
         self._run, self._filters = run, {key: value for key, value in filters.items() if value}
         self._wolf_team = run.meta.ruleset.wolf_team
-        # A name cannot hold a tab, so that joins several.
+        # Several agents are joined by tabs, which a name cannot contain.
         self._agents = set(filters["agent"].split("\t")) if filters.get("agent") else None
         if factor := filters.get("factor"):
             levels = filters.get("level", "").split("\t")

@@ -1,4 +1,4 @@
-"""Serving pages with Starlette and uvicorn, to the addresses that we gave out and to no other."""
+"""Serving pages with Starlette and uvicorn. A request for any other host name is refused."""
 
 import base64
 import json
