@@ -58,9 +58,8 @@ class _VotersView:
         self._memory = Memory(observation)
         notes = self._notes = self._memory.notes
         self._known = notes.shown | self._memory.known
-        self._stances: dict[
-            int, dict[int, bool]
-        ] = {}  # Whether one seat last called another a wolf.
+        # Whether one seat last called another a wolf.
+        self._stances: dict[int, dict[int, bool]] = {}
         self._calls: dict[int, int] = {}  # Today's calls, in the order made.
         for event in observation.events:
             if type(event) is ev.Speech and event.audience is None:

@@ -57,9 +57,8 @@ class _Position:
         self._potions = {Saved, Poisoned}
         self._checked: dict[int, bool] = {}
         self._lovers: tuple[int, ...] = ()
-        self._stances: dict[
-            int, dict[int, bool]
-        ] = {}  # Whether one seat last called another a wolf.
+        # Whether one seat last called another a wolf.
+        self._stances: dict[int, dict[int, bool]] = {}
         self._calls: dict[int, int] = {}  # Today's calls and votes.
 
     def see(self, event: ev.Event) -> None:
