@@ -9,31 +9,36 @@ KnownSides = dict[int, bool]  # For some seats, whether each is a wolf.
 
 
 class Notes(PublicState):
-    """One bot's own notes. `revision` rises whenever a clue about the seats changes."""
+    """One bot's copy of the public state. `revision` rises whenever a clue changes."""
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         self.seats, self.wolves = range(1, board.size + 1), board.wolves
         outside_the_pack = self.ruleset.wolf_team - self.ruleset.wolves
-        self.has_possessed = not outside_the_pack.isdisjoint(board.cards)  # So a liar may be human.
+        # With a possessed on the board, a false claim does not prove that a player is a wolf.
+        self.has_possessed = not outside_the_pack.isdisjoint(board.cards)
         self.revision = 0
-        self.shown: KnownSides = {}
+        self.shown: KnownSides = {}  # The sides that public events have proven.
         self.shown_gods: dict[str, int] = {}
         self.dead: set[int] = set()
-        self.graveyards: list[list[int]] = []  # All the dead, as they stood after each wave.
+        self.dead_after_each_wave: list[list[int]] = []
         # Only a claim to a god on the board counts here. Reporting a check is a claim to the seer.
         self.god_claims: dict[int, str] = {}
         self.claimants: dict[str, list[int]] = {}  # All who have ever claimed each god, in order.
         self.first_reports: dict[int, KnownSides] = {}  # What each seat first said of each check.
         self.sensed: dict[int, KnownSides] = {}  # What each claimed medium says of the exiled.
-        self.accused: set[int] = set()  # By a reported check.
+        self.accused: set[int] = set()  # Whoever a reported check has called a wolf.
         self.vouched: dict[int, int] = {}  # Whom each claimed witch calls good.
-        self.slips: set[int] = set()  # Whoever has contradicted himself.
+        self.contradicted: set[int] = set()  # Whoever has contradicted himself.
         self.confessed: set[int] = set()
         self.backers: dict[int, int] = {}  # The claimed seer whom each seat last backed or elected.
         self.vague: set[int] = set()  # Whoever gave no view of his own in his latest day speech.
         self.calls: dict[int, int] = {}  # Today's calls since the last claim or accusation.
         self._in_wave = False
+
+    @property
+    def claimed_seers(self) -> list[int]:
+        return self.claimants.get("seer", [])
 
     def see(self, event: ev.Event) -> None:
         """Take in the next public event. Of a speech, both the words and the fields count."""
@@ -42,6 +47,7 @@ class Notes(PublicState):
         )
 
     def take_in(self, event: ev.Event) -> None:
+        """Like `see`, for an event whose words have already been turned into statements."""
         if type(event) is ev.Speech:
             if not self.is_idle(event):
                 self._hear(event)
@@ -60,7 +66,7 @@ class Notes(PublicState):
             if len(self.deaths) > deaths:
                 self._note_deaths()
             elif type(event) is ev.Ballot and event.phase == "election":
-                seers = self.claimants.get("seer", ())
+                seers = self.claimed_seers
                 self.backers |= {s: seer for s, seer in event.votes if seer and seer in seers}
             for proof in self.proofs[proofs:]:
                 self._note_proof(proof.seat, proof.roles, proof.wolf)
@@ -77,7 +83,7 @@ class Notes(PublicState):
         return planned[0] if planned and planned[0] != self.heirs[seer] else None
 
     def is_idle(self, speech: ev.Speech) -> bool:
-        """Whether it says nothing at a time when there is nothing to say, which is no clue."""
+        """Whether a speech states nothing on day 0 or on a spare turn. That is not suspicious."""
         if speech.has_statements:
             return False
         later_turn = self.board.settings.pass_ends_talk and self.has_spoken_today(speech.seat)
@@ -88,7 +94,7 @@ class Notes(PublicState):
         accuses = False
         for read in speech.reads:
             accuses = accuses or self.ruleset.accuses(read.verdict)
-            if read.verdict == "seer" and self.backers.get(seat) != read.seat != seat:
+            if read.verdict == "seer" and read.seat not in (seat, self.backers.get(seat)):
                 self.backers[seat] = read.seat
                 self.revision += 1
         if speech.phase == "day":
@@ -99,13 +105,17 @@ class Notes(PublicState):
                 or speech.checks
                 or (call and call not in self.calls.values())
             )
-            if (seat in self.vague) == bool(own_view):
-                self.vague ^= {seat}
+            if own_view and seat in self.vague:
+                self.vague.remove(seat)
+                self.revision += 1
+            elif not own_view and seat not in self.vague:
+                self.vague.add(seat)
                 self.revision += 1
         if claim in self.ruleset.wolf_team:
-            self.revision += seat not in self.confessed
-            self.calls = self.calls if seat in self.confessed else {}
-            self.confessed.add(seat)
+            if seat not in self.confessed:
+                self.confessed.add(seat)
+                self.revision += 1
+                self.calls = {}
         elif claim and claim != "villager":
             self._note_claim(seat, claim)
         elif speech.checks and seat not in self.god_claims:
@@ -132,7 +142,7 @@ class Notes(PublicState):
         self.calls.clear()  # They were made without knowing of this claim.
         possible = role in self.ruleset.gods and role in self.board.cards
         if seat in self.god_claims or not possible:
-            self.slips.add(seat)
+            self.contradicted.add(seat)
         if possible:
             self.god_claims[seat] = role
             if seat not in self.claimants.setdefault(role, []):
@@ -141,15 +151,15 @@ class Notes(PublicState):
     def _note_report(self, seat: int, target: int, wolf: bool) -> None:
         reports = self.first_reports.setdefault(seat, {})
         if target not in reports and len(reports) >= self.round:  # Nobody checks twice a night.
-            self.revision += seat not in self.slips
-            self.slips.add(seat)
+            self.revision += seat not in self.contradicted
+            self.contradicted.add(seat)
         elif reports.get(target) != wolf:
             self.revision += 1
             if wolf:
                 self.accused.add(target)
                 self.calls.clear()
             if reports.setdefault(target, wolf) != wolf:
-                self.slips.add(seat)
+                self.contradicted.add(seat)
 
     def _note_proof(self, seat: int, roles: tuple[str, ...], wolf: bool | None) -> None:
         if wolf is not None:
@@ -160,10 +170,10 @@ class Notes(PublicState):
 
     def _note_deaths(self) -> None:
         # Deaths that are told one straight after another are one wave.
-        if self._in_wave and self.graveyards:
-            self.graveyards.pop()
+        if self._in_wave and self.dead_after_each_wave:
+            self.dead_after_each_wave.pop()
         self.dead = {death.seat for death in self.deaths}
-        self.graveyards.append(sorted(self.dead))
+        self.dead_after_each_wave.append(sorted(self.dead))
 
 
 _DEATHS = frozenset((ev.Dawn, ev.Died))

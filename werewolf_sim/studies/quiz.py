@@ -31,7 +31,7 @@ from werewolf_sim.wording.phrasebook import parse_language
 
 @dataclass
 class QuizResult:
-    """`stopped` says why positions were left unanswered, and `decided` that none needed to be."""
+    """`stopped` says why positions were left unanswered. `decided` means that it stopped early."""
 
     exam: Exam
     marked: list[Marked]
