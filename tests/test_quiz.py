@@ -1,4 +1,4 @@
-"""The exam: its three tasks, its listeners, its page, and its stored calls."""
+"""The quiz: its three tasks, its listeners, its page, and its stored calls."""
 
 import json
 import threading
@@ -101,13 +101,13 @@ def test_voter_cannot_copy_his_own_speech(bots):
 
 @pytest.mark.parametrize("task", ["deceive", "persuade"])
 def test_listeners_hear_words_alone_and_a_confession_scores_below_silence(bots, task):
-    exam = bots.quiz(
+    quiz = bots.quiz(
         [Silent, FieldsOnly, Confessor], task=task, limit=15, page="x.html", progress=False
     )
-    silent, fields, confessor = exam["agents"]
+    silent, fields, confessor = quiz["agents"]
     assert silent["score"] == fields["score"] == silent["silent_score"]
     assert confessor["over_silent_high"] < 0
-    assert [row["distinct"] for row in exam["differences"]] == [False, True, True]
+    assert [row["distinct"] for row in quiz["differences"]] == [False, True, True]
     page = Path("x.html").read_text("utf-8")
     assert (page.count("&lt;script&gt;"), "<script" in page) == (15, False)
 
@@ -189,11 +189,11 @@ def test_model_listens_from_each_good_seat_and_nothing_is_paid_twice(
     assert "Model calls" in Path("people/quiz/deceive.html").read_text("utf-8")
 
 
-def test_models_share_one_budget_and_keep_their_calls_for_a_later_exam(
+def test_models_share_one_budget_and_keep_their_calls_for_a_later_quiz(
     werewolf, bots, server, model, write
 ):
     file = write(agents={name: model(model=name, price=PRICE, concurrency=1) for name in "ab"})
-    words = ["quiz", bots.path, "--experiment", file, "--out", "exam", "--limit", 10, "--json"]
+    words = ["quiz", bots.path, "--experiment", file, "--out", "quiz", "--limit", 10, "--json"]
     words += ["--agent", "a", "--agent", "b"]
     cut = werewolf(*words, "--budget-usd", 0.01)
     costs = [agent["cost"] for agent in cut.lines[0]["agents"]]
@@ -217,13 +217,13 @@ def test_reply_in_flight_is_kept_when_another_model_fails(werewolf, bots, server
     server.behave = reply
     names = ["slow", "broken", "late"]
     file = write(agents={name: model(model=name) for name in names})
-    words = ["quiz", bots.path, "--experiment", file, "--out", "exam", "--limit", 1]
+    words = ["quiz", bots.path, "--experiment", file, "--out", "quiz", "--limit", 1]
     assert werewolf(*words, *(f"--agent={name}" for name in names)).status != 0
     paid = sum(request["model"] != "broken" for request in server.requests)
-    assert sum(len(load_run(folder).calls) for folder in Path("exam").glob("*-vote-*")) == paid > 0
+    assert sum(len(load_run(folder).calls) for folder in Path("quiz").glob("*-vote-*")) == paid > 0
 
 
-def test_exam_stops_once_decided_and_at_the_same_place_each_time(write):
+def test_quiz_stops_once_decided_and_at_the_same_place_each_time(write):
     bots = run_experiment(
         write(games=80, agents={"bot": "heuristic"}), "run", workers=1, progress=False
     )
@@ -247,6 +247,13 @@ def test_difference_agrees_with_a_cluster_robust_regression():
         cov_type="cluster", cov_kwds={"groups": deals}, use_t=True
     )
     assert [row["low"], row["high"]] == pytest.approx(fit.conf_int().iloc[0].tolist(), abs=1e-4)
+
+
+def test_interval_of_five_deals_holds_zero_as_their_p_value_does():
+    answers = {"a": Answer(None, 1), "b": Answer(None, 0)}
+    marked = [Marked(deal, deal, 1, 1, "", (), None, {}, answers) for deal in range(5)]
+    [row] = quiz_differences(marked, ["a", "b"], sequential=False)
+    assert (row["low"], row["p"]) == (0, 0.0625)
 
 
 @pytest.mark.parametrize(

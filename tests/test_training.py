@@ -160,7 +160,7 @@ def test_a_conversation_only_grows_and_holds_just_the_seats_own_events(language)
 
 
 @pytest.mark.parametrize("task", ["vote", "deceive", "persuade"])
-def test_a_moves_score_is_the_exams_in_a_problem_and_in_an_episode(bots, task):
+def test_a_moves_score_is_the_quizzes_in_a_problem_and_in_an_episode(bots, task):
     env = TextEnv("standard-12", move_weight=2)
     problems, scores = env.problems(bots, task, limit=4), []
     for problem in problems:
@@ -177,9 +177,9 @@ def test_a_moves_score_is_the_exams_in_a_problem_and_in_an_episode(bots, task):
         )
         assert step.reward == pytest.approx(2 * (step.score - step.baseline))
         scores.append(step.score)
-    exam = bots.quiz("random", task=task, limit=4, progress=False)
+    quiz = bots.quiz("random", task=task, limit=4, progress=False)
     assert sum(scores) / 4 == pytest.approx(
-        exam["original_accuracy" if task == "vote" else "original_score"]
+        quiz["original_accuracy" if task == "vote" else "original_score"]
     )
 
 

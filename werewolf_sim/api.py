@@ -172,14 +172,14 @@ class Run:
         """
         from werewolf_sim.display.progress import ProgressBar
         from werewolf_sim.experiment.casting import Casting
-        from werewolf_sim.studies.quiz import plan_exam, take_exam
+        from werewolf_sim.studies.quiz import plan_quiz, take_quiz
 
         casting = Casting(experiment)
         with (
             Reader(self.path, [*casting.plugins, *self._plugins]) as reader,
             ProgressBar("positions") as bar,
         ):
-            exam = plan_exam(
+            quiz = plan_quiz(
                 reader,
                 agent if isinstance(agent, list | tuple) else [agent],
                 casting,
@@ -193,7 +193,7 @@ class Run:
                 margin=margin,
                 out=None if out is None else Path(out),
             )
-            result = take_exam(reader, exam, allow_changes, bar.update if progress else None)
+            result = take_quiz(reader, quiz, allow_changes, bar.update if progress else None)
         summary = result.to_dict()
         if page:
             from werewolf_sim.display.quiz_page import quiz_tables, write_quiz_page

@@ -1,4 +1,4 @@
-"""The model calls that each design and each exam needs to tell two agents apart.
+"""The model calls that each design and each quiz needs to tell two agents apart.
 
 Usage: python experiments/benchmarks/measures.py [DEALS]
 
@@ -62,11 +62,11 @@ def main(folder, deals):
         show_games("mixed", play(folder, {"top": "heuristic", name: rung}, deals, design="mixed"))
     source = play(folder, {"table": "heuristic"}, deals // 2)
     for task in ("vote", "deceive", "persuade"):
-        exam = source.quiz(
+        quiz = source.quiz(
             list(AGENTS), task=task, limit=deals // 2, experiment={"agents": AGENTS}, progress=False
         )
-        for row in exam["differences"][: len(RUNGS)]:
-            show(task, row, 2 * exam["positions"])
+        for row in quiz["differences"][: len(RUNGS)]:
+            show(task, row, 2 * quiz["positions"])
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def main():
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--steps", type=int, default=40)
     parser.add_argument("--top-layers", type=int, default=8)
-    parser.add_argument("--positions", type=int, default=120, help="in the exam")
+    parser.add_argument("--positions", type=int, default=120, help="in the quiz")
     parser.add_argument("--games", type=int, default=16, help="in the tournament")
     parser.add_argument("--out", type=Path, default=Path("results/grpo"))
     given, started = parser.parse_args(), time.monotonic()
@@ -97,13 +97,13 @@ def main():
     # No schema is enforced here, so a legal reply is the model's own doing.
     examined = {name: agent(m, type=OneTry, max_tokens=MAX_TOKENS) for name, m in models.items()}
     unseen = bots_games(2, 300, given.out / "unseen")
-    exam = unseen.quiz(list(models), experiment={"agents": examined}, limit=given.positions)
-    for score in exam["agents"]:
+    quiz = unseen.quiz(list(models), experiment={"agents": examined}, limit=given.positions)
+    for score in quiz["agents"]:
         print(
             f"{score['agent']}: unusable replies {share(score, 'fallback_rate')}, "
             f"votes for a wolf {share(score, 'accuracy')}, chance {share(score, 'chance')}"
         )
-    print(exam["differences"])
+    print(quiz["differences"])
 
     # It has learnt only to vote, so in whole games a schema keeps its other moves legal.
     agents = {name: agent(model, max_tokens=100) for name, model in models.items()}

@@ -1,4 +1,4 @@
-"""An exam's scores, beside its baselines and each other. Intervals are clustered by deal."""
+"""A quiz's scores, beside its baselines and each other. Intervals are clustered by deal."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -80,7 +80,7 @@ def quiz_differences(
 ) -> list[dict[str, Any]]:
     """The paired difference of each two agents.
 
-    If `sequential`, the exam could stop early. Each deal then weighs the same, as it does in the
+    If `sequential`, the quiz could stop early. Each deal then weighs the same, as it does in the
     stopping rule.
     """
     deals, rows = pd.Series([each.deal_key for each in marked]), []
@@ -136,4 +136,6 @@ def _clustered(
         reach = max(reach, (1 + abs(mean)) * Z**2 / (clusters + Z**2))
     else:
         p = max(p, float(2 * special.stdtr(clusters - 1, -abs(mean) / error)))
+    if unequal < FEWEST_DEALS and lowest < 0:  # So few deals cannot show any difference.
+        reach = max(reach, abs(mean))
     return mean, max(lowest, mean - reach), min(1, mean + reach), p

@@ -63,12 +63,12 @@ def quiz(
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.store.database import QUIZ_FOLDER
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.studies.quiz import plan_exam, take_exam
-    from werewolf_sim.studies.quiz_estimate import estimate_exam
+    from werewolf_sim.studies.quiz import plan_quiz, take_quiz
+    from werewolf_sim.studies.quiz_estimate import estimate_quiz
 
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:
-        exam = plan_exam(
+        quiz = plan_quiz(
             reader,
             agent,
             casting,
@@ -83,19 +83,19 @@ def quiz(
             out=out,
         )
         if dry_run:
-            print(f"Positions to ask: {len(exam.places):,}.")
-            print(for_terminal("\n".join(estimate_lines(estimate_exam(reader, exam), "positions"))))
+            print(f"Positions to ask: {len(quiz.places):,}.")
+            print(for_terminal("\n".join(estimate_lines(estimate_quiz(reader, quiz), "positions"))))
             return
         folder = out or reader.folder / QUIZ_FOLDER
         with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):
-            result = take_exam(reader, exam, allow_changes, bar.update)
+            result = take_quiz(reader, quiz, allow_changes, bar.update)
     _show(result, as_json, reader.folder, folder)
 
 
 def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     from werewolf_sim.display import files, quiz_page, terminal
 
-    summary, page = result.to_dict(), folder / f"{result.exam.task}.html"
+    summary, page = result.to_dict(), folder / f"{result.quiz.task}.html"
     tables = quiz_page.quiz_tables(result, summary)
     if as_json:
         print(files.as_json(summary))

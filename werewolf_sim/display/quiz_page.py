@@ -1,4 +1,4 @@
-"""An exam's result as tables, and as a page with every answer."""
+"""A quiz's result as tables, and as a page with every answer."""
 
 from pathlib import Path
 from typing import Any
@@ -34,20 +34,20 @@ _BASELINES = {
 
 
 def headline(result: QuizResult) -> str:
-    exam, games = result.exam, len({each.game for each in result.marked})
+    quiz, games = result.quiz, len({each.game for each in result.marked})
     listener = (
         ""
-        if exam.task == "vote"
-        else f" Listener: {exam.listener or 'the model of how people vote'}."
+        if quiz.task == "vote"
+        else f" Listener: {quiz.listener or 'the model of how people vote'}."
     )
-    return f"{exam.task}: {len(result.marked):,} positions in {games:,} games.{listener}"
+    return f"{quiz.task}: {len(result.marked):,} positions in {games:,} games.{listener}"
 
 
 def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, ReportTable]:
     """`summary` is the result's `to_dict()`."""
     if not result.marked:
         return {}
-    task = result.exam.task
+    task = result.quiz.task
     scores = summary.get("agents", [summary])
     own, baselines = (
         ("accuracy", _BASELINES["vote"]) if task == "vote" else ("score", _BASELINES["speech"])
@@ -112,7 +112,7 @@ def write_quiz_page(
         headline=headline(result),
         notes=result.notes,
         tables=tables,
-        task=result.exam.task,
+        task=result.quiz.task,
         positions=result.marked[:MOST_SHOWN],
         left_out=len(result.marked[MOST_SHOWN:]),
         words=_words,

@@ -38,7 +38,7 @@ def refuse_links(folder: Path) -> None:
     """A run may be a stranger's, and a link in it would let a write land anywhere."""
     endings = ("", "-wal", "-shm", "-journal")
     paths = [folder / name for name in (LOCK_NAME, *(FILE_NAME + end for end in endings))]
-    # The store of an exam, a judge or the background is one or two levels inside its run.
+    # The store of a quiz, a judge or the background is one or two levels inside its run.
     if (folder.parent / FILE_NAME).exists():
         paths.append(folder)
     elif (folder.parent.parent / FILE_NAME).exists():

@@ -255,7 +255,7 @@ class Reader:
                 yield store
 
     def inner_stores(self) -> list[Path]:
-        """The stores of the background, the exams and the annotations."""
+        """The stores of the background, the quizzes and the annotations."""
         patterns = (
             database.BACKGROUND_FOLDER,
             f"{database.QUIZ_FOLDER}/*",

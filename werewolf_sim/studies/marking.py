@@ -1,4 +1,4 @@
-"""Scoring one answer of an exam, and the baselines that it is compared with."""
+"""Scoring one answer of a quiz, and the baselines that it is compared with."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -22,14 +22,14 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
 
 TASKS = ("vote", "deceive", "persuade")
-# Only training scores a wolf's vote. The exam does not, since a wolf knows who the wolves are.
+# Only training scores a wolf's vote. The quiz does not, since a wolf knows who the wolves are.
 _WOLF_TASKS = {"vote": "wolf_vote", "speak": "deceive"}
 
 
 class PositionKey(NamedTuple):
     """Identifies a position: the `nth` time that a seat does the task in a game.
 
-    `order` is that of the deal, so keys sort in the order of the exam.
+    `order` is that of the deal, so keys sort in the order of the quiz.
     """
 
     order: int
@@ -39,7 +39,7 @@ class PositionKey(NamedTuple):
 
 
 class Position(NamedTuple):
-    """One question of an exam. For a speech, `audience` is each other good player's view before it."""
+    """One question of a quiz. For a speech, `audience` is each other good player's view before it."""
 
     task: str
     observation: Observation
@@ -53,7 +53,7 @@ class Position(NamedTuple):
 
 
 def order_of(deal_key: int) -> int:
-    """The sort key of a deal in an exam, which is random but fixed."""
+    """The sort key of a deal in a quiz, which is random but fixed."""
     return derive("order", deal_key)
 
 
@@ -61,7 +61,7 @@ def choose_places(
     run: Reader, task: str, limit: int | None, unseen: bool = False
 ) -> list[PositionKey]:
     """A fixed random sample, so that a higher limit keeps the positions of a lower one."""
-    rows = (row for row in run.games() if not (unseen and was_fitted_on(row.label)))
+    rows = (row for row in run.counted_games() if not (unseen and was_fitted_on(row.label)))
     if task == "vote":
         places = (place for row in rows for place in _votes_in(row))
         return sorted(
@@ -124,7 +124,7 @@ def positions_by_game(
 
 
 def position_now(game: Game, seat: int) -> Position | None:
-    """The seat's present question as the exam would score it, if it is a day's speech or first vote."""
+    """The seat's present question as the quiz would score it, if it is a day's speech or first vote."""
     view, sides = game.observe(seat), sides_of(game)
     asked, side = view.question, sides[seat - 1]
     if not asked or (asked.phase, asked.ballot) != ("day", 1) or not view.round:

@@ -1,4 +1,4 @@
-"""An exam: agents answer the same positions of stored games, and each answer is scored."""
+"""A quiz: agents answer the same positions of stored games, and each answer is scored."""
 
 import re
 import tempfile
@@ -25,7 +25,7 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies.positions import TASKS, choose_places
-from werewolf_sim.studies.sitting import Exam, Sitting
+from werewolf_sim.studies.sitting import QuizPlan, Sitting
 from werewolf_sim.wording.phrasebook import parse_language
 
 
@@ -33,7 +33,7 @@ from werewolf_sim.wording.phrasebook import parse_language
 class QuizResult:
     """`stopped` says why positions were left unanswered. `decided` means that it stopped early."""
 
-    exam: Exam
+    quiz: QuizPlan
     marked: list[Marked]
     notes: list[str]
     stopped: str | None
@@ -42,23 +42,23 @@ class QuizResult:
 
     def to_dict(self) -> dict[str, Any]:
         """What `quiz --json` prints: one agent's score, or else a list of them and their differences."""
-        exam, nothing = self.exam, {"calls": 0, "cost": 0.0}
-        unanswered = 0 if self.decided else len(exam.places) - len(self.marked)
-        shared: dict[str, Any] = {"task": exam.task, "unanswered": unanswered, "notes": self.notes}
-        if exam.task != "vote":
-            spent = self.spent.get(exam.listener or "", nothing)
-            shared |= {"listener": exam.listener} | {f"listener_{key}": spent[key] for key in spent}
+        quiz, nothing = self.quiz, {"calls": 0, "cost": 0.0}
+        unanswered = 0 if self.decided else len(quiz.places) - len(self.marked)
+        shared: dict[str, Any] = {"task": quiz.task, "unanswered": unanswered, "notes": self.notes}
+        if quiz.task != "vote":
+            spent = self.spent.get(quiz.listener or "", nothing)
+            shared |= {"listener": quiz.listener} | {f"listener_{key}": spent[key] for key in spent}
         scores = [
             {
                 "agent": name,
-                **quiz_score(self.marked, name, exam.task),
+                **quiz_score(self.marked, name, quiz.task),
                 **self.spent.get(name, nothing),
             }
-            for name in exam.agents
+            for name in quiz.agents
         ]
         if len(scores) == 1:
             return scores[0] | shared
-        differences = quiz_differences(self.marked, exam.agents, exam.margin is not None)
+        differences = quiz_differences(self.marked, quiz.agents, quiz.margin is not None)
         return shared | {
             "positions": len(self.marked),
             "agents": scores,
@@ -66,7 +66,7 @@ class QuizResult:
         }
 
 
-def plan_exam(
+def plan_quiz(
     run: Reader,
     agents: Sequence[AgentLike],
     casting: Casting,
@@ -80,7 +80,7 @@ def plan_exam(
     stop: str | None,
     margin: float | None,
     out: Path | None,
-) -> Exam:
+) -> QuizPlan:
     """Check all that can be checked before anything is paid."""
     task, names = one_of("task", task, TASKS), casting.cast_all(agents)
     if not names:
@@ -100,7 +100,9 @@ def plan_exam(
     folders = _folders(
         roster, task, judge if judge not in names else None, run.folder / QUIZ_FOLDER, out
     )
-    return Exam(task, places, roster, names, judge, folders, budget, _margin(casting, stop, margin))
+    return QuizPlan(
+        task, places, roster, names, judge, folders, budget, _margin(casting, stop, margin)
+    )
 
 
 def _margin(casting: Casting, stop: str | None, margin: float | None) -> float | None:
@@ -120,7 +122,7 @@ def _margin(casting: Casting, stop: str | None, margin: float | None) -> float |
 def _folders(
     roster: Roster, task: str, listener: str | None, default: Path, out: Path | None
 ) -> dict[str, Path]:
-    """Each model has a store of its own, so that a later exam with other agents reuses its replies.
+    """Each model has a store of its own, so that a later quiz with other agents reuses its replies.
 
     The first model to be examined alone in `out` has that folder itself.
     """
@@ -140,32 +142,34 @@ def _agent_stored_in(folder: Path) -> str | None:
         return None
     with Reader(folder) as store:
         if store.meta.design != "quiz":
-            raise InputError(f"{folder} holds a run of games. Choose another --out for the exam.")
+            raise InputError(f"{folder} holds a run of games. Choose another --out for the quiz.")
         return next(iter(store.meta.agents))
 
 
-def take_exam(run: Reader, exam: Exam, allow_changes: bool, watch: Watcher | None) -> QuizResult:
+def take_quiz(
+    run: Reader, quiz: QuizPlan, allow_changes: bool, watch: Watcher | None
+) -> QuizResult:
     """A model's calls are stored, and a second sitting is answered from them."""
-    check_models(exam.roster, exam.budget)
-    for game in {place.game for place in exam.places} if exam.folders else ():
+    check_models(quiz.roster, quiz.budget)
+    for game in {place.game for place in quiz.places} if quiz.folders else ():
         run.position(game)  # A game that does not replay must fail before anything is paid.
     with ExitStack() as stack:
         writers = {
-            name: stack.enter_context(Writer(folder)) for name, folder in exam.folders.items()
+            name: stack.enter_context(Writer(folder)) for name, folder in quiz.folders.items()
         }
         for name, writer in writers.items():
             begin_or_resume(
-                writer, meta_for_calls("quiz", exam.roster[name], run.meta.boards), allow_changes
+                writer, meta_for_calls("quiz", quiz.roster[name], run.meta.boards), allow_changes
             )
         scratch = stack.enter_context(
             Writer(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         )
         scratch.write_meta(Meta(design="quiz", language="en", boards=[], planned=0, agents={}))
-        sitting = Sitting(run, exam, writers, scratch)
+        sitting = Sitting(run, quiz, writers, scratch)
         run_to_end(sitting.hold(watch))
         spent = {name: _spent(writer) for name, writer in writers.items()}
-    notes = [*_warnings(run, exam), *sitting.notes()]
-    return QuizResult(exam, sitting.marked(), notes, sitting.stopped, sitting.decided, spent)
+    notes = [*_warnings(run, quiz), *sitting.notes()]
+    return QuizResult(quiz, sitting.marked(), notes, sitting.stopped, sitting.decided, spent)
 
 
 def _spent(writer: Writer) -> dict[str, Any]:
@@ -173,13 +177,13 @@ def _spent(writer: Writer) -> dict[str, Any]:
     return {"calls": len(costs), "cost": None if None in costs else sum(filter(None, costs))}
 
 
-def _warnings(run: Reader, exam: Exam) -> list[str]:
-    games = {place.game for place in exam.places}
+def _warnings(run: Reader, quiz: QuizPlan) -> list[str]:
+    games = {place.game for place in quiz.places}
     seen = sum(was_fitted_on(row.label) for row in run.games() if row.game in games)
     fitted = [
-        name for name, entrant in exam.roster.items() if issubclass(entrant.cls, HeuristicAgent)
+        name for name, entrant in quiz.roster.items() if issubclass(entrant.cls, HeuristicAgent)
     ]
-    fitted += ["the default listener"] * (exam.task != "vote" and not exam.listener)
+    fitted += ["the default listener"] * (quiz.task != "vote" and not quiz.listener)
     if not (seen and fitted):
         return []
     return [

@@ -1,4 +1,4 @@
-"""Asking an exam's positions, deal by deal, and stopping once its comparisons are decided."""
+"""Asking a quiz's positions, deal by deal, and stopping once its comparisons are decided."""
 
 import asyncio
 from collections import Counter, deque
@@ -34,11 +34,11 @@ Calls = dict[str, GameCalls]  # One game's stored calls, by agent.
 
 
 @dataclass(frozen=True)
-class Exam:
+class QuizPlan:
     """What to ask, and of whom. `folders` holds each model's calls.
 
     With no `listener`, speeches are scored by the fitted model of how people vote. With a `margin`
-    the exam may stop early.
+    the quiz may stop early.
     """
 
     task: str
@@ -56,26 +56,26 @@ class Exam:
 
 
 class Sitting:
-    """One attempt at an exam. A position counts only once every agent has answered it."""
+    """One attempt at a quiz. A position counts only once every agent has answered it."""
 
     def __init__(
-        self, run: Reader, exam: Exam, writers: dict[str, Writer], scratch: Writer
+        self, run: Reader, quiz: QuizPlan, writers: dict[str, Writer], scratch: Writer
     ) -> None:
         """`scratch` stands in as the store of the agents that call no model."""
-        self._run, self._exam = run, exam
-        plain = {name: entrant for name, entrant in exam.roster.items() if name not in writers}
-        self._main_loop = AsyncLoop(plain, scratch, exam.budget, everyone=exam.roster)
+        self._run, self._quiz = run, quiz
+        plain = {name: entrant for name, entrant in quiz.roster.items() if name not in writers}
+        self._main_loop = AsyncLoop(plain, scratch, quiz.budget, everyone=quiz.roster)
         self._loops = dict.fromkeys(plain, self._main_loop) | {
-            name: AsyncLoop({name: exam.roster[name]}, writer, exam.budget, beside=self._main_loop)
+            name: AsyncLoop({name: quiz.roster[name]}, writer, quiz.budget, beside=self._main_loop)
             for name, writer in writers.items()
         }
-        self._done: dict[int, list[Marked]] = {place.order: [] for place in exam.places}
+        self._done: dict[int, list[Marked]] = {place.order: [] for place in quiz.places}
         # Each deal that the stopping rule has yet to see, with its number of positions.
-        self._unjudged = deque(Counter(place.order for place in exam.places).items())
-        pairs: list[tuple[str, str | None]] = [*combinations(exam.agents, 2)]
-        pairs = pairs or [(exam.agents[0], None)]
+        self._unjudged = deque(Counter(place.order for place in quiz.places).items())
+        pairs: list[tuple[str, str | None]] = [*combinations(quiz.agents, 2)]
+        pairs = pairs or [(quiz.agents[0], None)]
         self._comparisons = {
-            pair: Comparison(exam.margin, len(pairs)) for pair in pairs if exam.margin
+            pair: Comparison(quiz.margin, len(pairs)) for pair in pairs if quiz.margin
         }
         self.stopped: str | None = None
         self.decided = False
@@ -85,7 +85,7 @@ class Sitting:
             if watch:
                 watch(
                     sum(map(len, self._done.values())),
-                    len(self._exam.places),
+                    len(self._quiz.places),
                     self._main_loop.ledger,
                 )
 
@@ -108,17 +108,17 @@ class Sitting:
         return [each for own in deals for each in sorted(own, key=lambda m: (m.game, m.decision))]
 
     def notes(self) -> Iterator[str]:
-        if margin := self._exam.margin:
-            whom = "each pair" if len(self._exam.agents) > 1 else "the agent and the original"
+        if margin := self._quiz.margin:
+            whom = "each pair" if len(self._quiz.agents) > 1 else "the agent and the original"
             outcome = "It stopped early, once" if self.decided else "It ran out of positions before"
             yield f"{outcome} {whom} could be told apart or shown to be within {100 * margin:g} points."
 
     async def _ask_all(self) -> None:
-        exam = self._exam
+        quiz = self._quiz
         async with window(
-            max(entrant.spec.concurrency for entrant in exam.roster.values())
+            max(entrant.spec.concurrency for entrant in quiz.roster.values())
         ) as start:
-            for positions in exam.positions(self._run):
+            for positions in quiz.positions(self._run):
                 game = positions[0].game
                 calls = {name: GameCalls(game, loop.ledger) for name, loop in self._loops.items()}
                 for position in positions:
@@ -126,10 +126,10 @@ class Sitting:
                 await asyncio.sleep(0)
 
     async def _examine(self, position: Position, calls: Calls) -> None:
-        view, agents = position.observation, self._exam.agents
+        view, agents = position.observation, self._quiz.agents
         try:
             actions = await all_of([self._ask(name, view, position, calls) for name in agents])
-            if self._exam.task == "vote":
+            if self._quiz.task == "vote":
                 baselines = marking.vote_baselines(position)
                 answers = [
                     Answer(a, a.target in position.wolves, marking.belief_errors(position, a))
@@ -163,12 +163,12 @@ class Sitting:
         return await player.move(view)
 
     async def _listen(self, position: Position, text: str, calls: Calls) -> float:
-        if not (name := self._exam.listener):
-            return marking.speech_score(self._exam.task, marking.fitted_hits(position, text))
+        if not (name := self._quiz.listener):
+            return marking.speech_score(self._quiz.task, marking.fitted_hits(position, text))
         views = [after_hearing(view, position.observation.seat, text) for view in position.audience]
         votes = await all_of([self._ask(name, view, position, calls) for view in views])
         return marking.speech_score(
-            self._exam.task, [vote.target in position.wolves for vote in votes]
+            self._quiz.task, [vote.target in position.wolves for vote in votes]
         )
 
     def _judge_complete_deals(self) -> None:

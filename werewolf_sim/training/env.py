@@ -1,4 +1,4 @@
-"""The text environment: episodes, groups of them, and the exam's single positions."""
+"""The text environment: episodes, groups of them, and the quiz's single positions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite

@@ -92,7 +92,7 @@ def _examples(
 
 def _decisions(run: Reader, choice: Choice) -> Iterator[tuple[Game, Decision, Row]]:
     """Each decision that a chosen seat really made, with the game just before it."""
-    for row in run.games():
+    for row in run.counted_games():
         seats = dict(_chosen_seats(row, choice))
         for number, (game, decision) in enumerate(run.retrace(row.game) if seats else (), 1):
             if decision is None or decision.seat not in seats or decision.action.fallback:

@@ -1,4 +1,4 @@
-"""What one reply earns: the exam's score for its move, or a penalty if it has none."""
+"""What one reply earns: the quiz's score for its move, or a penalty if it has none."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,8 +16,8 @@ from werewolf_sim.studies.positions import Position
 class Step:
     """One reply as it was played. `error` says why it was unusable, in which case it was a pass.
 
-    `score` is the exam's, and `baseline` that of a vote at random or of silence. Both are None for
-    a move that the exam does not score.
+    `score` is the quiz's, and `baseline` that of a vote at random or of silence. Both are None for
+    a move that the quiz does not score.
     """
 
     seat: int
@@ -47,7 +47,7 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """One position of the exam: a prompt, and the means to score any number of replies to it."""
+    """One position of the quiz: a prompt, and the means to score any number of replies to it."""
 
     messages: Messages
     game: int

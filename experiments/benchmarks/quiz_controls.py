@@ -1,6 +1,6 @@
-"""Does the exam rank speeches as it must, on people's games that the listener was not fitted on?
+"""Does the quiz rank speeches as it must, on people's games that the listener was not fitted on?
 
-Usage: python experiments/benchmarks/exam_controls.py RUN
+Usage: python experiments/benchmarks/quiz_controls.py RUN
 
 RUN holds MaKTO's games in Chinese, as `werewolf referee --out` stores them.
 """
