@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from support.strategies import any_move, boards, seeds
 from support.table import RULES, Played, play, play_out
 
@@ -25,6 +25,7 @@ from werewolf_sim import (
 )
 from werewolf_sim.agents.bots import memory, posterior, suspicion
 from werewolf_sim.agents.bots.notes import Notes
+from werewolf_sim.engine.boards import make_board
 from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.hearing.speeches import fields_disagree
 
@@ -197,6 +198,13 @@ def test_posterior_is_exact_on_hard_facts():
 
 @given(boards(max_rounds=4), seeds)
 @settings(max_examples=30)
+@example(
+    make_board(
+        "werewolf, idiot, cupid, little_girl",
+        {"cupid_side": "follows_pair", "wolf_majority": "off", "max_rounds": 4},
+    ),
+    0,
+)
 def test_the_truth_is_never_ruled_out(board, seed):
     game = Game(board, seed)
     truth = np.array([[0, *(role in RULES.wolves for role in game.roles)]], float)

@@ -193,7 +193,7 @@ def test_verify_names_the_first_event_that_differs(werewolf, copied):
     change_store(copied, "UPDATE transcripts SET transcript = x'00' WHERE game = 4")
     result = werewolf("verify", copied)
     assert result.status == 1
-    starts = ["Game 2: event 15 differs", "Game 3: its summary's winner", "Game 4: Cannot read"]
+    starts = ["Game 2: event 15 differs", "Game 3: its summary's winner", "Game 4: The run in"]
     assert [
         line[: len(start)] for line, start in zip(result.out.splitlines(), starts, strict=True)
     ] == starts

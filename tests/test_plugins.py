@@ -198,7 +198,7 @@ def test_check_finds_each_kind_of_fault(old, new, complaint):
         ('"harm"', '"hurt"', "Choose from: harm"),
         ("{target} is cursed", "{victim} is cursed", "victim"),
         (', "mark": "{target} is cursed today."', "", 'needs "events"'),
-        ("def at_dawn", "def at_sunrise", "Did you mean"),
+        ("def at_dawn", "def at_sunrise", "Choose from: at_night"),
         ("(Cursed, Marked)", "(Cursed,)", "must list the event 'mark'"),
         ("class Raven(Role):", "class Raven(Role)", "SyntaxError"),
     ],

@@ -45,10 +45,10 @@ def brief(value: object, limit: int = 60) -> str:
 
 def nearest(name: object, known: Iterable[str]) -> str | None:
     """The known name of which `name` is a misspelling or an abbreviation, if there is one."""
-    word, names = str(name)[:100].lower(), list(known)
+    word, names = str(name)[:100].lower(), {each.lower(): each for each in known}
     longer = [each for each in names if len(word) > 2 and each.startswith(word)]
-    close = get_close_matches(word, names, n=1, cutoff=0.72)
-    return next(iter(close or (longer if len(longer) == 1 else ())), None)
+    close = get_close_matches(word, names, n=1, cutoff=0.72) or longer
+    return names[close[0]] if len(close) == 1 else None
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -46,9 +46,10 @@ def ruled_out(notes: Notes, sets: Floats) -> NDArray[np.bool_]:
     """The sets under which the game would be over, or the shots could not have been fired."""
     board, out = notes.board, np.zeros(len(sets), bool)
     rules, gods, sides = board.settings, notes.ruleset.gods, notes.ruleset.sides
-    if any(sides[card] not in ("good", "wolves") for card in board.cards):
-        return out  # While a third side lives, the game goes on whoever else is dead.
     lovers = "cupid" in board.cards
+    cupid_may_be_third = lovers and rules.cupid_side != "good"
+    if cupid_may_be_third or any(sides[card] not in ("good", "wolves") for card in board.cards):
+        return out  # While a third side lives, the game goes on whoever else is dead.
     two_groups = (
         rules.win == "side" and "villager" in board.cards and not gods.isdisjoint(board.cards)
     )
