@@ -136,6 +136,7 @@ def test_file_as_people_save_it_reads_like_a_clean_one(content):
         ({"agents": {"a": {"type": "heuristc"}}}, "Did you mean 'heuristic'?"),
         ({"agents": {"a": {"type": "llm", "modle": "x"}}}, "Did you mean 'model'?"),
         ({"agents": {"a": {"type": "random", "boldness": 1}}}, "go in params"),
+        ({"agents": {"a": {"type": "llm."}}}, "Did you mean 'llm'?"),
         ({"agents": {"a": {"type": "llm"}}}, "needs a model"),
         ({"agents": {"a": {"type": "llm", "model": "x"}}}, "Set OPENAI_API_KEY"),
         ({"agents": {"a": {"type": "random", "model": "x"}}}, "model is for model agents"),

@@ -83,7 +83,7 @@ def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
         return Code(BUILT_IN[agent], "")
     where, colon, _ = agent.rpartition(":")
     if not colon or not where or agent.lower().endswith(".py"):
-        if "." in agent:
+        if "." in agent.strip("."):
             raise InputError(f"Name the class too, as in {agent}:MyAgent.")
         raise unknown("agent", agent, [*BUILT_IN, "file.py:Class", "package.module:Class"])
 

@@ -61,6 +61,8 @@ def _explained(error: Exception, path: Path, first_line: int, before: str) -> In
     if isinstance(error, RecursionError):
         return too_deep(path)
     if isinstance(error, json.JSONDecodeError):
+        if error.doc.startswith("```", error.pos):
+            return InputError(f"{path} has lines that start with ```, as in Markdown. Delete them.")
         # A record that is cut short fails at its own end, and not on the next line.
         read = error.doc[: min(error.pos, len(error.doc.rstrip()))]
         line, column = first_line + read.count("\n"), len(read) - read.rfind("\n")
