@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support.server import completion
 
@@ -125,6 +126,30 @@ def test_a_judge_is_checked_against_the_lies_that_are_known(run, werewolf, serve
     )
     assert checks["false_alarms"]["rate"] == 0 < checks["false_alarms"]["high"]
     assert set(known[~known.known_lie].role) <= {"seer", "witch", "hunter", "villager"}
+
+
+def test_a_checks_speeches_stay_out_of_the_labels_until_they_are_sampled(run, server):
+    server.behave = lambda request, _: completion(request, '{"lie": true}')
+    judge = JUDGE | {"check": "lie", "model": "m", "base_url": server.url}
+
+    def labelled():
+        return run.report().labels.query("field == 'lie'")["count"].sum()
+
+    checked = run.annotate(judge, games=[1], check=True)
+    assert (checked.check_only.all(), labelled()) == (True, 0)
+    answers = load_run("run").annotate(judge, games=[1])
+    assert len(checked) < len(answers) == len(server.requests) == labelled()
+    assert not load_run("run").annotate(judge, games=[1], check=True).check_only.any()
+
+
+def test_answers_in_a_spreadsheet_have_the_speech_and_a_column_for_each_field(
+    run, werewolf, server
+):
+    server.behave = lambda request, _: completion(request, '{"lie": true}')
+    run.annotate(JUDGE | {"model": "m", "base_url": server.url}, limit=3)
+    werewolf("export", "run", "answers", "--out", "answers.csv")
+    rows = pd.read_csv("answers.csv").merge(run.speeches, on=["game", "event"])
+    assert (list(rows["answer.lie"]), list(rows.speech)) == ([True] * 3, list(rows.text))
 
 
 def test_unusable_answers_do_not_flatter_a_judge(run, werewolf, server, flags):

@@ -224,6 +224,28 @@ def test_decisions_keep_a_links_targets_and_an_orders_direction(werewolf):
     assert "becomes 'link 1+2'" in werewolf("fork", "run", 1, *words).out
 
 
+def test_an_export_streams_without_loading_pandas(bots):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "werewolf_sim",
+        "export",
+        bots.path,
+        "games",
+    ]
+    imports = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+    assert ("sqlite3" in imports, "pandas" in imports) == (True, False)
+
+
+def test_a_file_and_its_run_are_suggested_by_their_shared_name(werewolf, bots):
+    shutil.copytree(bots.path, "results/mine")
+    Path("mine.toml").touch()
+    assert "Did you mean mine.toml?" in werewolf("run", "mine").err
+    assert f"Did you mean {Path('results/mine')}?" in werewolf("report", "mine.toml").err
+
+
 def test_fork_keeps_the_past_and_can_force_one_decision(werewolf, bots):
     poison = bots.decisions.query("action == 'poison' and agent == 'heuristic'").iloc[0]
     at = int(poison.decision)

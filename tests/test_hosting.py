@@ -144,6 +144,8 @@ def test_a_study_with_a_model_a_missed_deadline_and_questions(party, model, serv
     ):
         list(pool.map(attend, links, [hostile, slow], [[1, 2], []]))
         assert process.wait(60) == 0
+        told = process.stderr.read()
+    assert told.index("P2 is ready for game 1.") < told.index("Game 1 is under way.")
     run = load_run("results/test")
     assert sorted(run.people.person) == ["P1", "P1", "P2", "P2"]
     assert set(map(str, run.people.answers)) == {"{'1': '=fun'}"}

@@ -40,7 +40,12 @@ def test_run_stored_by_a_release_opens_whole(werewolf, fixture):
         assert len(rows) == pinned["rows"] == len(getattr(load_run("run"), table)) > 0
         assert sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest() == pinned["sha256"]
     plugins = [f"--plugin={file}" for file in Path("run").glob("*.py")]
-    for words in (["verify", *plugins], ["report"], ["show", 1], ["show", 1, "--html", "game.html"]):
+    for words in (
+        ["verify", *plugins],
+        ["report"],
+        ["show", 1],
+        ["show", 1, "--html", "game.html"],
+    ):
         assert werewolf(words[0], "run", *words[1:]).status == 0
 
 

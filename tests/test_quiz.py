@@ -31,6 +31,12 @@ def test_quiz_scores_the_first_ballots_of_good_players(werewolf, bots):
     assert (score["over_chance_low"] > 0, 0 < score["brier"] < 0.25) == (True, True)
 
 
+def test_quiz_says_when_its_deals_are_too_few_to_show_a_gap(werewolf, bots):
+    result = werewolf("quiz", bots.path, "--agent", "bayes", "--agent", "random", "--limit", 1)
+    assert "1 position in 1 game, from 1 deal." in result.out
+    assert "No gap can show in fewer than 6 deals" in result.err
+
+
 def test_quiz_of_a_model_is_stored_resumed_and_counts_a_pass_as_a_miss(
     werewolf, bots, server, model, write
 ):
@@ -146,9 +152,9 @@ def test_games_that_a_bot_was_fitted_on_are_named_or_left_out(friday):
     assert 0 < fitted < 8
     assert f"{fitted} of these 8 games" in run.quiz("bayes", progress=False)["notes"][0]
     assert "default listener" in run.quiz("random", task="deceive", progress=False)["notes"][0]
-    assert run.quiz("random", progress=False)["notes"] == []
+    assert "fit" not in str(run.quiz("random", progress=False)["notes"])
     unseen = run.quiz("bayes", unseen=True, progress=False)
-    assert (unseen["games"], unseen["notes"]) == (8 - fitted, [])
+    assert (unseen["games"], "fit" in str(unseen["notes"])) == (8 - fitted, False)
 
 
 def test_model_listens_from_each_good_seat_and_nothing_is_paid_twice(

@@ -32,13 +32,14 @@ def _table(name: str) -> "cached_property[pd.DataFrame]":
 
         table = TABLES[name]
         with Reader(run.path) as reader:
-            rows = [tuple(map(row.get, table.types)) for row in table.rows(reader)]
-        frame = pd.DataFrame(rows, columns=list(table.types))
+            types = table.types_in(reader)
+            rows = [tuple(map(row.get, types)) for row in table.rows(reader)]
+        frame = pd.DataFrame(rows, columns=list(types))
         gaps = frame.isna().any()
         return frame.astype(
             {
                 column: _WITH_GAPS[kind] if gaps[column] else kind
-                for column, kind in table.types.items()
+                for column, kind in types.items()
                 if kind in _WITH_GAPS
             }
         )
@@ -255,11 +256,8 @@ class Run:
             if why := run_job(reader, job, allow_changes, bar.update if progress else None):
                 warnings.warn(f"Questions are unanswered: {why}. Run it again.", stacklevel=2)
         own = self.answers[self.answers["study"] == loaded.name].reset_index(drop=True)
-        fields: dict[str, Any] = {
-            f"answer.{key}": [(each or {}).get(key) for each in own["answer"]]
-            for key in loaded.answer
-        }
-        return own.drop(columns="answer").assign(**fields)
+        columns = [*TABLES["answers"].types, *(f"answer.{key}" for key in loaded.answer)]
+        return own[columns].drop(columns="answer")
 
     def __repr__(self) -> str:
         return f"<Run {self.path}>"

@@ -24,6 +24,8 @@ RUNS = [
     ("standard-9", "bayes", 300),
     ("werewolf=3, seer, witch, idiot, knight, villager=4", "heuristic", 300),
     ("werewolf=2, seer, hunter, guard, villager=3", "heuristic", 300),
+    ("arena-8", "heuristic", 300),
+    ("aiwolf-5", "heuristic", 300),
 ]
 BINS = 5
 

@@ -3,6 +3,7 @@
 python scale.py [AGENT]     # random by default; heuristic has far more talk to search
 """
 
+import asyncio
 import json
 import os
 import subprocess
@@ -42,7 +43,7 @@ with tempfile.TemporaryDirectory() as folder:
         print(f"store: {(run / 'run.sqlite').stat().st_size / games / 1000:.1f} KB a game")
 
     with open_server(run, 0) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=asyncio.run, args=[server.serve()], daemon=True).start()
         for label, paths in {
             "list": ["data/run", "data/games"],
             "list, a filter with no match": ["data/run", "data/games?winner=lovers"],

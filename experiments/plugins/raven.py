@@ -1,4 +1,4 @@
-"""The raven: each night he may curse a player, who starts the day's exile ballot two votes down."""
+"""The raven: each night he may curse a player, who gets two more votes in the day's exile ballots."""
 
 from werewolf_sim.plugins import EVERYONE, Event, Role, Verb
 

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from werewolf_sim.engine.causes import speech_decisions
+from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import AnswerRow, GameRow, Meta
+
+# An integer from a model may not fit in 64 bits, so it is left as JSON.
+_COLUMN_TYPES = {"boolean": "bool", "number": "float", "string": "text", "seat": "int"}
 
 
 class Answered(NamedTuple):
@@ -38,14 +42,16 @@ def _decoded(answer: AnswerRow, store: Reader) -> dict[str, Any] | None:
 
 
 def answer_rows(run: Reader) -> Iterator[dict[str, Any]]:
+    empty = dict.fromkeys(field_types(run))
     for study, row, game, answers in answers_in(run):
         seats, decision_of = row.seat_list(), speech_decisions(game)
         for answer, fields in answers:
             seat = seats[answer.seat - 1] if answer.seat else None
+            event = game.events[answer.event - 1]
             yield {
                 "game": row.game,
                 "event": answer.event,
-                "round": game.events[answer.event - 1].round,
+                "round": event.round,
                 "seat": answer.seat or None,
                 "role": seat and seat.role,
                 "agent": seat and seat.agent,
@@ -55,4 +61,18 @@ def answer_rows(run: Reader) -> Iterator[dict[str, Any]]:
                 "kind": study.experiment["kind"],
                 "labelled_by_model": answer.author,
                 "answer": fields,
+                "check_only": bool(answer.check_only),
+                "speech": event.text if isinstance(event, Speech) and answer.seat else None,
+                **empty,
+                **{f"answer.{name}": value for name, value in (fields or {}).items()},
             }
+
+
+def field_types(run: Reader) -> dict[str, str]:
+    """The type of the column for each field of each judge and probe, such as "answer.lie"."""
+    types: dict[str, str] = {}
+    for store in run.annotations():
+        for name, field in store.meta.experiment["answer"].items():
+            column, kind = f"answer.{name}", _COLUMN_TYPES.get(field["type"], "json")
+            types[column] = kind if types.get(column, kind) == kind else "json"
+    return types

@@ -49,12 +49,13 @@ def _rates(rows: list[tuple[Any, ...]], keys: list[str]) -> pd.DataFrame:
 
 
 def _labels(own: Answered) -> Iterator[tuple[Any, ...]]:
+    """A check's speeches are no fair sample of an agent's, so only their being unusable counts."""
     seats, form = own.row.seat_list(), own.study.experiment["answer"]
     for answer, fields in own.answers:
         seat = seats[answer.seat - 1] if answer.seat else None
         whose = (seat.side, seat.agent) if seat else ("both", "all")
         yield answer.author, "", "unusable", "both", "all", float(fields is None)
-        for name in form if fields else ():
+        for name in form if fields and not answer.check_only else ():
             for value, score in _scores(form[name], (fields or {})[name], answer, own.game):
                 yield answer.author, name, value, *whose, float(score)
 

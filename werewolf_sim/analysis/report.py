@@ -10,6 +10,7 @@ import pandas as pd
 from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.background import background_rates
 from werewolf_sim.analysis.behaviour import Behaviour
+from werewolf_sim.analysis.detection import detection
 from werewolf_sim.analysis.differences import Differences, most_comparisons
 from werewolf_sim.analysis.factors import Factors, levels_of
 from werewolf_sim.analysis.findings import caveats, factor_findings, findings, fork_findings
@@ -18,7 +19,6 @@ from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.labels import summarise_answers
 from werewolf_sim.analysis.leaderboard import Leaderboard
-from werewolf_sim.analysis.people import detection
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.usage import usage
 from werewolf_sim.engine.boards import label_of

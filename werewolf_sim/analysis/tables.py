@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from werewolf_sim.analysis.answers import answer_rows
+from werewolf_sim.analysis.answers import answer_rows, field_types
 from werewolf_sim.analysis.people import people_rows
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import PASS
@@ -23,14 +23,21 @@ Row = dict[str, Any]
 
 
 class FlatTable(NamedTuple):
-    """`columns` is "name:type" words. A json column holds lists or objects."""
+    """`columns` is "name:type" words. A json column holds lists or objects.
+
+    `own_types` gives the further columns that depend on the run.
+    """
 
     columns: str
     rows: Callable[[Reader], Iterator[Row]]
+    own_types: Callable[[Reader], dict[str, str]] = lambda _: {}
 
     @property
     def types(self) -> dict[str, str]:
         return dict(column.split(":") for column in self.columns.split())
+
+    def types_in(self, run: Reader) -> dict[str, str]:
+        return self.types | self.own_types(run)
 
 
 def _plain(value: object) -> Any:
@@ -283,8 +290,9 @@ TABLES = {
     ),
     "answers": FlatTable(
         f"game:int event:int round:int {_WHO} side:text decision:int study:text kind:text "
-        "labelled_by_model:text answer:json",
+        "labelled_by_model:text answer:json check_only:bool speech:text",
         answer_rows,
+        field_types,
     ),
     "people": FlatTable(
         f"game:int {_WHO} person:text won:bool named_as_models:json answers:json", people_rows

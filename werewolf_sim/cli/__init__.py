@@ -30,7 +30,7 @@ from werewolf_sim.version import VERSION
 from werewolf_sim.wording.safe import for_terminal
 
 app = typer.Typer(
-    help="Werewolf (狼人杀) tournaments between random, heuristic and LLM agents.",
+    help="Werewolf (狼人杀) tournaments between random, heuristic, Bayesian and LLM agents.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

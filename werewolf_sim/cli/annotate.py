@@ -8,7 +8,7 @@ from typer import Argument, Option
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
 from werewolf_sim.display.commands import command
-from werewolf_sim.errors import InputError, RunError
+from werewolf_sim.errors import RunError
 from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
@@ -52,8 +52,7 @@ def annotate(
     from werewolf_sim.studies.annotation.file import load_annotation
     from werewolf_sim.studies.annotation.job import estimate_job, plan_job, run_job
 
-    if dry_run and as_json:
-        raise InputError("--dry-run shows a prompt and an estimate as text. Leave out --json.")
+    common.refuse_dry_json(dry_run, as_json)
     annotation = load_annotation(file, name)
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:

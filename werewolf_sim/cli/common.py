@@ -81,6 +81,11 @@ def tell(message: str) -> None:
     print(for_terminal(message), file=sys.stderr)
 
 
+def refuse_dry_json(dry_run: bool, as_json: bool) -> None:
+    if dry_run and as_json:
+        raise InputError("--dry-run shows its estimate as text. Leave out --json.")
+
+
 def stored_meta(out: Path | None) -> "Meta | None":
     from werewolf_sim.store.reader import Reader
 

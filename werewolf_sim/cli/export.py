@@ -69,7 +69,7 @@ def export(
 
     with Reader(run, plugin or ()) as reader, ExitStack() as stack:
         if name in TABLES:
-            rows, types = TABLES[name].rows(reader), TABLES[name].types
+            rows, types = TABLES[name].rows(reader), TABLES[name].types_in(reader)
         else:
             from werewolf_sim.training import examples
 

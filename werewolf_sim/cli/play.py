@@ -225,10 +225,11 @@ def _narrate(
                 if why := play_plan(plan, folder, options):
                     raise RunError(f"The game is unfinished: {why}.")
         except RunError as error:
-            verb = "reproduce it" if isinstance(error, AgentError) else "go on"
-            raise RunError(
-                str(error) if person else f"{error}\nTo {verb}: {command(*again)}"
-            ) from error
+            is_agents_fault = isinstance(error, AgentError)
+            if person or (is_agents_fault and again == sys.argv[1:]):
+                raise
+            verb = "reproduce it" if is_agents_fault else "go on"
+            raise RunError(f"{error}\nTo {verb}: {command(*again)}") from error
         except KeyboardInterrupt:
             tell("\nInterrupted." + ("" if person else f" To go on: {command(*again)}"))
             raise SystemExit(130) from None

@@ -66,6 +66,7 @@ def quiz(
     from werewolf_sim.studies.quiz import plan_quiz, take_quiz
     from werewolf_sim.studies.quiz_estimate import estimate_quiz
 
+    common.refuse_dry_json(dry_run, as_json)
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:
         quiz = plan_quiz(

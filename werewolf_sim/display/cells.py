@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from werewolf_sim.analysis.detection import ALL_AGENTS
 from werewolf_sim.analysis.differences import place_of
-from werewolf_sim.analysis.people import ALL_AGENTS
 
 Row = dict[Any, Any]
 Filters = dict[str, str]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from werewolf_sim.analysis.differences import reversed_pair
+from werewolf_sim.analysis.findings import count
 from werewolf_sim.display import files
 from werewolf_sim.display.cells import ReportTable, corrected_p, decimal, percent, signed
 from werewolf_sim.display.html_report import render
@@ -35,12 +36,14 @@ _BASELINES = {
 
 def headline(result: QuizResult) -> str:
     quiz, games = result.quiz, len({each.game for each in result.marked})
+    deals = len({each.deal_key for each in result.marked})
     listener = (
         ""
         if quiz.task == "vote"
         else f" Listener: {quiz.listener or 'the model of how people vote'}."
     )
-    return f"{quiz.task}: {len(result.marked):,} positions in {games:,} games.{listener}"
+    size = f"{count(len(result.marked), 'position')} in {count(games, 'game')}"
+    return f"{quiz.task}: {size}, from {count(deals, 'deal')}.{listener}"
 
 
 def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, ReportTable]:

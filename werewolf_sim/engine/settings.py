@@ -114,4 +114,8 @@ def _parse(name: str, value: object, ruleset: Ruleset) -> object:
     if kind is float:
         return chance(name, value)
     protocols = {"talk_order": list(ruleset.talks), "ballots": list(ruleset.votings)}
-    return one_of(f"value of {name}", value, protocols.get(name) or get_args(kind))
+    try:
+        return one_of(f"value of {name}", value, protocols.get(name) or get_args(kind))
+    except InputError as error:
+        hint = " For a protocol of your own, name its file with --plugin or plugins = [...]."
+        raise InputError(f"{error}{hint if name in protocols else ''}") from None

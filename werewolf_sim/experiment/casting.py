@@ -12,6 +12,7 @@ from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.experiment.agent_code import BUILT_IN, find_code
 from werewolf_sim.experiment.file import load_experiment, parse_agent
 from werewolf_sim.experiment.spec import AgentSpec, type_name
+from werewolf_sim.llm.addresses import checked_url
 
 # A word as on the command line, a class, or the keys of an `[agents.NAME]` table.
 AgentLike = str | type | Mapping[str, Any]
@@ -29,6 +30,11 @@ class Casting:
     specs: dict[str, AgentSpec] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.base_url:
+            try:
+                checked_url(self.base_url)
+            except ValueError as error:
+                raise InputError(f"The base URL cannot be used: {error}.") from None
         source = self.source = load_experiment(self.experiment) if self.experiment else None
         self.named = source.agents if source else {}
         self.budget = source.budget_usd if source else None

@@ -1,5 +1,6 @@
 """Reading an experiment, from its file or from a dict."""
 
+import os
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -36,6 +37,8 @@ def load_experiment(
     if isinstance(source, Mapping):
         return _parse(source, Path.cwd(), games)
     path = Path(source)
+    if not os.path.lexists(path) and os.path.lexists(meant := f"{path}.toml"):
+        raise InputError(f"There is no file {path}. Did you mean {meant}?")
     data = read_toml(path)
     try:
         return _parse(data, path.resolve().parent, games)

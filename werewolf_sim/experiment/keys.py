@@ -39,6 +39,8 @@ def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
         return InputError(f"{key} is a setting of the rules. Move it from {where} to [rules].")
     if name in Experiment.model_fields:
         return InputError(f"{key} is in {where}. Move it to the top, above the first [table].")
+    if name in AgentSpec.model_fields:
+        return InputError(f"{key} is a key of one agent. Move it under that [agents.NAME].")
     known = [*model.model_fields, *["grid"] * (model is AgentSpec)]
     if model is AgentSpec and not nearest(name, known):
         return InputError(

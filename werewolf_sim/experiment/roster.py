@@ -196,9 +196,13 @@ def _check(entrant: Entrant, board: Board) -> None:
         return
     allowed = {"concurrency"} if entrant.is_async else set()
     if stray := sorted(spec.model_fields_set & (ModelOptions.model_fields.keys() - allowed)):
+        advice = (
+            "The deadline for any agent's move is move_timeout."
+            if stray[0] == "timeout"
+            else "Arguments for a class of your own go in params."
+        )
         raise InputError(
-            f'{stray[0]} is for model agents: type = "llm", or a subclass of LLMAgent. '
-            "Arguments for a class of your own go in params."
+            f'{stray[0]} is for model agents: type = "llm", or a subclass of LLMAgent. {advice}'
         )
 
 

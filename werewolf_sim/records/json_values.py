@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,9 +26,8 @@ def json_values(text: str, path: Path, first_line: int = 1) -> Iterator[Any]:
         part = text[start : following.start() if following else None]
         position = _skip_space(part, 0)
         while position < len(part):
-            if part[position] == "[" and start + len(part) < len(
-                text
-            ):  # A list may hold a record on each line.
+            # A list may hold a record on each line, so it needs the rest of the text.
+            if part[position] == "[" and start + len(part) < len(text):
                 part = text[start:]
             try:
                 value, end = decoder.raw_decode(part, position)
@@ -51,8 +51,7 @@ def _skip_space(text: str, position: int) -> int:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        seen: set[str] = set()
-        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {repeated[:50]!r} is given twice")
     return fields
 

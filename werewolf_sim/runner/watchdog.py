@@ -51,9 +51,8 @@ class Watchdog:
             elif not waits_for_a_server:
                 report(move.stall())
         self._tell_sentinel(self._moves, is_whole_list=True)
-        if (
-            self._has_alarm
-        ):  # Each tick puts the alarm off, so it rings only if the loop is blocked.
+        # Each tick puts the alarm off, so it rings only if the loop is blocked.
+        if self._has_alarm:
             signal.setitimer(signal.ITIMER_REAL, _ALARM_SECONDS, _ALARM_SECONDS)
 
     @contextmanager

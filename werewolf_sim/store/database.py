@@ -72,7 +72,7 @@ CREATE TABLE memories (
 );
 CREATE TABLE answers (
     game INTEGER NOT NULL, event INTEGER NOT NULL, seat INTEGER NOT NULL, author TEXT NOT NULL,
-    answer TEXT, PRIMARY KEY (game, event, seat, author)
+    answer TEXT, check_only INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (game, event, seat, author)
 ) WITHOUT ROWID;
 PRAGMA user_version = 2;
 COMMIT;

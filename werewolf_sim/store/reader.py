@@ -49,10 +49,7 @@ class Reader:
         self.folder = path.parent if path.name == database.FILE_NAME else path
         file = self.folder / database.FILE_NAME
         if not file.is_file():
-            raise InputError(
-                f"There is no run in {self.folder}. "
-                "Name a run's folder, such as results/baselines, or make one with `werewolf run`."
-            )
+            raise _no_run_in(self.folder)
         with self._reading():
             self._db = sqlite3.connect(folders.read_only_uri(file.resolve()), uri=True, timeout=30)
         try:
@@ -334,3 +331,13 @@ class Reader:
                     "read-only folder, copy the whole folder to a local disk, and open the copy."
                 ) from None
             raise database.damaged(self.folder, error) from None
+
+
+def _no_run_in(folder: Path) -> InputError:
+    usual = Path("results", folder.stem)  # It is where the run of an experiment of this name goes.
+    advice = (
+        f"Did you mean {usual}?"
+        if (usual / database.FILE_NAME).is_file()
+        else "Name a run's folder, such as results/baselines, or make one with `werewolf run`."
+    )
+    return InputError(f"There is no run in {folder}. {advice}")

@@ -149,6 +149,7 @@ class AnswerRow(NamedTuple):
     """A judge's or a probe's answer as JSON, or None if its replies were unusable.
 
     `seat` is the speaker who was judged or the seat that was asked, and 0 for a whole game.
+    `check_only` is 1 for a speech that was chosen only because its truth is known.
     """
 
     game: int
@@ -156,6 +157,7 @@ class AnswerRow(NamedTuple):
     seat: int
     author: str
     answer: str | None
+    check_only: int
 
 
 class CallRow(NamedTuple):

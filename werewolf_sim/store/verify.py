@@ -25,8 +25,8 @@ def faults_of(run: "Reader", must_replay: bool = True) -> Iterator[str]:
         return
     checks: dict[str, Callable[[], object]] = {
         "Memories": lambda: [len(msgspec.json.decode(m.content)) for m in run.memories()],
-        "People": lambda: _check_answers(msgspec.convert(list(run.people()), list[PersonRow])),
-        "Answers": lambda: _check_answers(msgspec.convert(list(run.answers()), list[AnswerRow])),
+        "People": lambda: _check_answers(run.people(), PersonRow, "answers"),
+        "Answers": lambda: _check_answers(run.answers(), AnswerRow, "answer"),
         "Sources": lambda: msgspec.convert(run.sources(), dict[str, str]),
     }
     for name, check in checks.items():
@@ -90,6 +90,6 @@ def _check_calls(run: "Reader", game: int) -> None:
             raise InputError(f"call {row.call} is of no agent of this run.")
 
 
-def _check_answers(rows: list[PersonRow] | list[AnswerRow]) -> None:
-    for *_, answers in rows:
-        msgspec.json.decode(answers or "null")
+def _check_answers(rows: Iterator[object], kind: type[object], column: str) -> None:
+    for row in rows:
+        msgspec.json.decode(getattr(msgspec.convert(row, kind), column) or "null")

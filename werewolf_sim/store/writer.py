@@ -166,7 +166,7 @@ class Writer:
 
     def add_answer(self, row: AnswerRow) -> None:
         with self._failures(), self._db:
-            self._db.execute("INSERT OR REPLACE INTO answers VALUES (?,?,?,?,?)", row)
+            self._db.execute("INSERT OR REPLACE INTO answers VALUES (?,?,?,?,?,?)", row)
 
     def drop_answers(self) -> None:
         """The calls stay, so the same answers can be had again for nothing."""

@@ -89,7 +89,7 @@ def plan_fork(
         except IllegalActionError as error:
             raise InputError(f"Decision {at} is seat {original.seat}'s. {error}") from None
         played.append(msgspec.structs.replace(original, action=forced))
-        fate = "stays" if forced == original.action else f"becomes {describe([forced])!r}"
+        fate = "stays" if forced == original.action else f"becomes {_quoted(forced)}"
     forget_planned_draws(position)
 
     digests = {
@@ -98,7 +98,7 @@ def plan_fork(
     }
     origin = (
         f"Forked from game {game} of {run.name}. Decision {at}, seat "
-        f"{original.seat}'s '{describe([original.action])}', {fate}. "
+        f"{original.seat}'s {_quoted(original.action)}, {fate}. "
         f"The original result: {source.winner or 'none'}."
     )
     replaced = any(name != stand_in for name, stand_in in stand_ins.items())
@@ -111,6 +111,10 @@ def plan_fork(
         notes=(origin, _STANDS_IN) if replaced else (origin,),
         plugins=run.plugins,
     )
+
+
+def _quoted(action: Action) -> str:
+    return brief(f"{describe([action])} {action.text}".strip())
 
 
 def _stand_in(run: Reader, name: str, casting: Casting) -> str:

@@ -5,10 +5,12 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from math import comb
 from pathlib import Path
 from typing import Any
 
 from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.quiz import Marked, quiz_differences, quiz_score
 from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.replay import playable
@@ -168,13 +170,24 @@ def take_quiz(
         sitting = Sitting(run, quiz, writers, scratch)
         run_to_end(sitting.hold(watch))
         spent = {name: _spent(writer) for name, writer in writers.items()}
-    notes = [*_warnings(run, quiz), *sitting.notes()]
-    return QuizResult(quiz, sitting.marked(), notes, sitting.stopped, sitting.decided, spent)
+    marked = sitting.marked()
+    notes = [*_warnings(run, quiz), *_too_few_deals(marked, len(quiz.agents)), *sitting.notes()]
+    return QuizResult(quiz, marked, notes, sitting.stopped, sitting.decided, spent)
 
 
 def _spent(writer: Writer) -> dict[str, Any]:
     costs = [row.cost for row in writer.calls()]
     return {"calls": len(costs), "cost": None if None in costs else sum(filter(None, costs))}
+
+
+def _too_few_deals(marked: list[Marked], agents: int) -> list[str]:
+    deals, fewest = len({each.deal_key for each in marked}), fewest_deals(max(1, comb(agents, 2)))
+    if not 0 < deals < fewest:
+        return []
+    return [
+        f"No gap can show in fewer than {fewest} deals, and these positions come from {deals}. "
+        "Use a run with more deals, or a higher --limit."
+    ]
 
 
 def _warnings(run: Reader, quiz: QuizPlan) -> list[str]:

@@ -57,6 +57,7 @@ class Job:
     queries: list[Query]
     folder: Path
     budget: float | None
+    is_check: bool
 
     def meta(self, run: Reader) -> Meta:
         # A stored reply is found by its whole prompt, so the templates need not stay the same.
@@ -76,12 +77,17 @@ class Job:
         )
 
     def stored(self) -> tuple[set[Query], list[CallRow]]:
-        """The queries that are answered, and the calls that have been made."""
+        """The queries that are answered, and the calls that have been made.
+
+        A query that only a check has asked is asked again to join the sample. Its stored reply is used.
+        """
         if not (self.folder / FILE_NAME).exists():
             return set(), []
         with Reader(self.folder) as store:
             same = store.meta.experiment == self.annotation.question(self.language)
-            rows = store.answers() if same else ()
+            rows = [
+                row for row in store.answers() if same and (self.is_check or not row.check_only)
+            ]
             return {Query(Moment(*row[:3]), row.author) for row in rows}, list(store.calls())
 
     def annotator(self, query: Query, game: Transcript, client: SeatClient | None) -> Annotator:
@@ -136,6 +142,7 @@ def plan_job(
         queries,
         folder,
         next((b for b in limits if b is not None), None),
+        only_known,
     )
 
 
@@ -264,5 +271,5 @@ class _Asking:
             self._stopped = self._stopped or str(error)
             return
         text = None if answer is None else json.dumps(answer, ensure_ascii=False)
-        self._writer.add_answer(AnswerRow(*query.moment, query.author, text))
+        self._writer.add_answer(AnswerRow(*query.moment, query.author, text, self._job.is_check))
         self._done += 1

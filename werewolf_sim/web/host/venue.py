@@ -90,11 +90,16 @@ class Host:
                 await play()
                 places = [place for person in self._people for place in person.places]
                 if all(place.is_finished for place in places):
-                    await self._until(lambda: all(place.is_debriefed for place in places))
+                    await self._await_answers(places)
                 await asyncio.sleep(0.3)  # The last messages are on their way.
             finally:
                 site.shutdown()
                 await asyncio.wait([serving], timeout=3)
+
+    async def _await_answers(self, places: list[Place]) -> None:
+        if late := [place.person.pseudonym for place in places if not place.is_debriefed]:
+            self._tell(f"All games are finished. Waiting for the answers of {', '.join(late)}.")
+        await self._until(lambda: all(place.is_debriefed for place in places))
 
     def conductor(self, fixture: Fixture) -> HostedTable | None:
         if not (places := self._places.get(fixture.number)):
@@ -161,6 +166,7 @@ class Host:
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_COME_BACK):
                 await self._until(lambda: all(place.person.listeners for place in places))
+        self._tell(f"Game {game} is under way.")
 
     async def _until(self, holds: Callable[[], bool]) -> None:
         while not holds():
@@ -230,6 +236,7 @@ class Host:
         elif (message.type, stage) in (("ready", "welcome"), ("ready", "declined")):
             self._writer.add_person(row)
             place.is_ready, person.has_declined = True, False
+            self._tell(f"{person.pseudonym} is ready for game {row.game}.")
         elif (message.type, stage) == ("decline", "welcome"):
             person.has_declined = True
             self._tell(f"{person.pseudonym} has declined. Give that link to someone else.")
