@@ -14,8 +14,6 @@ import time
 from pathlib import Path
 from urllib.request import urlopen
 
-from werewolf_sim.web.viewer import open_server
-
 AGENT = sys.argv[1] if sys.argv[1:] else "random"
 
 
@@ -41,6 +39,9 @@ with tempfile.TemporaryDirectory() as folder:
         measure(f"report {games:,}", "report", run)
         measure(f"export seats {games:,}", "export", run, "seats")
         print(f"store: {(run / 'run.sqlite').stat().st_size / games / 1000:.1f} KB a game")
+
+    # A child's peak memory starts at its parent's, so the viewer is imported last.
+    from werewolf_sim.web.viewer import open_server
 
     with open_server(run, 0) as server:
         threading.Thread(target=asyncio.run, args=[server.serve()], daemon=True).start()

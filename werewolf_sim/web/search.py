@@ -14,6 +14,7 @@ from werewolf_sim.store.rows import GameRow, Seat
 from werewolf_sim.web.events import Json
 
 _LONGEST_PHRASE, _AROUND_A_HIT, _SECONDS_OF_COUNTING = 200, 70, 1.5
+_OF_A_SEAT = ("role", "side", "outcome", "seat", "name", "persona", "opponent")
 _QUOTES = ("'‘’‚′`´", '"“”„″「」『』«»')
 _ALIKE = (*_QUOTES, ",、", ".。", "-‐‑–—−", "[【", "]】")
 
@@ -50,7 +51,7 @@ class Search:
         for row in self._run.summaries():
             if more and time.monotonic() > deadline:
                 return {"games": games, "more": True, "count": count, "exact": False}
-            if not (seats := self._seats(row)) or not self._may_say(row):
+            if not self._may_say(row) or not (seats := self._seats(row)):
                 continue
             listed = row.game > after and len(games) < size
             # The transcript is read only to show a hit, or to learn who said it.
@@ -77,6 +78,8 @@ class Search:
         if self._deal not in (None, row.deal) or ("fallbacks" in wanted and not row.fallbacks):
             return set()
         seats = row.seat_list()
+        if self._agents is None and wanted.keys().isdisjoint(_OF_A_SEAT):
+            return set(range(1, len(seats) + 1))
         return {
             number for number, seat in enumerate(seats, 1) if self._fits(number, seat, seats, row)
         }
