@@ -39,15 +39,25 @@ def version(folder, word):
 
 
 def test_two_versions_whose_helpers_share_a_name_are_refused(werewolf, write):
+    before = sys.modules.get("wordlist")
     result = werewolf("run", write(agents={"old": version("v1", "a"), "new": version("v2", "b")}))
     assert (result.status, "different modules of one name" in result.err) == (2, True)
-    assert "wordlist" not in sys.modules
+    assert sys.modules.get("wordlist") is before
+
+
+def test_each_run_in_a_process_plays_its_own_helper(werewolf, write):
+    def plays(agent, out):
+        return werewolf("run", write(agents={"a": agent}), "--out", out, "--workers", 1).status == 0
+
+    works, fails = version("v1", "a"), version("v2", "")
+    assert [plays(works, "1"), plays(fails, "2"), plays(works, "3")] == [True, False, True]
+    Path("v1/wordlist.py").write_text("WORD = None", "utf-8")
+    assert not plays(works, "4")
 
 
 def test_fault_names_its_line_whatever_the_folder_is_called(werewolf, write):
     file = write(agents={"mine": version("werewolf_sim_study", "")})
     result = werewolf("run", file, "--workers", 1)
-    del sys.modules["wordlist"]
     assert "agent.py, line 7" in result.err
 
 

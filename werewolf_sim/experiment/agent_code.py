@@ -6,7 +6,7 @@ import inspect
 import json
 import sys
 import types
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -89,7 +89,7 @@ def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
 
     if where.lower().endswith(".py"):
         path = Path(where)
-        source = _read(path)
+        source = read_code(path)
         files = (*_with_imports([path], path.parent), *data)
         return Code(agent, _digest(files), path.parent, source, files)
     root = Path.cwd()
@@ -99,28 +99,13 @@ def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
     return Code(agent, _digest(data, _source_of(Code(agent, "").load())), files=tuple(data))
 
 
-def refuse_clashing_modules(codes: Mapping[str, Code]) -> None:
-    """A process holds one module of a name, so one agent would silently run the other's code."""
-    seen: dict[Path, tuple[str, Path]] = {}
-    for name, code in codes.items():
-        imported = code.files[code.source is not None :]  # An agent's own file has a unique name.
-        for file in imported:
-            if code.root and file.suffix == ".py" and file.is_relative_to(code.root):
-                other, theirs = seen.setdefault(file.relative_to(code.root), (name, file))
-                if _read(theirs) != _read(file):
-                    raise InputError(
-                        f"The agents {other!r} and {name!r} import different modules of one name: "
-                        f"{theirs} and {file}. Rename one of them."
-                    )
-
-
 def short_name(agent: Any) -> Any:
     """A built-in class by the name that a file would give it, and anything else as it is."""
     place = f"{agent.__module__}:{agent.__qualname__}" if isinstance(agent, type) else None
     return next((name for name, home in BUILT_IN.items() if home == place), agent)
 
 
-def _read(path: Path) -> bytes:
+def read_code(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
@@ -132,7 +117,7 @@ def _read(path: Path) -> bytes:
 
 def _digest(files: Iterable[Path], source: str = "") -> str:
     digest = sha256(source.encode())
-    for content in sorted(_read(path).replace(b"\r\n", b"\n") for path in files):
+    for content in sorted(read_code(path).replace(b"\r\n", b"\n") for path in files):
         digest.update(sha256(content).digest())
     return digest.hexdigest()[:16]
 
@@ -188,7 +173,7 @@ def _unwrapped(member: object) -> object:
 
 def _imported_names(path: Path) -> Iterator[str]:
     with suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(_read(path))):
+        for node in ast.walk(ast.parse(read_code(path))):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module:

@@ -11,6 +11,7 @@ from werewolf_sim.engine.spelling import fold, seat_number
 from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.experiment.agent_code import BUILT_IN, find_code
 from werewolf_sim.experiment.file import load_experiment, parse_agent
+from werewolf_sim.experiment.helper_modules import claim_helper_modules
 from werewolf_sim.experiment.spec import AgentSpec, type_name
 from werewolf_sim.llm.addresses import checked_url
 
@@ -85,6 +86,8 @@ class Casting:
             )
         name = word.rpartition(":")[2][-100:] if ":" in word else fold(word)[-100:]
         spec = parse_agent(name or "agent", word, Path.cwd())
-        if issubclass(find_code(spec.type).load(), LLMAgent):
+        code = find_code(spec.type)
+        claim_helper_modules({name: code})
+        if issubclass(code.load(), LLMAgent):
             spec = parse_agent(name, {"type": word, **self.model_flags()}, Path.cwd())
         return name, spec

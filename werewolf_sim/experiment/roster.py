@@ -12,7 +12,8 @@ from werewolf_sim.agents.base import Agent, create, wants_the_result
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.errors import InputError
-from werewolf_sim.experiment.agent_code import BOTS, Code, find_code, refuse_clashing_modules
+from werewolf_sim.experiment.agent_code import BOTS, Code, find_code
+from werewolf_sim.experiment.helper_modules import claim_helper_modules
 from werewolf_sim.experiment.spec import AgentSpec, type_name
 from werewolf_sim.llm.addresses import server_of
 from werewolf_sim.llm.backends import open_backend
@@ -120,7 +121,7 @@ def load_roster(specs: Mapping[str, AgentSpec], language: str, boards: Sequence[
             roster[name] = Entrant(
                 name, spec, find_code(spec.type, spec.files), language, boards[0].ruleset
             )
-    refuse_clashing_modules({name: entrant.code for name, entrant in roster.items()})
+    claim_helper_modules({name: entrant.code for name, entrant in roster.items()})
     for name, entrant in roster.items():
         with _blaming(name):
             for board in boards:
