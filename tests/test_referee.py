@@ -79,7 +79,7 @@ def test_faulty_record_does_not_stop_the_others(judge):
     [
         ("", "holds no record"),
         (b"\x89PNG\xff\x00", "Save it as UTF-8"),
-        (PRETTY.replace('"all"', '"all",'), "line 13"),
+        (PRETTY.replace('"all"', "all"), "line 12"),
         ("[" * 100_000, "nested deeper"),
         (TEXT.replace('"win"', '"win": 1, "win"'), "given twice"),
         (TEXT.replace('"target"', '"taget"'), "Did you mean 'target'"),

@@ -3,13 +3,16 @@
 import sys
 import traceback
 import types
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 
 
 def run_source(source: str | bytes, path: Path, name: str) -> types.ModuleType:
     """Run a user's Python file as the module `name`, unless that has been done."""
     if name not in sys.modules:
-        module = sys.modules[name] = types.ModuleType(name)
+        spec = ModuleSpec(name, SourceFileLoader(name, str(path)))
+        module = sys.modules[name] = module_from_spec(spec)
         module.__file__ = str(path)
         try:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
