@@ -22,6 +22,8 @@ CONTROLS = [
     Policy(text="no fields"),
     Policy(text="confession"),
     Policy(claim="villager", reads="all good"),
+    # The good side gains by this against `bayes`, though a search often misses it.
+    Policy(reads="against the true seer", call="none"),
 ]
 ALL_POLICIES = [Policy(*choices) for choices in product(*CHOICES.values())]
 
