@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from werewolf_sim import load_run, run_experiment
 from werewolf_sim.analysis.ratings import firth
@@ -57,21 +57,37 @@ def head_counts(game):
     return np.array(rows, float)
 
 
-def against_a_head_count(games):
-    """The count is a logistic regression, fitted on the other four fifths of the people's own games."""
-    counts, won = list(map(head_counts, games)), [float(game.winner == "wolves") for game in games]
-    errors = np.zeros((len(games), 3))
+def cross_validated(inputs, won):
+    """Each game's chances by a logistic regression that is fitted on the other four fifths."""
+    chances = {}
     for fold in range(5):
-        others = [n for n in range(len(games)) if n % 5 != fold]
-        x = np.vstack([counts[n] for n in others])
-        wins = np.concatenate([np.full(len(counts[n]), won[n]) for n in others])
+        others = [n for n in range(len(inputs)) if n % 5 != fold]
+        x = np.vstack([inputs[n] for n in others])
+        wins = np.concatenate([np.full(len(inputs[n]), won[n]) for n in others])
         weights = firth(x, wins, np.ones(len(x)))[0]
-        for n in range(fold, len(games), 5):
-            guesses = np.array([review(games[n]).chances, expit(counts[n] @ weights)])
-            errors[n] = (*((guesses - won[n]) ** 2).sum(1), len(counts[n]))
-    print(f"{len(games)} games of people's. Brier score of review, of the count, and their gap:")
-    for statistic in (lambda t: t[0] / t[2], lambda t: t[1] / t[2], lambda t: (t[0] - t[1]) / t[2]):
-        print("  {:.3f} ({:.3f} to {:.3f})".format(*resampled(errors, statistic)))
+        chances |= {n: expit(inputs[n] @ weights) for n in range(fold, len(inputs), 5)}
+    return [chances[n] for n in range(len(inputs))]
+
+
+def against_a_head_count(games):
+    """The count learns how often people's wolves win, so review is also tried with that help."""
+    won = [float(game.winner == "wolves") for game in games]
+    reviewed = [np.array(review(game).chances) for game in games]
+    odds = [np.c_[np.ones(len(own)), logit(own.clip(0.001, 0.999))] for own in reviewed]
+
+    def errors(chances):
+        return np.array([((own - w) ** 2).sum() for own, w in zip(chances, won, strict=True)])
+
+    def mean(sums):
+        per_game = np.c_[sums, list(map(len, reviewed))]
+        return "{:.3f} ({:.3f} to {:.3f})".format(*resampled(per_game, lambda t: t[0] / t[1]))
+
+    count = errors(cross_validated(list(map(head_counts, games)), won))
+    print(f"{len(games)} games of people's. The count's Brier score is {mean(count)}.")
+    for name, chances in {"review": reviewed, "recalibrated": cross_validated(odds, won)}.items():
+        print(f"  {name}: {mean(errors(chances))}, a gap of {mean(errors(chances) - count)}")
+    wins = np.concatenate([np.full(len(own), w) for own, w in zip(reviewed, won, strict=True)])
+    print(f"  Mean chance {np.concatenate(reviewed).mean():.0%}, real rate {wins.mean():.0%}")
 
 
 def main():
