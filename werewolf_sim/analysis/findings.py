@@ -122,9 +122,8 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
         )
     if row["deals"] < (fewest := fewest_deals(comparisons)):
         return (
-            f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: with "
-            f"{count(comparisons, 'comparison')} no gap can show in fewer than {fewest} deals, and it "
-            f"has {row['deals']}."
+            f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: it has "
+            f"{count(row['deals'], 'deal')}, and even the largest gap needs {fewest} to be significant."
         )
     if low > 0:
         interval += f", but {_corrected_p(row)} over all the comparisons"
