@@ -145,6 +145,11 @@ def test_copies_are_not_told_apart_and_incomplete_deals_are_counted_openly():
     assert any(note.startswith("2 games fell in incomplete deals") for note in report.notes)
 
 
+def test_too_few_deals_for_any_gap_are_called_so():
+    report = run("run", 16, {"weak": "random", "strong": "heuristic"}).report()
+    assert "it has 4 deals, and even the largest gap needs 7" in report.findings[0]
+
+
 def test_draws_and_lovers_are_counted_openly():
     stored = run(
         "run",
