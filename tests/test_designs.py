@@ -87,6 +87,11 @@ def test_a_grid_plays_a_fixed_opponent():
     assert len(schedule_of(load_experiment(everyone)).slots) == 144
 
 
+def test_a_grid_gets_its_opponent_also_when_matchups_is_none():
+    agents = {"m": {"grid": {"type": ["random", "bayes"]}}}
+    assert "heuristic" in load_experiment({"matchups": None, "agents": agents}).agents
+
+
 def test_a_level_can_set_several_keys():
     levels = {"small": {"model": "x", "base_url": "http://127.0.0.1:1/v1"}, "big": {"model": "y"}}
     grid = {"size": levels, "persona": {"calm": "Keep calm."}, "extra_body": {"top_k": [5]}}
@@ -201,6 +206,9 @@ def gridded(**grid):
             "996,004 agents",
         ),
         (gridded(model=["y"], size={"big": {"model": "z"}}), "Two factors"),
+        (gridded(params={"k": [1, 2]}, extra_body={"k": [3, 4]}), "two factors named k"),
+        ({"agents": {"heuristic": {"type": "bayes", "factors": {"k": 1}}}}, "has no opponent"),
+        ({"design": "shuffled", "seats": {"a": 12, "b": 0}}, "seats.b is 0"),
         ({"boards": ["quick-6", "Quick-6"]}, "twice"),
         ({"boards": ["quick-6"], "board": "quick-6"}, "Keep one"),
         ({"names": ["Ana", "Wei"]}, "each of the 12 seats"),

@@ -53,6 +53,11 @@ def checked_design(experiment: Experiment) -> Experiment:
         changes["matchups"] = _matchups(experiment, experiment.matchups)
     elif len(names) < 2 and (design == "seat" or not experiment.self_play):
         raise InputError("This design needs at least two agents. Add one.")
+    elif design == "sides" and all(spec.factors for spec in experiment.agents.values()):
+        raise InputError(
+            "Every agent has factors, so it has no opponent. Add an agent without them, "
+            "or list matchups."
+        )
     if experiment.stop == "decided" and compared < 2:
         raise InputError(
             'stop = "decided" needs two agents to compare, beside any background. Add one.'
@@ -117,7 +122,10 @@ def _lineup(experiment: Experiment, given: Mapping[str, Any]) -> dict[str, list[
 def _seats(experiment: Experiment, given: Mapping[str, int]) -> dict[str, int]:
     seats = {one_of("agent in seats:", name, experiment.agents): n for name, n in given.items()}
     size = experiment.made_boards[0].size
-    if sum(seats.values()) != size or min(seats.values()) < 1:
+    for name, count in seats.items():
+        if count < 1:
+            raise InputError(f"seats.{name} is {count}. Give it at least one seat, or remove it.")
+    if sum(seats.values()) != size:
         raise InputError(
             f"seats must share out the board's {size} seats, and gives {sum(seats.values())}."
         )

@@ -111,7 +111,7 @@ def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpe
             agents[name] = parse_agent(name, own, folder, fields["plugins"])
         if len(agents) > MAX_AGENTS:
             raise wrong_number
-    plays_everyone = fields.get("design", "sides") == "sides" and "matchups" not in fields
+    plays_everyone = fields.get("design", "sides") == "sides" and not fields.get("matchups")
     if plays_everyone and all(spec.factors for spec in agents.values()):
         agents.setdefault(DEFAULT_OPPONENT, AgentSpec(type=DEFAULT_OPPONENT))
     return agents

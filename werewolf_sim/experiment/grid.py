@@ -31,7 +31,14 @@ def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
     grid, where = keys.pop("grid"), f"agents.{name}.grid"
     if not isinstance(grid, Mapping) or not grid:
         raise InputError(f"{where} is a table of lists, such as {{ temperature = [0, 1] }}.")
-    factors = dict(_factors(grid, where))
+    factors: dict[str, list[_Choice]] = {}
+    for factor, levels in _factors(grid, where):
+        if factor in factors:
+            raise InputError(
+                f"{where} has two factors named {factor}. Keep one, or set the other with "
+                "labelled levels under another name."
+            )
+        factors[factor] = levels
     if (size := prod(map(len, factors.values()))) > MAX_AGENTS:
         raise InputError(f"{where} makes {size:,} agents, and the limit is {MAX_AGENTS}.")
     for choices in product(*factors.values()):
