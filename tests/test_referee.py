@@ -199,6 +199,13 @@ def makto_game(winner):
     ]
 
 
+def test_records_named_after_events_are_not_taken_for_one_makto_game(werewolf):
+    Path("club").mkdir()
+    for name in ("event_1", "event_spring", "final"):
+        Path(f"club/{name}.json").write_text(TEXT, "utf-8")
+    assert werewolf("referee", "club").out.count("the good side wins") == 3
+
+
 def test_makto_folder_gives_each_game_once_with_its_statements(werewolf):
     Path("set/game_1").mkdir(parents=True)
     for language in ("zh", "en"):

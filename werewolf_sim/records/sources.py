@@ -19,7 +19,7 @@ from werewolf_sim.records.record import Record, parse_record, record_id
 from werewolf_sim.records.referee import referee
 
 MAX_FILE_BYTES = 256 * 1024**2
-_MAKTO_FILE = re.compile(r"event(_\w+)?\.json")
+_MAKTO_FILE = re.compile(r"event(_[a-z]{2})?\.json")  # The suffix is a language's code.
 
 
 class Judged(NamedTuple):
@@ -63,11 +63,10 @@ def _files_in(folder: Path, language: str) -> list[Path]:
             by_folder.setdefault(path.parent, []).append(path)
     found = []
     for files in by_folder.values():
-        # A MaKTO game's folder may hold the same game in two languages.
+        # A MaKTO folder holds one game, which may be there in two languages.
         versions = [file for file in files if _MAKTO_FILE.fullmatch(file.name)]
-        found += (
-            [min(versions, key=lambda file: language not in file.stem[5:])] if versions else files
-        )
+        preferred = [file for file in versions if file.stem == f"event_{language}"]
+        found += (preferred or versions)[:1] or files
     return found
 
 
