@@ -90,7 +90,7 @@ def main() -> None:
 
 
 def _use_unicode() -> None:
-    """UTF-8, except on a terminal whose own encoding has Chinese."""
+    """Switch to UTF-8, except on a terminal whose own encoding can show Chinese."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             native = stream.isatty() and "狼".encode(stream.encoding, "ignore")

@@ -1,5 +1,6 @@
 """Options and steps that several commands share."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def _not_nan(number: float | None) -> float | None:
-    if number != number:
+    if number is not None and math.isnan(number):
         raise InputError("--budget-usd takes a number of dollars.")
     return number
 
@@ -95,7 +96,15 @@ def stored_meta(out: Path | None) -> "Meta | None":
     return None
 
 
+def stored_seed(out: Path | None, default: int) -> int:
+    """The seed of the run in `out`, so that a resumed run keeps its deals."""
+    stored = stored_meta(out)
+    seed: int = stored.schedule.get("seed", default) if stored else default
+    return seed
+
+
 def pairs(flag: str, form: str, items: Iterable[str] | None) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option, by name."""
     found: dict[str, str] = {}
     for item in items or ():
         name, equals, value = (part.strip() for part in item.partition("="))
@@ -108,6 +117,7 @@ def pairs(flag: str, form: str, items: Iterable[str] | None) -> dict[str, str]:
 
 @contextmanager
 def resumable(folder: Path) -> Iterator[None]:
+    """On Ctrl-C, say how to resume, and exit with the usual status for an interrupt."""
     try:
         yield
     except KeyboardInterrupt:
@@ -138,7 +148,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
 
 
 def write_page(report: "Report", runs: "list[Reader]") -> Path | None:
-    """Write report.html. A failure is told, and costs nothing else."""
+    """Write report.html. A failure is only reported, since the games are already stored."""
     try:
         from werewolf_sim.display import files, html_report
 

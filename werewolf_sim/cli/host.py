@@ -44,8 +44,7 @@ def host(
 
     loaded, folder = load_experiment(experiment, games), out or default_folder(experiment)
     if "seed" not in loaded.model_fields_set:  # Anyone who knows the seed can work out the deals.
-        stored = common.stored_meta(folder)
-        seed = (stored.schedule if stored else {}).get("seed", secrets.randbits(62))
+        seed = common.stored_seed(folder, default=secrets.randbits(62))
         loaded = loaded.model_copy(update={"seed": seed})
     plan = plan_of(loaded, allow_unusable, with_people=True)
     if budget is not None:

@@ -63,19 +63,16 @@ def play(
     from werewolf_sim.experiment.file import load_experiment
     from werewolf_sim.experiment.plan import plan_of
 
+    again: list[object] = [*sys.argv[1:]]  # The arguments that repeat this game.
     if game is None:
         casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
         default = "llm" if model and not (wolves or good or seat) else "heuristic"
-        if seed is None:  # A game that is being resumed keeps its seed.
-            stored = common.stored_meta(out)
-            seed = (stored.schedule if stored else {}).get("seed", secrets.randbelow(10**9))
+        if seed is None:
+            seed = common.stored_seed(out, default=secrets.randbelow(10**9))
+            again += ["--seed", seed]
         plan = _table_plan(
             casting, board, rule, seed, wolves or default, good or default, seat, lang, plugin or []
         )
-        again: list[object] = [
-            *sys.argv[1:],
-            *([] if "--seed" in " ".join(sys.argv) else ["--seed", seed]),
-        ]
     else:
         others = (board, rule, wolves, good, seat, model, base_url, api_key_env, lang, plugin)
         if experiment is None or seed is not None or any(others):
@@ -89,7 +86,6 @@ def play(
                     "or leave --out out."
                 )
             plan = replace(plan, games=stored.planned if stored else game)
-        again = [*sys.argv[1:]]
     people = sum(plan.roster[name].is_person for name in plan.schedule.fixture(game or 1).lineup)
     if browser and not people:
         raise InputError("--browser needs a person at the table. Add --seat 1=human.")
@@ -126,8 +122,8 @@ def _table_plan(
     ruleset = load_ruleset([*casting.plugins, *plugins])
     board = make_board(cards, common.pairs("--rule", "NAME=VALUE", rules), ruleset)
     language = parse_language(lang or (source.language if source else "en"))
-    known_as = identities_of(source) if source else Identities()
-    if any(0 < len(given) < board.size for given in (known_as.names, known_as.personas)):
+    identities = identities_of(source) if source else Identities()
+    if any(0 < len(given) < board.size for given in (identities.names, identities.personas)):
         raise InputError(f"The experiment has too few names or personas for {board.size} seats.")
     schedule = one_table(
         board,
@@ -135,7 +131,7 @@ def _table_plan(
         casting.cast(wolves),
         casting.cast(good),
         casting.seats(common.pairs("--seat", "N=AGENT", seats), board.size),
-        known_as,
+        identities,
     )
     casting.check_flags_used()
     specs = {name: spec for name, spec in casting.specs.items() if name in schedule.tables[0]}

@@ -108,10 +108,8 @@ def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
         tell(f"Note: {note}")
     try:
         quiz_page.write_quiz_page(result, tables, run, page)
-        tell(
-            f"Every answer is in {page}."
-            + f" The calls are stored in {folder}." * bool(result.spent)
-        )
+        calls = f" The calls are stored in {folder}." if result.spent else ""
+        tell(f"Every answer is in {page}.{calls}")
     except WerewolfError as error:
         tell(f"The page was not written. {error} Choose a folder with --out.")
     if result.stopped:

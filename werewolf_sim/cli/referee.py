@@ -36,16 +36,18 @@ def referee(
     language = parse_language(lang) if lang else None
     ruleset = load_ruleset(plugin or ())
     rules = common.pairs("--rule", "NAME=VALUE", rule)
-    amended(Settings(), rules, ruleset)  # A misspelt one is not the fault of each record.
+    # A misspelt --rule fails here, so that it is not reported as a fault of every record.
+    amended(Settings(), rules, ruleset)
     judged, faults = 0, []
     with ExitStack() as stack:
         archive = stack.enter_context(Archive(out, language, ruleset)) if out else None
         for game in judge_all(paths, language or "zh", ruleset, rules):
             judged += 1
-            faults += [f"{game.id}: {game.error}"] if game.error else []
             line = {"id": game.id, **summary(game.transcript), "error": game.error}
             print(files.as_json(line) if as_json else for_terminal(_verdict(line)))
-            if archive and not game.error:
+            if game.error:
+                faults.append(f"{game.id}: {game.error}")
+            elif archive:
                 archive.add(game)
     if archive:
         tell(f"Stored in {out}: {archive.added:,} new. Next: {command('view', out)}")

@@ -18,13 +18,10 @@ def review(
     from werewolf_sim.wording.phrasebook import parse_language
 
     with Reader(run) as reader:
-        language, transcript = (
-            parse_language(lang or reader.meta.language),
-            reader.game_so_far(game)[1],
-        )
+        language = parse_language(lang or reader.meta.language)
+        _, transcript = reader.game_so_far(game)
         reviewed = summary(reader, game, review(transcript), language)
-    print(
-        files.as_json(reviewed)
-        if as_json
-        else for_terminal("\n".join(lines(reviewed, transcript, language)))
-    )
+    if as_json:
+        print(files.as_json(reviewed))
+    else:
+        print(for_terminal("\n".join(lines(reviewed, transcript, language))))

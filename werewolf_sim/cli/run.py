@@ -53,7 +53,7 @@ def run(
                 plan, folder, RunOptions(workers, scheduler, allow_changes, bar.update)
             )
     except AgentError as error:
-        # With the run's own store, that game has its agents' memories, and pays for no call again.
+        # Replaying in the run's own folder restores the agents' memories and reuses paid calls.
         seated = [plan.roster[name] for name in plan.schedule.fixture(error.game).lineup]
         store = ["--out", folder] if any(each.is_model or each.remembers for each in seated) else []
         again = command("play", "--experiment", experiment, "--game", error.game, *store)
@@ -83,7 +83,7 @@ def _print_estimate(plan: "Plan", folder: Path) -> None:
 
 
 def _print_first_prompts(plan: "Plan") -> None:
-    """The first model's in full, and how each other model's differs from it."""
+    """Print the first model's prompt in full, and each other model's as a difference from it."""
     from werewolf_sim.display.transcript import print_messages
     from werewolf_sim.llm.prompter import difference
 
