@@ -131,7 +131,7 @@ def _source_of(cls: type[Any]) -> str:
     if cls.__module__ != "__main__":
         with suppress(OSError, TypeError, KeyError):
             return inspect.getsource(sys.modules[cls.__module__])
-    used: list[Any] = [cls]
+    used: list[Any] = [cls]  # This list and `codes` grow as they are walked.
     facts: list[object] = []
     for item in used:
         if isinstance(item, types.FunctionType):
@@ -155,7 +155,7 @@ def _source_of(cls: type[Any]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A constant as JSON can hold it, also if it holds sets, arrays, bytes or tuples as keys."""
+    """A constant in a form that JSON can hold, even if it has sets, arrays, bytes or tuple keys."""
     if isinstance(value, set | frozenset):
         return sorted(json.dumps(_plain(item)) for item in value)
     if isinstance(value, dict):

@@ -12,7 +12,7 @@ from werewolf_sim.errors import InputError, unknown
 from werewolf_sim.experiment.agent_code import BUILT_IN, find_code
 from werewolf_sim.experiment.file import load_experiment, parse_agent
 from werewolf_sim.experiment.helper_modules import claim_helper_modules
-from werewolf_sim.experiment.spec import AgentSpec, type_name
+from werewolf_sim.experiment.spec import MAX_NAME, AgentSpec, type_name
 from werewolf_sim.llm.addresses import checked_url
 
 # A word as on the command line, a class, or the keys of an `[agents.NAME]` table.
@@ -21,7 +21,10 @@ AgentLike = str | type | Mapping[str, Any]
 
 @dataclass
 class Casting:
-    """Collects in `specs` the agents that are asked for. An `experiment` lends its agents' names."""
+    """Collects in `specs` the agents that a command asks for, each under a name of its own.
+
+    With an `experiment`, an agent may also be given by its name in that file.
+    """
 
     experiment: str | PathLike[str] | Mapping[str, Any] | None = None
     model: str | None = None
@@ -46,7 +49,7 @@ class Casting:
         """The name under which `agent` plays."""
         if not isinstance(agent, str):
             spec = parse_agent("agent", agent, Path.cwd(), self.plugins)
-            name = (spec.model or type_name(spec.type).rpartition(":")[2])[-100:]
+            name = (spec.model or type_name(spec.type).rpartition(":")[2])[-MAX_NAME:]
         elif agent in self.named:
             name, spec = agent, self.named[agent]
         else:
@@ -84,7 +87,7 @@ class Casting:
             raise unknown(
                 "agent", word, [*self.named, *BUILT_IN, "file.py:Class", "package.module:Class"]
             )
-        name = word.rpartition(":")[2][-100:] if ":" in word else fold(word)[-100:]
+        name = (word.rpartition(":")[2] if ":" in word else fold(word))[-MAX_NAME:]
         spec = parse_agent(name or "agent", word, Path.cwd())
         code = find_code(spec.type)
         claim_helper_modules({name: code})

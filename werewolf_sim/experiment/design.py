@@ -45,7 +45,7 @@ def checked_design(experiment: Experiment) -> Experiment:
         changes["seats"] = _seats(experiment, experiment.seats)
     if experiment.background is not None:
         changes["background"] = one_of("agent in background:", experiment.background, names)
-    compared = len(names) - (design == "seat")
+    compared = len(names) - 1 if design == "seat" else len(names)
     if experiment.lineup is not None:
         changes["lineup"] = _lineup(experiment, experiment.lineup)
         compared = max(map(len, changes["lineup"].values()))

@@ -145,7 +145,7 @@ def _parse_hosting(table: object) -> Hosting:
 
 
 def _lists_boards(board: object) -> bool:
-    """A list under `board` is usually of roles."""
+    """Whether a list under `board` names boards. Such a list usually names roles."""
     names = set(map(fold, BOARDS))
     return isinstance(board, list | tuple) and any(fold(each) in names for each in board)
 

@@ -23,7 +23,10 @@ class _Choice(NamedTuple):
 
 
 def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
-    """An agent's name depends on its own levels alone, so a later grid names it the same."""
+    """The name and table of each agent that `table` describes.
+
+    A name depends only on that agent's own levels, so it stays the same if the grid is changed.
+    """
     keys = {fold(key): value for key, value in table.items()} if isinstance(table, Mapping) else {}
     if "grid" not in keys:
         yield name, table
@@ -84,7 +87,7 @@ def _choices(key: str, levels: object, where: str) -> list[_Choice]:
 def _listed(key: str, value: object, place: int) -> _Choice:
     text = value.__name__ if isinstance(value, type) else value
     if isinstance(text, str) and _FITS_A_NAME.fullmatch(text):
-        # A path or a class is known by its last part, which holds no folder of the author's.
+        # A path or a class is labelled by its last part, to keep the author's folders private.
         label = re.split(r"[/\\:]", text.rstrip("/"))[-1] if key in ("type", "templates") else text
         return _Choice(label, label, {key: value})
     if isinstance(value, bool):

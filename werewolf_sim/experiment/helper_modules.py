@@ -1,4 +1,7 @@
-"""The modules beside users' agents. A process holds one module of a name, whoever imports it."""
+"""The helper modules that users' agents import from their own folders.
+
+Python keeps one module for each name in a process, so two agents' helpers can clash.
+"""
 
 import importlib
 import sys
@@ -25,8 +28,11 @@ def claim_helper_modules(codes: Mapping[str, Code]) -> None:
     helpers = _helpers_of(codes)
     earlier = {path: _imported[path] for path in helpers if path in _imported}
     _imported.update(helpers)
-    if any(old[1:] != helpers[path][1:] for path, old in earlier.items()):
-        # An unchanged module goes too, since it may hold names from a changed one.
+    if any(
+        old.root != helpers[path].root or old.content != helpers[path].content
+        for path, old in earlier.items()
+    ):
+        # Unchanged modules are forgotten too, since they may hold names from a changed one.
         for path, old in earlier.items():
             _forget(old.root / path)
             _search_first(helpers[path].root, old.root)
@@ -36,7 +42,8 @@ def claim_helper_modules(codes: Mapping[str, Code]) -> None:
 def _helpers_of(codes: Mapping[str, Code]) -> dict[Path, _Helper]:
     helpers: dict[Path, _Helper] = {}
     for name, code in codes.items():
-        imported = code.files[code.source is not None :]  # An agent's own file has a unique name.
+        # An agent's own file comes first. It is run under a unique name, so it cannot clash.
+        imported = code.files if code.source is None else code.files[1:]
         for file in imported:
             if code.root and file.suffix == ".py" and file.is_relative_to(code.root):
                 path, own = file.relative_to(code.root), _Helper(name, code.root, read_code(file))

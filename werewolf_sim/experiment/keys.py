@@ -41,7 +41,7 @@ def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
         return InputError(f"{key} is in {where}. Move it to the top, above the first [table].")
     if name in AgentSpec.model_fields:
         return InputError(f"{key} is a key of one agent. Move it under that [agents.NAME].")
-    known = [*model.model_fields, *["grid"] * (model is AgentSpec)]
+    known = [*model.model_fields, "grid"] if model is AgentSpec else [*model.model_fields]
     if model is AgentSpec and not nearest(name, known):
         return InputError(
             f"Unknown key in {where}: {brief(key)}. Arguments for your own class go in "

@@ -68,7 +68,7 @@ class Plan:
         return Plan(alone, roster, self.language, games, plugins=self.plugins, folder=self.folder)
 
     def warnings(self) -> Iterator[str]:
-        """What is allowed, but is more often a mistake that would be paid for."""
+        """Notes on choices that are allowed, but are usually costly mistakes."""
         models = {
             name: (entrant.fingerprint(), entrant.spec.base_url, entrant.spec.backend)
             for name, entrant in self.roster.items()
@@ -94,7 +94,10 @@ class Plan:
             )
 
     def write_copies(self, folder: Path) -> None:
-        """The experiment with every rule spelt out, and its files. The run itself never reads them."""
+        """Copy the resolved experiment and its files into the run's folder.
+
+        The run itself never reads the copies, so a failure to write them is ignored.
+        """
         with suppress(OSError):
             self.own_files.write_copies(folder, self.own_files.relative(self.experiment))
 

@@ -108,6 +108,7 @@ class Entrant:
         return [quoted.record()] if quoted else []
 
     def __getstate__(self) -> dict[str, Any]:
+        """Leave out the cached class and prompter. A worker loads its own."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
@@ -138,7 +139,7 @@ def _blaming(name: str) -> Iterator[None]:
 
 
 def check_models(roster: Roster, budget: float | None) -> None:
-    """What can be known to be wrong before any call is made."""
+    """Check each model's backend and price before any call is made."""
     for name, entrant in roster.items():
         if entrant.is_model:
             open_backend(name, entrant.spec)
@@ -152,7 +153,7 @@ def check_models(roster: Roster, budget: float | None) -> None:
 
 
 def server_limits(roster: Roster) -> dict[tuple[str, int], int]:
-    """The calls in flight that each server allows. The lowest that one of its agents gives holds."""
+    """The most concurrent calls to each server. Where its agents disagree, the lowest limit holds."""
     limits: dict[tuple[str, int], int] = {}
     for entrant in roster.values():
         if limit := entrant.spec.server_concurrency:

@@ -27,7 +27,7 @@ class Fixture(NamedTuple):
     background: frozenset[str] = frozenset()
 
     def agent_seeds(self) -> list[int]:
-        """One for each seat. The line-up is in it, so two copies of an agent play independently.
+        """A seed for each seat. It depends on the line-up, so a deal's games are independent.
 
         A background has the same seeds in all of a deal's games. Much of its luck then
         cancels out of a comparison, which needs fewer games.
@@ -47,7 +47,7 @@ class Identities(NamedTuple):
     tied: bool = False
 
     def of_deal(self, seed: int, seats: int) -> Introduced | None:
-        """They are drawn apart from the cards, so neither tells anything of the other."""
+        """Draw a deal's names and personas, independently of the cards so that they reveal no role."""
 
         def drawn(items: Sequence[str], purpose: str) -> list[str]:
             order = sorted(range(len(items)), key=lambda place: derive(seed, purpose, place))
@@ -59,7 +59,10 @@ class Identities(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    """Each deal is played on each board, once for each of `tables`, which name a game's agents."""
+    """The games of a run. Each deal is played on each board, once for each of `tables`.
+
+    A table lists the agents of one game, and a subclass's `lineup` gives them their seats.
+    """
 
     design: ClassVar[str]
     boards: tuple[Board, ...]
@@ -215,7 +218,7 @@ def schedule_of(experiment: Experiment) -> Schedule:
     if background := experiment.background:
         tables = tuple((name, background) for name in names if name != background)
         return OneSeat(boards, seed, tables, identities=identities)
-    # A grid's agents meet only those outside it, so its cost grows with its size and not the square.
+    # A grid's agents meet only agents outside a grid, so the cost is linear in the grid's size.
     pairs = [
         (a, b)
         for a, b in product(names, names)
@@ -226,11 +229,16 @@ def schedule_of(experiment: Experiment) -> Schedule:
 
 
 def one_table(
-    board: Board, seed: int, wolves: str, good: str, seats: Mapping[int, str], known_as: Identities
+    board: Board,
+    seed: int,
+    wolves: str,
+    good: str,
+    seats: Mapping[int, str],
+    identities: Identities,
 ) -> OneTable:
     roles = Game(board, seed).roles
     seating = tuple(
         seats.get(seat, wolves if role in board.ruleset.wolf_team else good)
         for seat, role in enumerate(roles, 1)
     )
-    return OneTable((board,), seed, (seating,), identities=known_as)
+    return OneTable((board,), seed, (seating,), identities=identities)

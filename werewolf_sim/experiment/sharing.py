@@ -1,4 +1,4 @@
-"""What a run keeps of its author's files: their text, under names that hold no folder of his."""
+"""The copies that a run keeps of its author's files, without API keys or private folder names."""
 
 import inspect
 import os
@@ -29,7 +29,7 @@ class OwnFiles:
         self._elsewhere: dict[Path, int] = {}
 
     def name_of(self, path: str | Path) -> str:
-        """Its path from the experiment, unless that would spell out the way to a home folder."""
+        """The path relative to the experiment, or under `elsewhere-N` if that could reveal a home folder."""
         path = Path(path)
         with suppress(ValueError):  # On Windows it may be on another drive.
             shared = Path(os.path.commonpath([path, self._folder]))
@@ -45,7 +45,7 @@ class OwnFiles:
         return with_paths(experiment, self.name_of)
 
     def sources(self) -> dict[str, str]:
-        """The text of each agent's code and templates and of each plug-in, less any key."""
+        """The text of each agent's code and templates and of each plug-in, without API keys."""
         texts = {}
         for entrant in self._roster.values():
             if text := _script_class(entrant):
