@@ -133,7 +133,8 @@ def _talk(lines: list[_Line]) -> tuple[list[Decision], dict[str, object]]:
     sessions: dict[tuple[int, str], list[_Speech]] = {}
     for (day, kind), run in groupby(spoken, key=lambda line: (line.day, line.kind)):
         # The wolves' first talk of day 0 comes before the discussion, and their second after it.
-        round = day + (kind == "whisper" and bool(day or (0, "day") in sessions))
+        is_next_night = kind == "whisper" and (day > 0 or (0, "day") in sessions)
+        round = day + 1 if is_next_night else day
         session = sessions.setdefault((round, "day" if kind == "talk" else "night"), [])
         session += _speeches(run, stamped)
 
@@ -157,7 +158,8 @@ def _speeches(lines: Iterable[_Line], stamped: bool) -> list[_Speech]:
     for line in lines:
         seat, text = int(line.fields[2]), line.fields[3]
         turns[seat] += 1
-        speeches.append(_Speech(turns[seat], seat, (text[:-11] if stamped else text).strip()))
+        words = _TIME_STAMP.sub("", text) if stamped else text
+        speeches.append(_Speech(turns[seat], seat, words.strip()))
     return speeches
 
 

@@ -85,5 +85,6 @@ def _deal_key(transcript: Transcript) -> int:
 
 def _is_in_chinese(transcript: Transcript) -> bool:
     text = "".join(event.text for event in transcript.events if isinstance(event, Speech))
-    han, kana = (sum(low <= char <= high for char in text) for low, high in ("一鿿", "ぁヿ"))
+    han = sum("\u4e00" <= char <= "\u9fff" for char in text)
+    kana = sum("\u3041" <= char <= "\u30ff" for char in text)  # Japanese uses Han characters too.
     return han * 3 > len(text) and han > kana * 10

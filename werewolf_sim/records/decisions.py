@@ -1,12 +1,20 @@
 """Finding the decision of a record that answers each question of the engine."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.records.record import Entry, Record, stage_of
 
 Stage = tuple[int, str, int, int]  # A round, phase, ballot and turn.
 _BY_NIGHT = ("link", "kill", "charm", "peek", "guard", "check", "potion", "silence")
+
+
+class Period(NamedTuple):
+    """A round's night or its day. Periods sort in the order of play."""
+
+    round: int
+    is_day: bool
 
 
 class Decisions:
@@ -27,7 +35,8 @@ class Decisions:
         for entry in self.record.entries:
             if entry.question == "concede":
                 self._consents.setdefault((entry.round, entry.seat), []).append(entry)
-                self.unused |= {entry: None} if entry.verb == "concede" else {}
+                if entry.verb == "concede":
+                    self.unused[entry] = None
             elif entry.question:
                 self._file(entry)
         for entry in sorted(self._by_question.values(), key=lambda entry: entry.number):
@@ -73,11 +82,11 @@ class Decisions:
         seats = [e.seat for e in entries if e.seat in entitled and not self._interrupts(e, entries)]
         return list(dict.fromkeys(seat for seat in seats if seat))
 
-    def left_over(self, before: tuple[int, bool] | None) -> Iterator[Entry]:
-        """The unused decisions of the rounds, and of the night, that are over."""
+    def left_over(self, before: Period | None) -> Iterator[Entry]:
+        """The unused decisions that were due before this night or day. None gives them all."""
         for entry in sorted(self.unused, key=lambda entry: entry.round):
-            by_night = entry.question in _BY_NIGHT
-            if not before or entry.round < before[0] + (by_night and not before[1]):
+            due = Period(entry.round, is_day=entry.question not in _BY_NIGHT)
+            if before is None or due < before:
                 yield entry
 
     def _consent(self, round: int, seat: int) -> Entry | None:
@@ -88,7 +97,10 @@ class Decisions:
         return next(own, None)
 
     def _in_talk(self, kind: str, stage: Stage, seat: int, entry: Entry | None) -> Entry | None:
-        """A power, or a refusal to interrupt, is due once all listed before it has happened."""
+        """The seat's next decision in the day's talk.
+
+        A power, or a refusal to interrupt, is due only once everything listed before it has happened.
+        """
         entries, entitled = self.talk.get(stage, []), self.entitled.get(stage, ())
         if kind == "speak" and entry:
             self._turns_taken.add(entry)

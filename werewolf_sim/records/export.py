@@ -31,12 +31,10 @@ def to_record(
     ]
     board = transcript.board
     record: dict[str, Any] = {"id": id, "board": board.name} if board.name in BOARDS else {"id": id}
-    defaults = [
-        make_board(b, None, board.ruleset) for b in (board.cards, record.get("board", board.cards))
-    ]
-    rules = unusual(board.settings, defaults[0].settings) | unusual(
-        board.settings, defaults[1].settings
-    )
+    # The rules list each setting that differs from the cards' default or from the named board's.
+    rules: dict[str, Any] = {}
+    for base in (board.cards, record.get("board", board.cards)):
+        rules |= unusual(board.settings, make_board(base, None, board.ruleset).settings)
     return record | {
         "roles": list(transcript.roles),
         "rules": rules,

@@ -6,10 +6,11 @@ TEST_FOLD = 0
 
 
 def fold_of(name: str) -> int | None:
-    """A people's game's fold, from 0 to 4, by a hash of its name. It is None for any other game."""
+    """The fold, from 0 to 4, of a MaKTO or FanLang-9 game. It is None for any other game."""
     if name.startswith("makto/"):
         return derive("held out", name) % 5
-    return 4 if name.startswith("fanlang9/") else None  # They have no labels to test against.
+    # FanLang-9's games have no labels to test against, so none is in the test fold.
+    return 4 if name.startswith("fanlang9/") else None
 
 
 def was_fitted_on(name: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""The JSON values in a text, read on past a faulty one."""
+"""Reading the JSON values in a text. A faulty one does not stop the rest."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _SPACE = re.compile(r"\s*")
 def json_values(text: str, path: Path, first_line: int = 1) -> Iterator[Any]:
     """Each value, or an InputError in its place.
 
-    A JSON error costs as much as the text before it, so each record's lines are parsed apart.
+    Making a JSON error takes time linear in the text before it, so each record is parsed apart.
     """
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
     start = 0

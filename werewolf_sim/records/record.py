@@ -56,7 +56,7 @@ class Entry:
     question: str
     stage: tuple[str, int, int] | None
     action: Action
-    verb: str  # It is as written, also where a null target makes it a pass.
+    verb: str  # The action as written, even where a null target makes it a pass.
     draws: dict[str, int]
 
     def __str__(self) -> str:
@@ -104,9 +104,8 @@ def parse_record(
     if not isinstance(rules, dict):
         raise InputError(f'"rules" must be an object such as {{"win": "all"}}, not {brief(rules)}.')
     replaced = {fold(name) for name in overrides or ()}
-    rules = {name: rules[name] for name in rules if fold(name) not in replaced} | dict(
-        overrides or {}
-    )
+    rules = {name: value for name, value in rules.items() if fold(name) not in replaced}
+    rules.update(overrides or {})
     board = make_board(fields.get("board") or roles, rules, ruleset)
     _refuse_stray_settings(data, board, replaced)
     if len(decisions) > (limit := _most_decisions(board)):
@@ -257,7 +256,7 @@ def _entry(number: int, fields: dict[str, Any], board: Board) -> Entry:
     except InputError:
         if not passes:
             raise
-        question = ""
+        question = ""  # A pass with no valid seat is harmless, and answers no question.
     return Entry(
         number,
         whole_number("round", fields["round"], 0, MAX_ROUNDS),

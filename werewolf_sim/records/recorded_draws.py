@@ -51,7 +51,7 @@ class RecordedDraws(Draws):
 
 
 def _implied(record: Record) -> dict[str, int]:
-    """Whoever acts was the one drawn to, as far as he could have been."""
+    """The draws that the decisions imply, such as which wolf was drawn to make the kill."""
     draws: dict[str, int] = {}
     for entry in reversed(record.entries):
         draws |= {f"{purpose}/{entry.round}": value for purpose, value in entry.draws.items()}

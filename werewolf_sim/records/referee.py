@@ -15,7 +15,7 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.settings import as_typed
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import IllegalActionError, InputError
-from werewolf_sim.records.decisions import Decisions
+from werewolf_sim.records.decisions import Decisions, Period
 from werewolf_sim.records.record import Entry, Record
 from werewolf_sim.records.recorded_draws import RecordedDraws
 from werewolf_sim.records.remedies import Change, changes_of_outcome, changes_that_permit
@@ -64,13 +64,15 @@ class _Attempt:
             self.error = str(fault)
 
     def _follow(self) -> None:
-        game, stage = self.game, (0, True)
+        game, checked = self.game, Period(0, is_day=False)
         while not game.over and game.round <= self.record.last_round + self._conceded:
             self._draws.check(at_the_end=False)
             observation = game.observe(game.pending[0])
+            period = Period(game.round, is_day=observation.phase != "night")
             # A decision that was never asked for often explains a later illegal one, so it comes first.
-            if stage != (stage := (game.round, observation.phase == "night")):
-                self._check_all_used(stage)
+            if period != checked:
+                self._check_all_used(period)
+                checked = period
             if entry := self._decisions.take(observation):
                 self._play(entry, observation.seat)
             else:
@@ -104,7 +106,7 @@ class _Attempt:
             rule = self.record.board.ruleset.verbs[entry.verb].rule
             raise self._fault(entry, f" repeats decision {earlier.number}: {rule}.")
 
-    def _check_all_used(self, before: tuple[int, bool] | None) -> None:
+    def _check_all_used(self, before: Period | None) -> None:
         for entry in self._decisions.left_over(before):
             # The pack's kill goes unused where each wolf has a choice of his own.
             attacks = (e.round for e in self.game.events if isinstance(e, ev.Attacked))
@@ -147,12 +149,13 @@ def _remedies(failed: _Attempt) -> list[str]:
     """The changes of one setting that allow the faulty decision, or else the whole record."""
     record, entry = failed.record, failed.faulty
     permitting = changes_that_permit(entry, record.board.settings) if entry else ()
-    remedies = [typed for typed, attempt in _under(record, permitting) if entry in attempt.played]
+    remedies = [typed for typed, attempt in _retries(record, permitting) if entry in attempt.played]
     outcomes = changes_of_outcome(record.board.settings, record.last_round)
-    return remedies or [typed for typed, attempt in _under(record, outcomes) if not attempt.error]
+    return remedies or [typed for typed, attempt in _retries(record, outcomes) if not attempt.error]
 
 
-def _under(record: Record, changes: Iterable[Change]) -> Iterator[tuple[str, _Attempt]]:
+def _retries(record: Record, changes: Iterable[Change]) -> Iterator[tuple[str, _Attempt]]:
+    """Each change as a user would type it, and the record played again under it."""
     for name, value in changes:
         with suppress(InputError):  # The board may not allow that setting.
             changed = replace(record, board=make_board(record.board, {name: value}))
