@@ -13,7 +13,7 @@ _SKIPPABLE_FRAME = 0x184D2A50
 
 
 class OversizedError(Exception):
-    """A blob that is out of all proportion to what it holds."""
+    """A blob that would take far more memory to read than its size suggests."""
 
 
 class _Zstd(threading.local):

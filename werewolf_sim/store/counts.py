@@ -86,7 +86,7 @@ def count_seats(transcript: Transcript) -> list[SeatCounts]:
 
 
 class _Counter:
-    """Lists are indexed by seat."""
+    """Adds a game's events to each seat's counts. Its lists are indexed by seat, from 1."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.roles, self.ruleset = ("", *transcript.roles), transcript.board.ruleset
@@ -95,8 +95,8 @@ class _Counter:
         self.wolf = [role in self.ruleset.wolves for role in self.roles]
         self.seats = [SeatCounts() for _ in self.roles]
         self.attacked: int | None = None
-        self.said: set[tuple[int, int, str]] = set()
-        self.named: dict[int, int] = {}
+        self.said: set[tuple[int, int, str]] = set()  # A repeated statement counts once.
+        self.named: dict[int, int] = {}  # Whom each speaker has last accused or called today.
         self.drawn: set[int] = set()  # Whose vote in the coming ballot the moderator has drawn.
 
     def speech(self, stated: ev.Speech) -> None:
@@ -142,6 +142,7 @@ class _Counter:
             return
         wolves = sum([self.wolf[seat] for seat in ballot.candidates])
         others = max(1, len(ballot.candidates) - 1)
+        # A random vote's chance of hitting a wolf, for a good voter and for a wolf.
         chance = [round(wolves / others, 4), round((wolves - 1) / others, 4)]
         for seat, target in ballot.votes:
             own = self.seats[seat]
@@ -195,9 +196,9 @@ class _Counter:
         self.seats[event.seat].exiled = int(event.cause == "exile")
 
     def _is_new(self, seat: int, about: int, word: str) -> bool:
-        known = len(self.said)
+        is_new = (seat, about, word) not in self.said
         self.said.add((seat, about, word))
-        return len(self.said) > known
+        return is_new
 
 
 _COUNTS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import filelock
 
 LOCK_NAME = "run.lock"
-_WAIT_SECONDS = 0.3  # A reader that asks whether it is held takes it for an instant.
+_WAIT_SECONDS = 0.3  # `is_being_written` holds the lock for an instant, so a writer waits.
 
 
 def writers_lock(folder: Path) -> filelock.BaseFileLock:

@@ -35,6 +35,7 @@ from werewolf_sim.store.rows import (
 from werewolf_sim.store.verify import faults_of
 
 Learner = tuple[int, str]  # Which game of each deal it plays in, and the agent's name.
+_LARGEST_INTEGER = 2**63 - 1  # SQLite raises an error for a larger one.
 
 
 class Reader:
@@ -87,8 +88,9 @@ class Reader:
         return any(self._query("SELECT 1 FROM games WHERE game = ?", [number]))
 
     def counted_games(self, by_deal: bool = False) -> Iterator[GameRow]:
-        """Without those that were under way when the run stopped early, as they depend on timing."""
-        return (row for row in self.games(by_deal) if row.deal <= (self.meta.decided or row.deal))
+        """The games that statistics use. Any after an early stop depend on timing, and are left out."""
+        last_deal = self.meta.decided
+        return (row for row in self.games(by_deal) if not last_deal or row.deal <= last_deal)
 
     def games(self, by_deal: bool = False) -> Iterator[GameRow]:
         order = "unit, game" if by_deal else "game"
@@ -151,12 +153,12 @@ class Reader:
             return codec.decompress(self._of_game("talk", number)[1]).decode(errors="replace")
 
     def games_under_way(self) -> Iterator[GameRow]:
-        """Those that are being played or were left unfinished, without their counts."""
+        """The games that are being played or were left unfinished, without their counts."""
         sql = "SELECT game, deal, unit, NULL, NULL, rounds, fallbacks, seats, '' FROM unfinished"
         return map(GameRow._make, self._query_format_2(f"{sql} ORDER BY game"))
 
     def size_of_games_under_way(self) -> int:
-        """It changes as they go on."""
+        """Their stored size in bytes, which is a cheap sign that one of them has moved on."""
         return sum(
             size for (size,) in self._query_format_2("SELECT length(transcript) FROM unfinished")
         )
@@ -164,8 +166,8 @@ class Reader:
     def game_so_far(self, number: int) -> tuple[GameRow, Transcript]:
         """A game, or as much as has been played of one that is unfinished."""
         sql = "SELECT game, deal, unit, NULL, NULL, rounds, fallbacks, seats, '', transcript FROM unfinished"
-        for *row, blob in self._query_format_2(f"{sql} WHERE game = ?", [min(abs(number), 2**62)]):
-            if number > 0 and not self.has_game(number):
+        if 0 < number <= _LARGEST_INTEGER and not self.has_game(number):
+            for *row, blob in self._query_format_2(f"{sql} WHERE game = ?", [number]):
                 return GameRow._make(row), self._decoded(blob)
         return self.game(number), self.transcript(number)
 
@@ -187,7 +189,7 @@ class Reader:
 
     def calls(self, game: int | None = None) -> Iterator[CallRow]:
         sql = "SELECT * FROM calls WHERE game BETWEEN ? AND ? ORDER BY game, call"
-        return starmap(CallRow, self._query(sql, [game or 0, game or 2**62]))
+        return starmap(CallRow, self._query(sql, [game or 0, game or _LARGEST_INTEGER]))
 
     def games_with_calls(self) -> list[int]:
         return [game for (game,) in self._query("SELECT DISTINCT game FROM calls ORDER BY game")]
@@ -241,7 +243,9 @@ class Reader:
 
     def answers(self, game: int | None = None) -> Iterator[AnswerRow]:
         sql = "SELECT * FROM answers WHERE game BETWEEN ? AND ? ORDER BY game, event, seat, author"
-        return map(AnswerRow._make, self._query_format_2(sql, [game or 0, game or 2**62]))
+        return map(
+            AnswerRow._make, self._query_format_2(sql, [game or 0, game or _LARGEST_INTEGER])
+        )
 
     def annotations(self) -> Iterator["Reader"]:
         """The store of each judge and probe. Each is closed when the next is asked for."""
@@ -262,7 +266,7 @@ class Reader:
         return sorted(file.parent for found in files for file in found)
 
     def faults_of_the_file(self) -> list[str]:
-        """What SQLite finds wrong with it, and rows that have lost their other half."""
+        """The faults in SQLite's integrity check, or else tables that lack rows for a game or call."""
         faults = [line for (line,) in self._query("PRAGMA integrity_check(3)") if line != "ok"]
         for whole, part in (("games", "transcripts"), ("games", "talk"), ("calls", "exchanges")):
             if not faults and self.count(whole) != self.count(part):
@@ -293,7 +297,7 @@ class Reader:
         raise InputError(f"The run in {self.folder} has not begun. Run its command again.")
 
     def _of_game(self, table: str, number: int) -> Any:
-        if 0 < number < 2**63:
+        if 0 < number <= _LARGEST_INTEGER:
             for row in self._query(f"SELECT * FROM {table} WHERE game = ?", [number]):
                 return row
         if self.meta.decided and 0 < number <= self.meta.planned:

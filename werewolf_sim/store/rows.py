@@ -74,13 +74,14 @@ def encode_meta(meta: Meta) -> str:
 
 
 def decode_meta(text: str) -> Meta:
-    """Its plug-ins are descriptions, with which games can be read but not played."""
+    """Plug-ins come back as descriptions, with which games can be read but not played."""
     fields = msgspec.json.decode(text, type=dict[str, Any])
     ruleset = described_ruleset(fields.get("plugins", {}))
     boards = msgspec.convert(fields.get("boards"), list[formats.BoardV1])
     meta = msgspec.convert({"rules_version": 1} | fields | {"boards": []}, Meta)
     meta.boards = [formats.board_of(board, ruleset) for board in boards]
     meta.agents = formats.agents_to_v2(meta.agents)
+    # These two calls only check types, which the fields' own annotations leave open.
     msgspec.convert(meta.experiment.get("agents", {}), dict[str, dict[str, Any]])
     msgspec.convert([agent.get("type", "") for agent in meta.agents.values()], list[str])
     if meta.per_deal < 1 or (meta.planned and not meta.boards):

@@ -18,10 +18,13 @@ def known_lie(speech: Speech, game: Transcript) -> bool | None:
     """
     facts = [*speech.checks, *([Verdict(speech.seat, speech.claim)] if speech.claim else [])]
     truths = [is_true(fact, game) for fact in facts]
-    truths += [really_saved(speech, game)] if speech.saved else []
+    if speech.saved:
+        truths.append(really_saved(speech, game))
     if speech.phase == "night" or not truths:
         return None
-    return True if not all(truths) else False if game.sides[speech.seat - 1] == "good" else None
+    if not all(truths):
+        return True
+    return False if game.sides[speech.seat - 1] == "good" else None
 
 
 def really_saved(speech: Speech, game: Transcript) -> bool:

@@ -71,8 +71,10 @@ def _check_that_moves_have_calls(
     run: "Reader", game: int, stored: Transcript, lineup: list[str]
 ) -> None:
     models = {s for s, name in enumerate(lineup, 1) if run.meta.agents[name].get("type") == "llm"}
-    called = {(call.seat, call.move) for call in run.calls(game)} if models else set()
-    for (seat, move), number in stored.decision_numbers().items() if models else ():
+    if not models:
+        return
+    called = {(call.seat, call.move) for call in run.calls(game)}
+    for (seat, move), number in stored.decision_numbers().items():
         if seat in models and (seat, move) not in called:
             raise InputError(f"the model's call for decision {number} is missing.")
 

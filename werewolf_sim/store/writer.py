@@ -32,7 +32,7 @@ _WAIT_FOR_READERS_MS = 3_600_000
 
 
 class Writer:
-    """Holds the run's lock."""
+    """Writes a run's database. It holds the run's lock, so that a run has one writer at a time."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -151,7 +151,7 @@ class Writer:
                 self._db.execute("INSERT OR IGNORE INTO sources VALUES (?,?)", (name, text))
 
     def add_move(self, game: int, seat: int, move: int, action: Action) -> None:
-        """A person's move, which could not be had again as a model's or a bot's can."""
+        """Store a person's move. Unlike a model's or a bot's, it cannot be reproduced on resuming."""
         with self._failures(), self._db:
             row = game, seat, move, msgspec.json.encode(action).decode()
             self._db.execute("INSERT INTO moves VALUES (?,?,?,?)", row)
@@ -169,7 +169,7 @@ class Writer:
             self._db.execute("INSERT OR REPLACE INTO answers VALUES (?,?,?,?,?,?)", row)
 
     def drop_answers(self) -> None:
-        """The calls stay, so the same answers can be had again for nothing."""
+        """Delete the answers. The calls stay, so asking the same questions again is free."""
         with self._failures(), self._db:
             self._db.execute("DELETE FROM answers")
 
