@@ -40,7 +40,7 @@ class Reading(NamedTuple):
     action: Action
     repairs: frozenset[str]
     dropped: int
-    declines: bool = False  # It is a pass only in that it declines one action, as "poison nobody".
+    declines: bool = False  # True for a pass that declines just one action, as in "poison nobody".
 
 
 class MoveReader:
@@ -188,7 +188,8 @@ class MoveReader:
 
     def _meant_by_pass(self) -> str:
         """Players end a speech with "pass", and "pass" the badge to someone."""
-        kind, text, target = self._question.kind, *map(self._fields.get, ("text", "target"))
+        kind = self._question.kind
+        text, target = self._fields.get("text"), self._fields.get("target")
         says_more = not (is_blank(text) or means_nobody(word(text).strip(".。") or text))
         named = word(self._fields.get("action"))
         if kind in self._verbs and self._takes[kind] == "text":
@@ -262,10 +263,8 @@ class MoveReader:
         given = self._first_of("target", "targets")
         if word(given) in _ONESELF:
             given = str(self._observation.seat)
-        if read_seat(self._fields.get("targets"), self._seats) not in (
-            None,
-            read_seat(given, self._seats),
-        ):
+        listed = read_seat(self._fields.get("targets"), self._seats)
+        if listed and listed != read_seat(given, self._seats):
             raise ambiguous()
         # A call names the victim at night and the player to exile by day, but never a sheriff.
         calls_target = verb == "kill" or (verb == "vote" and self._question.phase == "day")
@@ -281,10 +280,10 @@ class MoveReader:
 
     def _unaimed(self, verb: str, aims: list[int | None], declined: bool) -> Action:
         """An action with no target. `declined` means that the reply says "nobody" outright."""
-        null = "target" in self._fields
+        has_target_key = "target" in self._fields
         if not declined:
             self._refuse_stray_answer()
-            if verb == "save" and not null:
+            if verb == "save" and not has_target_key:
                 return Action(verb, aims[0])
             # A null target beside a seat that is named elsewhere may be a slip.
             stated = any(self._fields.get(name) for name in ("call", "checks"))
@@ -293,7 +292,7 @@ class MoveReader:
                 raise UnusableError("illegal", "missing", "target")
         if None in aims:
             return Action(verb)
-        if self._question.kind == "speak" or not (declined or null):
+        if self._question.kind == "speak" or not (declined or has_target_key):
             raise UnusableError("illegal", "missing", "target")
         return PASS
 

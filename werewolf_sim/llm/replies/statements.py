@@ -37,8 +37,10 @@ class StatementReader:
         if is_blank(value) or means_nobody(value):
             return None
         role = _verdict(value, self._ruleset)
-        self.dropped += role in (None, "good")
-        return None if role in (None, "good") else self._ruleset.role_named(role)
+        if role is None or role == "good":
+            self.dropped += 1
+            return None
+        return self._ruleset.role_named(role)
 
     def seat(self, value: object) -> int | None:
         seat = read_seat(value, self._seats)
@@ -115,7 +117,7 @@ def _number(value: object) -> tuple[float, bool]:
 
 
 def _scale(numbers: list[float]) -> float:
-    """What certainty is. It is NaN where that could be 10 as well as 100, or scales are mixed."""
+    """The number that means certainty: 1 or 100. It is NaN if it could be 10, or scales are mixed."""
     highest = max(numbers, default=0)
     if highest <= 1:
         return 1

@@ -40,9 +40,8 @@ def split_thinking(content: str) -> tuple[str, str]:
     if first is None:
         return _without_tagged(content)
     answer, thinking = _without_tagged(_OBJECT + content[first.end :])
-    return answer.replace(_OBJECT, content[: first.end]), thinking.replace(
-        _OBJECT, content[: first.end]
-    )
+    leading = content[: first.end]
+    return answer.replace(_OBJECT, leading), thinking.replace(_OBJECT, leading)
 
 
 def has_unbounded_thought(speech: str) -> bool:

@@ -114,8 +114,7 @@ def seats_named_in(prose: object, seats: int) -> set[int]:
 def read_seat(value: object, seats: int) -> int | None:
     """The seat in 3, "Player 3 (Alice)", "三号", [3] or {"seat": 3}."""
     if isinstance(value, dict):
-        named = [item for key, item in value.items() if STATEMENT_FIELDS.get(word(key)) == "seat"]
-        value = named
+        value = [item for key, item in value.items() if STATEMENT_FIELDS.get(word(key)) == "seat"]
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     with suppress(InputError):
