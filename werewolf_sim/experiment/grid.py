@@ -23,7 +23,10 @@ class _Choice(NamedTuple):
 
 
 def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
-    """An agent's name depends on its own levels alone, so a later grid names it the same."""
+    """The name and table of each agent that `table` describes.
+
+    A name depends only on that agent's own levels, so it stays the same if the grid is changed.
+    """
     keys = {fold(key): value for key, value in table.items()} if isinstance(table, Mapping) else {}
     if "grid" not in keys:
         yield name, table
@@ -31,7 +34,14 @@ def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
     grid, where = keys.pop("grid"), f"agents.{name}.grid"
     if not isinstance(grid, Mapping) or not grid:
         raise InputError(f"{where} is a table of lists, such as {{ temperature = [0, 1] }}.")
-    factors = dict(_factors(grid, where))
+    factors: dict[str, list[_Choice]] = {}
+    for factor, levels in _factors(grid, where):
+        if factor in factors:
+            raise InputError(
+                f"{where} has two factors named {factor}. Keep one, or set the other with "
+                "labelled levels under another name."
+            )
+        factors[factor] = levels
     if (size := prod(map(len, factors.values()))) > MAX_AGENTS:
         raise InputError(f"{where} makes {size:,} agents, and the limit is {MAX_AGENTS}.")
     for choices in product(*factors.values()):
@@ -77,7 +87,7 @@ def _choices(key: str, levels: object, where: str) -> list[_Choice]:
 def _listed(key: str, value: object, place: int) -> _Choice:
     text = value.__name__ if isinstance(value, type) else value
     if isinstance(text, str) and _FITS_A_NAME.fullmatch(text):
-        # A path or a class is known by its last part, which holds no folder of the author's.
+        # A path or a class is labelled by its last part, to keep the author's folders private.
         label = re.split(r"[/\\:]", text.rstrip("/"))[-1] if key in ("type", "templates") else text
         return _Choice(label, label, {key: value})
     if isinstance(value, bool):
