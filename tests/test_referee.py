@@ -94,8 +94,12 @@ def test_faulty_record_does_not_stop_the_others(judge):
         (FRIDAY | {"winner": "wolves"}, "by its decisions the winner is good"),
         (TEXT.replace('{"round"', '\n{"round"').replace("}]", "},]"), "not valid JSON"),
         ("[3]", "must be a JSON object"),
+        (
+            FRIDAY | {"stated_draws": [{"round": 1, "draw": "exile", "seat": s} for s in (1, 2)]},
+            "stated as seat 1 and as seat 2",
+        ),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_bad_file_gets_one_clear_message(judge, content, message):
     result = judge(content)
@@ -201,7 +205,7 @@ def makto_game(winner):
 
 def test_records_named_after_events_are_not_taken_for_one_makto_game(werewolf):
     Path("club").mkdir()
-    for name in ("event_1", "event_spring", "final"):
+    for name in ("event", "event_1", "final"):
         Path(f"club/{name}.json").write_text(TEXT, "utf-8")
     assert werewolf("referee", "club").out.count("the good side wins") == 3
 

@@ -27,15 +27,17 @@ def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
 
     A name depends only on that agent's own levels, so it stays the same if the grid is changed.
     """
-    keys = {fold(key): value for key, value in table.items()} if isinstance(table, Mapping) else {}
-    if "grid" not in keys:
+    if not isinstance(table, Mapping) or "grid" not in map(fold, table):
         yield name, table
         return
+    keys = _folded(table, f"agents.{name}")
     grid, where = keys.pop("grid"), f"agents.{name}.grid"
     if not isinstance(grid, Mapping) or not grid:
         raise InputError(f"{where} is a table of lists, such as {{ temperature = [0, 1] }}.")
     factors: dict[str, list[_Choice]] = {}
     for factor, levels in _factors(grid, where):
+        if factor == "grid":
+            raise InputError(f"{where} cannot have a factor named grid. Rename it.")
         if factor in factors:
             raise InputError(
                 f"{where} has two factors named {factor}. Keep one, or set the other with "
@@ -71,7 +73,9 @@ def _choices(key: str, levels: object, where: str) -> list[_Choice]:
             _Choice(
                 str(label),
                 str(label),
-                _folded(value) if isinstance(value, Mapping) else {key: value},
+                _folded(value, f"{where}.{key}.{label}")
+                if isinstance(value, Mapping)
+                else {key: value},
             )
             for label, value in levels.items()
         ]
@@ -97,8 +101,13 @@ def _listed(key: str, value: object, place: int) -> _Choice:
     return _Choice(f"#{place}", f"{key}-{place}", {key: value})
 
 
-def _folded(table: Mapping[Any, Any]) -> dict[str, Any]:
-    return {fold(key): value for key, value in table.items()}
+def _folded(table: Mapping[Any, Any], where: str) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for key, value in table.items():
+        if fold(key) in keys:
+            raise InputError(f"{where} gives {fold(key)} twice. Keep one.")
+        keys[fold(key)] = value
+    return keys
 
 
 def _merged(old: Mapping[str, Any], new: Mapping[str, Any], where: str = "") -> dict[str, Any]:

@@ -199,14 +199,19 @@ def _stated_draws(items: object, board: Board) -> dict[str, int]:
     )
     if not isinstance(items, list):
         raise shape
-    draws = {}
+    draws: dict[str, int] = {}
     for item in items:
         fields = _fields(item, ("round", "draw", "seat"), "stated draw")
         if len(fields) < 3:
             raise shape
         round = whole_number("The round of a draw", fields["round"], 0, MAX_ROUNDS)
-        key = f"{_printable(fields['draw']).strip().lower()}/{round}"
-        draws[key] = seat_number("The seat drawn", fields["seat"], board.size)
+        purpose = _printable(fields["draw"]).strip().lower()
+        seat = seat_number("The seat drawn", fields["seat"], board.size)
+        if (earlier := draws.setdefault(f"{purpose}/{round}", seat)) != seat:
+            raise InputError(
+                f"The draw {purpose!r} of round {round} is stated as seat {earlier} and as "
+                f"seat {seat}. Keep one."
+            )
     return draws
 
 

@@ -64,10 +64,17 @@ def _files_in(folder: Path, language: str) -> list[Path]:
     found = []
     for files in by_folder.values():
         # A MaKTO folder holds one game, which may be there in two languages.
-        versions = [file for file in files if _MAKTO_FILE.fullmatch(file.name)]
+        versions = [file for file in files if _is_makto(file)]
         preferred = [file for file in versions if file.stem == f"event_{language}"]
         found += (preferred or versions)[:1] or files
     return found
+
+
+def _is_makto(path: Path) -> bool:
+    if _MAKTO_FILE.fullmatch(path.name):
+        with suppress(InputError):
+            return makto.recognises(next(_values_in(path), None))
+    return False
 
 
 def _may_hold_games(path: Path) -> bool:
