@@ -70,7 +70,9 @@ def timeline(monkeypatch, transcript, watcher, seconds):
         pass
 
     monkeypatch.setattr(table_module, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    monkeypatch.setattr(table_module.asyncio, "sleep", sleep)
+    # Only the table's own `sleep` is replaced, so that no other thread can move the clock.
+    own_asyncio = SimpleNamespace(**vars(asyncio) | {"sleep": sleep})
+    monkeypatch.setattr(table_module, "asyncio", own_asyncio)
     script = {seat: [d for d in transcript.decisions if d.seat == seat] for seat in range(1, 13)}
 
     async def move(view):

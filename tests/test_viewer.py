@@ -29,9 +29,11 @@ def serving(folder):
     with open_server(Path(folder), 0) as viewer:
         thread = threading.Thread(target=lambda: asyncio.run(viewer.serve()), daemon=True)
         thread.start()
-        yield viewer
-        viewer.shutdown()
-        thread.join()
+        try:
+            yield viewer
+        finally:
+            viewer.shutdown()
+            thread.join()
 
 
 @pytest.fixture
