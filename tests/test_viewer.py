@@ -144,6 +144,14 @@ def test_one_game_as_a_single_file(hostile, werewolf):
         check_hostile_game(page)
 
 
+def test_a_file_returns_from_the_first_seat_to_the_moderator(bots, werewolf):
+    werewolf("show", bots.path, 4, "--html", "game.html")
+    with browse(Path("game.html").resolve().as_uri()) as page:
+        for view, charts in (("1", 0), ("moderator", 1)):
+            page.get_by_label("Whose view").select_option(view)
+            expect(page.locator(".chances")).to_have_count(charts)
+
+
 def test_file_for_one_seat_holds_nothing_else(bots, werewolf):
     villager = bots.seats.query("game == 4 and role == 'villager'").seat.iloc[0]
     werewolf("show", bots.path, 4, "--seat", villager, "--html", "game.html")

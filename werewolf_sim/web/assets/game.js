@@ -29,7 +29,8 @@ async function sharedMoment(data) {
 
 async function gamePage({ game, view, step, mark }) {
   const file = boot.file;
-  view ??= file && !file.views.moderator ? Object.keys(file.views)[0] : "moderator";
+  const defaultView = file && !file.views.moderator ? Object.keys(file.views)[0] : "moderator";
+  view ??= defaultView;
   const data = await viewOf(game, view);
   const { steps } = data;
   const [states, allSeeing, first] = [tableStates(steps), view === "moderator", await indexOf(step, data)];
@@ -138,7 +139,7 @@ async function gamePage({ game, view, step, mark }) {
     // Whether this page can show that address without being made anew.
     takes(here) {
       const index = steps.findIndex((each) => each.id === here.step);
-      const fits = here.game == game && (here.view ?? (file ? Object.keys(file.views)[0] : "moderator")) === view;
+      const fits = here.game == game && (here.view ?? defaultView) === view;
       if (fits && index >= 0 && index !== current) go(index);
       return fits && (index >= 0 || here.step === step);
     },
