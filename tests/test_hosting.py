@@ -5,6 +5,7 @@ import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,9 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from support.browser import PHONE, chromium
+from starlette.responses import Response
+from starlette.routing import Route
+from support.browser import PHONE, browse, chromium
 from support.hosting import UNHURRIED, attend, first_option, hosting, talk_to
 from support.table import play
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -26,6 +29,7 @@ from werewolf_sim.experiment.spec import Hosting
 from werewolf_sim.web.events import EventDrawer
 from werewolf_sim.web.host import table as table_module
 from werewolf_sim.web.host.people import Person, Place, people_of
+from werewolf_sim.web.server import Site
 
 AGENTS = {"guests": "human", "secret-bot": "heuristic"}
 
@@ -187,6 +191,48 @@ def test_a_link_opens_its_own_page_and_nothing_else(party, werewolf):
                 socket.recv(), socket.recv(timeout=5)
         with talk_to(link) as socket:
             assert json.loads(socket.recv())["stage"] == "welcome"
+
+
+@pytest.mark.parametrize(
+    "url", ["wolves.test", "http://a/b", "http://[::1", "http://[a]", "http://a]"]
+)
+def test_a_malformed_url_is_refused_in_words(party, werewolf, url):
+    assert "--url is an address with no path" in werewolf("host", party(2), "--url", url).err
+
+
+@pytest.mark.parametrize("url", ["http://wolves.test:80/", "https://wolves.test:443/"])
+def test_a_url_may_state_the_default_port_that_browsers_leave_out(url):
+    def status(port):
+        with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
+            connection.request("GET", "/", headers={"Host": "wolves.test"})
+            return connection.getresponse().status
+
+    with (
+        Site([Route("/", lambda _: Response())], 0, 0, url=url) as site,
+        ThreadPoolExecutor() as pool,
+    ):
+        pool.submit(asyncio.run, site.serve())
+        try:
+            assert status(site.port) == 200
+        finally:
+            site.shutdown()
+
+
+@pytest.mark.slow
+def test_a_missed_deadline_is_not_announced_again_in_the_next_game(party):
+    with hosting("host", party(1, 2), "--port", 0, people=1) as (_, (link,)), browse(link) as page:
+        expect(page.locator(".welcome")).to_be_visible()
+        steps = [{"kind": "day", "words": {"en": "Day 1"}}]
+        words = {"en": {"question": "Vote.", "pass": "Pass"}}
+        question = {"move": 1, "words": words, "options": [{"action": "pass"}]}
+        for news in (
+            {"stage": "playing", "steps": steps, "question": question, "seconds": 0},
+            {"question": None},
+        ):
+            page.evaluate("receive", news)
+        expect(page.locator(".panel")).to_contain_text("Your time ran out")
+        page.evaluate("receive", {"game": 2, "size": 6, "stage": "playing", "steps": steps})
+        expect(page.locator(".panel")).to_have_text("Waiting for the others…")
 
 
 def take_a_turn(page):

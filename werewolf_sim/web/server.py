@@ -55,10 +55,13 @@ class Site:
         self.address, self.port = self._socket.getsockname()[:2]
         own = f"[{self.address}]" if ":" in self.address else self.address
         self.url = url or f"http://{own}:{self.port}/"
+        parts = urlsplit(self.url)
         self._hosts = {
             f"{LOOPBACK}:{self.port}",
             f"localhost:{self.port}",
-            urlsplit(self.url).netloc,
+            parts.netloc,
+            # A browser leaves out the scheme's default port.
+            parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80"),
         }
         self._app = Starlette(routes=routes)
         config = uvicorn.Config(

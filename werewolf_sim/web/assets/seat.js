@@ -44,7 +44,7 @@ function receive(news) {
   const turn = () => `${game.game} ${game.stage === "over"} ${game.question?.move}`;
   const before = turn();
   if (news.question === null && due && due - performance.now() < 400) notice = "too_late";
-  if ("game" in news) [game, drawn] = [{ steps: [], names: [], personas: [] }, 0];
+  if ("game" in news) [game, drawn, notice] = [{ steps: [], names: [], personas: [] }, 0, null];
   game = { ...game, ...news, steps: [...game.steps, ...(news.steps ?? [])] };
   if ("question" in news) due = news.seconds === undefined ? null : performance.now() + 1000 * news.seconds;
   if (turn() !== before) {

@@ -270,19 +270,18 @@ def _answer(place: Place, message: _Message) -> None:
 
 def _checked(address: Address) -> Address:
     if address.url is not None:
-        parts = urlsplit(address.url if "[" not in address.url or "]" in address.url else "")
-        if (
-            parts.scheme not in ("http", "https")
-            or not parts.hostname
-            or parts.path.strip("/")
-            or parts.query
-        ):
-            raise InputError(
-                "--url is an address with no path, such as https://wolves.example.org."
-            )
-        return address._replace(url=f"{parts.scheme}://{parts.netloc.lower()}/")
+        return address._replace(url=_root_url(address.url))
     if address.listen in ("0.0.0.0", "::", ""):
         raise InputError(
             f"--listen {address.listen} needs --url, the address that people will open."
         )
     return address
+
+
+def _root_url(url: str) -> str:
+    with suppress(ValueError):  # urlsplit refuses a malformed IPv6 address.
+        parts = urlsplit(url)
+        has_path = parts.path.strip("/") or parts.query
+        if parts.scheme in ("http", "https") and parts.hostname and not has_path:
+            return f"{parts.scheme}://{parts.netloc.lower()}/"
+    raise InputError("--url is an address with no path, such as https://wolves.example.org.")
