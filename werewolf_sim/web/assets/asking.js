@@ -4,7 +4,7 @@ const targetsOf = (option) => option.targets ?? (option.target ? [option.target]
 
 function optionLabel(option, game) {
   const whom = targetsOf(option).map((seat) => player(seat, game.names)).join(language === "zh" ? "、" : " and ");
-  const argument = option.direction ? named("verbs", option.direction) : (option.amount ?? whom);
+  const argument = option.direction ? translated("verbs", option.direction) : (option.amount ?? whom);
   const label = words().verbs[option.action] ?? `${option.action.replaceAll("_", " ")} {}`;
   return label.replace("{}", () => (option.action === "explode" && whom ? ` → ${whom}` : argument)).trim();
 }
@@ -13,17 +13,18 @@ function optionLabel(option, game) {
 function questionPanel(game, draft, send, redraw) {
   const { question } = game;
   const answer = (option, text = "") => send({ type: "move", move: question.move, option, text });
+  // The last option is always the pass. A question with a `limit` wants a speech, which is its first option.
   const passing = question.options.length - 1;
   const options = question.options.map((option, index) => ({ ...option, index })).slice(question.limit ? 1 : 0, -1);
-  const size = Math.max(0, ...options.map((option) => targetsOf(option).length));
+  const seatsNeeded = Math.max(0, ...options.map((option) => targetsOf(option).length));
   const onlyTarget = !question.limit && options.length === 1;
   const fits = (option) => !targetsOf(option).length || onlyTarget || `${targetsOf(option)}` === `${[...draft.seats].sort((a, b) => a - b)}`;
-  // The witch is offered her one rescue outright.
+  // The antidote has only one possible target, so its button needs no tap on a seat.
   const offered = options.filter((option) => fits(option) || option.action === "save");
   const buttons = offered.map((option) => h("button.primary", { onclick: () => answer(option.index) }, optionLabel(option, game)));
   const aimed = options.filter((option) => targetsOf(option).length && !offered.includes(option));
   const purposes = [...new Set(aimed.map((option) => optionLabel({ action: option.action, amount: "…" }, game)))];
-  const hint = size > 0 && !onlyTarget && draft.seats.length < size && h("p.muted", {}, say(size > 1 ? "tap_two" : "tap_one", purposes.join(" / ")));
+  const hint = seatsNeeded > 0 && !onlyTarget && draft.seats.length < seatsNeeded && h("p.muted", {}, say(seatsNeeded > 1 ? "tap_two" : "tap_one", purposes.join(" / ")));
   const pass = question.may_pass && h("button.pass", { onclick: () => answer(passing) }, question.words[language].pass);
 
   const parts = [h("p.asked", {}, question.words[language].question, h("span.clock"))];
@@ -36,7 +37,11 @@ function questionPanel(game, draft, send, redraw) {
       speak.disabled = !box.value.trim();
       keepDraft(box.value);
     });
-    const opened = (event) => draft.instead === event.target.open || ((draft.instead = event.target.open), redraw());
+    const opened = (event) => {
+      if (draft.instead === event.target.open) return; // Drawing it open also fires this event.
+      draft.instead = event.target.open;
+      redraw();
+    };
     const instead = h("details", { open: draft.instead, ontoggle: opened }, h("summary", {}, say("instead")), hint, h(".buttons", {}, buttons));
     parts.push(box, h(".buttons", {}, speak, pass), options.length > 0 && instead);
   } else {
@@ -45,7 +50,7 @@ function questionPanel(game, draft, send, redraw) {
   return {
     element: h(".panel.turn", {}, parts),
     tappable: question.limit && !draft.instead ? [] : options.flatMap(targetsOf),
-    tap: (seat) => (draft.seats = toggled(draft.seats, seat).slice(-size)),
+    tap: (seat) => (draft.seats = toggled(draft.seats, seat).slice(-seatsNeeded)),
     // What has been typed is said when time is nearly up, rather than lost.
     timeIsUp: () => question.limit && draft.text.trim() && answer(0, draft.text),
   };
@@ -58,7 +63,7 @@ function surveyPanel(game, draft, send) {
   const field = ([name, { text, choices }]) => {
     const keep = (value) => (draft.answers[name] = value);
     const control = choices.length
-      ? choice(inLanguage(text), ["", ...choices].map((each) => [each, each]), draft.answers[name] ?? "", keep)
+      ? dropdown(inLanguage(text), ["", ...choices].map((each) => [each, each]), draft.answers[name] ?? "", keep)
       : h("textarea", { maxlength: 2000, rows: 2, oninput: (event) => keep(event.target.value) }, draft.answers[name]);
     return h("label", {}, inLanguage(text), control);
   };

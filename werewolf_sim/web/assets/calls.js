@@ -1,11 +1,11 @@
 // What is written beside a step: players' thoughts, their model calls, and judges' and probes' answers.
 
-const outcomeName = (outcome) => named("outcomes", outcome);
+const outcomeName = (outcome) => translated("outcomes", outcome);
 
 function thoughtElements(step, state, game) {
-  const worth = step.thoughts.filter((each) => each.reasoning || each.beliefs.length || each.fallback || each.calls?.length);
-  const elements = worth.map((each) => thoughtElement(each, step, state, game));
-  const troubled = worth.some((each) => each.fallback || isReasked(each.calls));
+  const notable = step.thoughts.filter((each) => each.reasoning || each.beliefs.length || each.fallback || each.calls?.length);
+  const elements = notable.map((each) => thoughtElement(each, step, state, game));
+  const troubled = notable.some((each) => each.fallback || isReasked(each.calls));
   return elements.length > 2 && !troubled ? [h("details", {}, h("summary", {}, say("reasons", elements.length)), elements)] : elements;
 }
 
@@ -42,24 +42,18 @@ async function showCall(game, call) {
   const calls = boot.file ? boot.file.exchanges[decision] : await load("exchanges", { game, decision: String(decision) });
   const chosen = calls?.[index];
   if (!chosen || place().call !== call || document.querySelector("dialog")) return;
+  // A saved file stores each distinct line once, and a message as the indices of its lines.
   const text = (content) => (boot.file ? content.map((line) => boot.file.lines[line]).join("\n") : content);
   const leave = () => {
-    dialog.remove();
     if (history.state?.dialog) history.back();
     else history.replaceState(null, "", link({ ...place(), call: null }));
   };
   const title = [player(chosen.seat), decision > 0 && `#${decision}`, say("call", index + 1)].filter(Boolean).join(" · ");
-  const dialog = h(
-    "dialog",
-    { onclose: leave, onclick: (event) => event.target === dialog && dialog.close() },
-    h("header", {}, h("b", {}, title), h("button", { onclick: () => dialog.close() }, say("close"))),
-    chosen.messages.map(({ role, content }) =>
-      h("details", { open: role !== "system" }, h("summary", {}, named("speakers", role)), h("pre", {}, text(content))),
-    ),
-    h("details", { open: true }, h("summary", {}, `${say("reply")} · ${outcomeName(chosen.outcome)}`), h("pre.reply", {}, JSON.stringify(chosen.reply, null, 2))),
+  const messages = chosen.messages.map(({ role, content }) =>
+    h("details", { open: role !== "system" }, h("summary", {}, translated("speakers", role)), h("pre", {}, text(content))),
   );
-  document.body.append(dialog);
-  dialog.showModal();
+  const reply = h("details", { open: true }, h("summary", {}, `${say("reply")} · ${outcomeName(chosen.outcome)}`), h("pre.reply", {}, JSON.stringify(chosen.reply, null, 2)));
+  openDialog(title, [messages, reply], leave);
 }
 
 // One box for each judge or probe, with a line for each answer.
@@ -77,5 +71,5 @@ function answerElements(step, state) {
       fields ? fields.map(([name, type, given]) => h("span", {}, h("span.muted", {}, name), value(type, given))) : say("unusable"),
     );
   const groups = Map.groupBy(step.answers, ({ name, model }) => [name, say("model_labelled"), model].filter(Boolean).join(" · "));
-  return [...groups].map(([title, answers]) => h("details.labels-box", { open: answers.length <= 3 }, h("summary", {}, title), answers.map(line)));
+  return [...groups].map(([title, answers]) => h("details.answers", { open: answers.length <= 3 }, h("summary", {}, title), answers.map(line)));
 }

@@ -22,7 +22,7 @@ function suspicionStrip(steps, states, game, jump) {
   return { element, at };
 }
 
-// The step that shows a decision, or else the next that shows any.
+// The index of the step that shows this decision, or else the first later decision.
 const stepOf = (steps, decision) => steps.findIndex((step) => step.thoughts.some((each) => each.decision >= decision));
 const change = (move) => `${percent(move.before)} → ${percent(move.after)}`;
 
@@ -31,6 +31,7 @@ function chanceChart(steps, game, jump) {
   const [width, height, count] = [380, 70, game.chances.length];
   const ending = steps.at(-1).winner ? Number(steps.at(-1).winner === "wolves") : game.chances.at(-1);
   const chances = [...game.chances, ending];
+  // `made` is the number of decisions made so far.
   const [x, y] = [(made) => 4 + (made * (width - 8)) / count, (chance) => height * (1 - chance)];
   const outline = chances.map((chance, made) => `L${x(made)},${y(chance)}`).join("");
   const cursor = h("line.cursor", { y1: 0, y2: height });

@@ -3,6 +3,7 @@
 
 const boot = JSON.parse(document.getElementById("boot").textContent);
 
+// Reads a preference, after storing `value` if one is given. The browser may forbid storage.
 function remembered(key, value) {
   try {
     if (value) localStorage.setItem(`werewolf-${key}`, value);
@@ -18,9 +19,10 @@ const say = (key, ...values) => words()[key].replace(/\{\}/g, () => values.shift
 const player = (seat, names) => (names?.[seat - 1] ? say("named", names[seat - 1], seat) : say("player", seat));
 const roleName = (role) => words().roles[role] ?? role;
 const groupOf = (role) => boot.vocabulary.groups[role] ?? { wolf: "wolf", good: "villager" }[role] ?? "";
-const named = (table, key) => words()[table][key] ?? key;
+const translated = (table, key) => words()[table][key] ?? key;
 const percent = (chance) => `${Math.round(100 * chance)}%`;
 
+// Control characters and bidirectional overrides are shown as escapes, since they could disguise text.
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const plain = (text) =>
   String(text).replace(CONTROLS, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -42,13 +44,25 @@ function h(name, attributes, ...children) {
   return element;
 }
 
-function choice(label, options, chosen, onchange) {
+// `options` are pairs of a value and its text.
+function dropdown(label, options, chosen, onchange) {
   const items = options.map(([value, text]) => {
     const option = h("option", { selected: value === chosen }, text);
     option.value = value;
     return option;
   });
   return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, items);
+}
+
+function openDialog(title, children, onclose) {
+  const dialog = h(
+    "dialog",
+    { onclose: () => (dialog.remove(), onclose?.()), onclick: (event) => event.target === dialog && dialog.close() },
+    h("header", {}, h("b", {}, title), h("button", { onclick: () => dialog.close() }, say("close"))),
+    children,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
 }
 
 function showError(error) {

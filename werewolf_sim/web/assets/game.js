@@ -5,8 +5,10 @@ const READING_LINE = 0.6; // The chosen moment is the last step that begins abov
 async function viewOf(game, view) {
   const views = boot.file?.views;
   const data = views ? views[view] : await load("game", { game, view });
-  // Only the moderator's view has the events' own numbers: their gaps would give secrets away.
+  // In a saved file, a step that a seat shares with the public view is stored as its index there.
   const steps = data.steps.map((each) => (Number.isInteger(each) ? views.public.steps[each] : each));
+  // Only the moderator's steps have ids, since gaps in them would show that secret events happened.
+  // The steps of other views are named by position: n0, n1 and so on.
   return { ...data, steps: steps.map((each, index) => ({ ...each, id: String(each.id ?? `n${index}`) })) };
 }
 
@@ -20,7 +22,7 @@ async function indexOf(moment, data) {
   return all.slice(0, all.findIndex((each) => each.id === moment) + 1).filter(isSeenIn(data.view)).length - 1;
 }
 
-// The moderator's name for the moment in the address, which every view can find.
+// The moderator's id for the step in the address. Every view can look up such an id.
 async function sharedMoment(data) {
   const moment = place().step;
   if (!moment?.startsWith("n")) return moment;
@@ -43,7 +45,7 @@ async function gamePage({ game, view, step, mark }) {
   const elements = new Map();
   let section = talk;
   for (const index of shown) {
-    if (["night", "day"].includes(steps[index].kind)) talk.append((section = h(`section.${steps[index].kind}`)));
+    if (beginsPhase(steps[index])) talk.append((section = h(`section.${steps[index].kind}`)));
     const element = stepElement(steps[index], states[index], data, address(index), turning.get(index));
     element.addEventListener("click", (event) => event.target.closest("a, button, summary") || pick(index));
     elements.set(index, element);
@@ -71,7 +73,7 @@ async function gamePage({ game, view, step, mark }) {
     draw();
     if (!place().call) history.replaceState(null, "", address(index));
   }
-  // A scroll is reported a frame late, and must not undo the click that followed it.
+  // Scroll events arrive a frame late. Noting the position keeps one from undoing this click.
   function pick(index) {
     choose(index);
     restingAt = scrollY;
@@ -90,7 +92,7 @@ async function gamePage({ game, view, step, mark }) {
   }
   function scrolled() {
     if (Math.abs(scrollY - restingAt) < 2) return;
-    restingAt = -9;
+    restingAt = -Infinity;
     const read = shown.findLast((index) => elements.get(index).getBoundingClientRect().top < innerHeight * READING_LINE);
     const index = scrollY < 2 ? shown[0] : (read ?? shown[0]);
     if (index !== current) choose(index);
@@ -124,7 +126,7 @@ async function gamePage({ game, view, step, mark }) {
     bar: [
       h("b", {}, say("game", data.game)),
       h("span.muted.wide", {}, [data.board === "custom" ? say("custom") : data.board, data.label].filter(Boolean).join(" · ")),
-      choice(say("view"), views, view, (name) => switchTo(name).catch(showError)),
+      dropdown(say("view"), views, view, (name) => switchTo(name).catch(showError)),
     ],
     main: h("main.study", {}, h("aside", {}, table, stepper, chart.element, strip.element), talk),
     keys,
@@ -136,7 +138,6 @@ async function gamePage({ game, view, step, mark }) {
       else if (step) scrollToCurrent();
       else scrollTo(0, 0);
     },
-    // Whether this page can show that address without being made anew.
     takes(here) {
       const index = steps.findIndex((each) => each.id === here.step);
       const fits = here.game == game && (here.view ?? defaultView) === view;

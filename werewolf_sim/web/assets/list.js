@@ -1,16 +1,16 @@
 // The state of the run, the list of its games, the filters and the search.
 
 const HITS_SHOWN = 3;
-const WITHOUT_A_CONTROL = ["seat", "name", "persona", "board", "factor", "level"]; // The report links with these.
+const WITHOUT_A_CONTROL = ["seat", "name", "persona", "board", "factor", "level"]; // Only the report's links set these filters.
 
-// It is made once, and changed in place, so that typing, focus and the reader's place all survive.
+// The page is made once and updated in place, which keeps typed text, the focus and the scroll position.
 async function listPage(filters, run) {
   const controls = {};
   const apply = () => {
     const chosen = Object.entries(controls).map(([key, each]) => [key, each.type === "checkbox" ? each.checked && "1" : each.value.trim()]);
     location.hash = link({ ...filters, ...Object.fromEntries(chosen) });
   };
-  const pick = (key, options) => (controls[key] = choice(say(`any_${key}`), [["", say(`any_${key}`)], ...options], "", apply));
+  const pick = (key, options) => (controls[key] = dropdown(say(`any_${key}`), [["", say(`any_${key}`)], ...options], "", apply));
   const input = (key, type, label) => (controls[key] = h("input", { type, min: 1, placeholder: label, "aria-label": label, onchange: type !== "search" && apply }));
   const agents = run.agents.map((agent) => [agent, agent]);
   const sides = boot.vocabulary.results.map((side) => [side, say(side)]);
@@ -32,17 +32,19 @@ async function listPage(filters, run) {
   );
 
   const [status, underWay, count, rows] = [h("p.run", { role: "status" }), h(".under-way"), h("p.count"), h(".games")];
-  const more = h("button.more", { onclick: () => ((pages += 1), list().catch(showError)) }, say("more"));
+  const more = h("button.more", { onclick: () => ((pages += 1), refresh().catch(showError)) }, say("more"));
   let [pages, scroll, loads, drawn] = [1, 0, 0, new Map()];
   // Games finish out of order, so every page so far is asked for again. Unchanged rows are kept.
-  async function list() {
+  async function refresh() {
     const own = ++loads;
     const found = await load("games", { ...filters, pages });
     if (own !== loads) return;
     drawn = new Map(found.games.map((game) => [game.game, drawn.get(game.game) ?? gameRow(game, run)]));
     const wanted = new Set(drawn.values());
     for (const row of [...rows.children]) if (!wanted.has(row)) row.remove();
-    [...wanted].forEach((row, index) => rows.children[index] === row || rows.insertBefore(row, rows.children[index] ?? null));
+    for (const [index, row] of [...wanted].entries()) {
+      if (rows.children[index] !== row) rows.insertBefore(row, rows.children[index] ?? null);
+    }
     const title = say(run.state === "running" ? "under_way" : "left_unfinished");
     underWay.replaceChildren(...(found.unfinished.length ? [h("h3", {}, title), ...found.unfinished.map((game) => gameRow(game, run, title))] : []));
     const key = !found.exact ? "matching_at_least" : ["nothing", "matching_one"][found.count] ?? "matching";
@@ -58,11 +60,11 @@ async function listPage(filters, run) {
       else each.value = value;
     }
     const chip = (key) =>
-      h("a.chip", { href: link({ ...filters, [key]: null }), title: say("remove") }, `${named("filters", key)}: ${filters[key].replaceAll("\t", ", ")} ✕`);
+      h("a.chip", { href: link({ ...filters, [key]: null }), title: say("remove") }, `${translated("filters", key)}: ${filters[key].replaceAll("\t", ", ")} ✕`);
     others.replaceChildren(...WITHOUT_A_CONTROL.filter((key) => filters[key]).map(chip));
   }
   showFilters();
-  await list();
+  await refresh();
   return {
     language,
     address: () => link(filters),
@@ -74,21 +76,21 @@ async function listPage(filters, run) {
       if (!here.game && link(here) !== link(filters)) {
         [filters, pages, scroll, drawn] = [here, 1, 0, new Map()];
         showFilters();
-        list().catch(showError);
+        refresh().catch(showError);
       }
       return !here.game;
     },
-    runChanged: (now) => ((run = now), list()),
+    runChanged: (now) => ((run = now), refresh()),
   };
 }
 
 function runStatus(run) {
   const number = (value) => value.toLocaleString("en");
-  const reason = ["failed", "stopped"].includes(run.state) && run.reason && named("stop_reasons", run.reason);
+  const reason = ["failed", "stopped"].includes(run.state) && run.reason && translated("stop_reasons", run.reason);
   const cost = run.cost !== null && `$${run.cost.toFixed(run.cost < 1 ? 4 : 2)}`;
   const spent = run.calls > 0 && [say("spent", number(run.calls)), cost, run.unpriced > 0 && say("unpriced", number(run.unpriced))];
   return [
-    h(`b.${run.state}`, {}, named("states", run.state), reason && `: ${reason}`),
+    h(`b.${run.state}`, {}, translated("states", run.state), reason && `: ${reason}`),
     h("span", {}, say("stored", number(run.stored), number(run.planned))),
     h("span.muted", {}, spent && spent.filter(Boolean).join(" · ")),
   ];

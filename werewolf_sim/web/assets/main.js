@@ -1,4 +1,4 @@
-// The frame around the viewer's pages: routing, keys, and keeping up with a run that is going.
+// The frame around the viewer's pages: routing, keys, and polling a run in progress.
 
 const POLL_MILLISECONDS = 2000;
 
@@ -19,6 +19,11 @@ const frame = h(".frame");
 document.body.append(frame);
 let [page, list, run, renders] = [{}, null, null, 0];
 
+// A page has the elements `bar` and `main`, and these hooks:
+//   takes(here)      shows that address in place if it can, and returns whether it did
+//   ready(following) is called once the page is in the document
+//   keys, scrolled() handle the keyboard and scrolling
+//   runChanged(run)  is called when a run in progress has changed
 async function pageFor(here) {
   if (here.game) return gamePage(here);
   if (list?.language === language && list.takes(here)) return list;
@@ -31,7 +36,7 @@ async function render({ anew, following } = {}) {
   if (anew || !page.takes?.(here)) {
     frame.classList.toggle("loading", !anew);
     const made = await pageFor(here).catch((error) => ({ error }));
-    if (own !== renders) return;
+    if (own !== renders) return; // A later render has overtaken this one.
     page = made;
     document.title = [here.game && say("game", here.game), boot.title].filter(Boolean).join(" · ");
     const home = boot.file ? h("span.home", {}, boot.title) : h("a.home", { href: (here.game && list?.address()) || "#" }, here.game ? "‹ " : "", boot.title);
@@ -44,7 +49,7 @@ async function render({ anew, following } = {}) {
   await showCall(here.game, here.call).catch(showError);
 }
 
-async function keepUp() {
+async function poll() {
   try {
     const now = await load("run");
     if (run && JSON.stringify(now) !== JSON.stringify(run)) {
@@ -55,7 +60,7 @@ async function keepUp() {
   } catch (error) {
     showError(error);
   }
-  setTimeout(keepUp, POLL_MILLISECONDS);
+  setTimeout(poll, POLL_MILLISECONDS);
 }
 
 addEventListener("keydown", (event) => {
@@ -70,4 +75,4 @@ addEventListener("scroll", () => frame.classList.contains("loading") || page.scr
 addEventListener("hashchange", () => render());
 history.scrollRestoration = "manual";
 render();
-if (!boot.file) keepUp();
+if (!boot.file) poll();

@@ -19,9 +19,11 @@ function tableStates(steps) {
 const roleOf = (state, seat) => state.roles[seat] ?? state.hints[seat];
 const token = (state, seat) => h(`span.token.${groupOf(roleOf(state, seat))}`, {}, seat);
 const seatNumbers = (game) => Array.from({ length: game.size }, (_, index) => index + 1);
+const beginsPhase = (step) => step.kind === "night" || step.kind === "day";
+const heart = (state, seat) => state.lovers.includes(seat) && h("span.heart", { title: say("lovers") }, "♥");
 const modelChip = (game, seat) => game.models?.includes(seat) && h("span.chip.model", {}, say("model"));
 
-// On a phone it has at most six seats across, or eight at a very large table.
+// On a phone the table has at most six seats across, or eight at a very large table.
 function tableElement(game) {
   const rows = Math.ceil(game.size / (game.size > 18 ? 8 : 6));
   return h(".table", { style: `--across:${Math.ceil(game.size / rows)}` });
@@ -41,19 +43,19 @@ function seatElement(game, state, seat, { tag = "div", speaking, chance } = {}) 
       {},
       modelChip(game, seat),
       state.sheriff === seat && h("span.badge", { title: say("sheriff") }, "★"),
-      state.lovers.includes(seat) && h("span.heart", { title: say("lovers") }, "♥"),
+      heart(state, seat),
       dead && "✝",
     ),
     chance !== undefined && h("span.meter", { style: `width:${100 * chance}%`, title: percent(chance) }),
   );
 }
 
-// `anchor` goes at the end of its first line.
+// `anchor` is the link to this step, which goes at the end of the first line.
 function eventElement(step, state, game, anchor) {
   if (step.kind === "speech") return speechElement(step, state, game, anchor);
   if (step.kind === "ballot") return ballotElement(step, state, game, anchor);
   if (step.kind === "game_over") return endingElement(step, state, game);
-  if (["night", "day"].includes(step.kind)) return h("h2", {}, step.words[language]);
+  if (beginsPhase(step)) return h("h2", {}, step.words[language]);
   return h("p.line", {}, step.words[language], anchor);
 }
 
@@ -86,6 +88,7 @@ function speechElement(step, state, game, anchor) {
   );
 }
 
+// `span` counts code points, as Python does.
 function markedText(text, span) {
   if (!span) return text;
   const part = (start, end) => [...text].slice(start, end).join("");
@@ -125,8 +128,7 @@ function endingElement(step, state, game) {
     const seats = seatNumbers(game).filter((seat) => (step.sides[seat - 1] === step.winner) === won);
     const third = (seat) => !["good", "wolves"].includes(step.sides[seat - 1]) && say(step.sides[seat - 1]);
     const about = (seat) => [game.names[seat - 1], roleName(state.roles[seat]), third(seat)].filter(Boolean).join(" · ");
-    const heart = (seat) => state.lovers.includes(seat) && h("span.heart", { title: say("lovers") }, "♥");
-    const each = (seat) => h("span", {}, token(state, seat), about(seat), heart(seat));
+    const each = (seat) => h("span", {}, token(state, seat), about(seat), heart(state, seat));
     return seats.length > 0 && h(`p.outcome.${key}`, {}, h("b", {}, say(key)), seats.map(each));
   };
   return h("", {}, h(`h2.${step.winner}`, {}, step.words[language]), group("winners", true), group("losers", false));

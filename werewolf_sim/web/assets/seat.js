@@ -1,17 +1,17 @@
 // One person's page: his card, the table, the talk as it happens, and his turn.
 
 const RETRY_MILLISECONDS = 1000;
-const SETTLING_MILLISECONDS = 400; // A tap that lands this soon after a new question was meant for the last.
+const SETTLING_MILLISECONDS = 400; // A tap this soon after a new question was meant for the previous one.
 
 let game = { stage: "waiting", steps: [] };
 let [socket, panel, due, askedAt, notice] = [null, {}, null, 0, null];
 let draft = { seats: [], text: "", answers: {} };
-let drawn = 0;
+let drawn = 0; // How many steps are on the page.
 
 const [bar, seating, talk, bottom] = [h("header.bar"), h(".top"), h("main.talk", { "aria-live": "polite" }), h("footer")];
 document.body.append(h(".seat-page", {}, bar, seating, talk, bottom));
 
-// A speech that is being typed outlasts a reload.
+// Reads the half-typed speech, after storing `text` if it is given, so that it survives a reload.
 function keepDraft(text) {
   const key = `${location.pathname}/${game.game}/${game.question?.move}`;
   try {
@@ -49,12 +49,15 @@ function receive(news) {
   if ("question" in news) due = news.seconds === undefined ? null : performance.now() + 1000 * news.seconds;
   if (turn() !== before) {
     draft = { seats: [], text: keepDraft(), answers: {} };
-    if (game.question) [askedAt, notice] = [performance.now(), null];
-    if (game.question) navigator.vibrate?.(80);
+    if (game.question) {
+      [askedAt, notice] = [performance.now(), null];
+      navigator.vibrate?.(80);
+    }
   }
   draw(turn() !== before || "stage" in news || !game.question);
 }
 
+// The rules and the card are Markdown with only headings and bullets.
 function textElement(text) {
   const line = (each) => (each.startsWith("#") ? h("h3", {}, each.replace(/^#+ /, "")) : h(each.startsWith("- ") ? "p.rule" : "p", {}, each.replace(/^- /, "")));
   return text.split("\n").filter(Boolean).map(line);
@@ -63,15 +66,7 @@ function textElement(text) {
 const rulesElement = () => textElement(game.rules[language].slice(game.rules[language].indexOf("#")));
 
 function showRules() {
-  const dialog = h(
-    "dialog",
-    { onclose: () => dialog.remove(), onclick: (event) => event.target === dialog && dialog.close() },
-    h("header", {}, h("b", {}, say("rules")), h("button", { onclick: () => dialog.close() }, say("close"))),
-    game.card && h(".own-card", {}, textElement(game.card[language])),
-    rulesElement(),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+  openDialog(say("rules"), [game.card && h(".own-card", {}, textElement(game.card[language])), rulesElement()]);
 }
 
 function panelNow(state) {
@@ -85,11 +80,12 @@ function panelNow(state) {
   if (game.stage === "done") return saying(resultLine(game), say("done"));
   if (game.stage === "over") return surveyPanel(game, draft, send);
   if (game.question) return questionPanel(game, draft, send, draw);
-  const isNight = game.steps.findLast((step) => ["night", "day"].includes(step.kind))?.kind === "night";
+  const isNight = game.steps.findLast(beginsPhase)?.kind === "night";
   const doing = isNight ? say("asleep") : game.speaker ? say("speaking", player(game.speaker, game.names)) : say("others_turn");
   return saying(notice && say(notice), state.dead.includes(game.seat) && say("you_are_out"), doing);
 }
 
+// Adds the new steps. Returns whether the reader was at the end, and so should be kept there.
 function drawTalk(states) {
   const atEnd = talk.scrollHeight - talk.scrollTop - talk.clientHeight < 80;
   if (!drawn) talk.replaceChildren();
@@ -99,7 +95,7 @@ function drawTalk(states) {
   }
   for (; drawn < game.steps.length; drawn++) {
     const step = game.steps[drawn];
-    if (["night", "day"].includes(step.kind)) talk.append(h(`section.${step.kind}`));
+    if (beginsPhase(step)) talk.append(h(`section.${step.kind}`));
     const body = step.kind === "dealt" ? h(".own-card", {}, h("h2", {}, say("your_card")), textElement(game.card[language])) : eventElement(step, states[drawn], game);
     const element = h(`.step.is-${step.kind}.${step.secret ? "secret" : ""}.${step.seat === game.seat ? "own" : ""}`, {}, body);
     (talk.querySelector("section:last-of-type") ?? talk).append(element);
