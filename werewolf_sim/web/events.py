@@ -30,7 +30,7 @@ def vocabulary(ruleset: Ruleset) -> Json:
 
 
 class EventDrawer:
-    """Takes one reader's events in order. `table` is the public state after them."""
+    """Turns one reader's events, in order, into a page's steps. `table` is the public state so far."""
 
     def __init__(self, table: PublicState, names: Names, sides: Sequence[str] = ()) -> None:
         """`sides` are shown with the end of the game."""

@@ -20,7 +20,7 @@ from werewolf_sim.wording.phrasebook import LANGUAGES
 
 MODERATOR, PUBLIC = "moderator", "public"
 # On a large board the posterior is sampled, which is too slow to do after every speech.
-_SPEECHES_A_SAMPLE = 12
+_SPEECHES_PER_SAMPLE = 12
 
 
 class GamePage:
@@ -77,7 +77,7 @@ class GamePage:
                     each: statements_of(step.event, game, each) for each in LANGUAGES
                 }
                 speeches += not drawn["secret"]
-                if not drawn["secret"] and (is_quick or speeches % _SPEECHES_A_SAMPLE == 1):
+                if not drawn["secret"] and (is_quick or speeches % _SPEECHES_PER_SAMPLE == 1):
                     drawn["suspicion"] = [round(chance, 3) for chance in spectator.chances({})[1:]]
             yield drawn
 
@@ -176,13 +176,13 @@ def standalone(run: Reader, number: int, language: str, seat: int | None) -> str
                 view["steps"][index] = same[0]
     lines: dict[str, int] = {}
 
-    def shared(text: object) -> list[int]:
+    def line_indices(text: object) -> list[int]:
         """Prompts repeat each other, so each distinct line is stored once."""
         return [lines.setdefault(line, len(lines)) for line in str(text).split("\n")]
 
     exchanges: dict[int, list[Json]] = {}
     for decision, exchange in () if seat else run.exchanges_by_decision(number):
-        messages = [m | {"content": shared(m["content"])} for m in exchange.messages]
+        messages = [m | {"content": line_indices(m["content"])} for m in exchange.messages]
         exchanges.setdefault(decision, []).append(call_json(exchange) | {"messages": messages})
     file = {"game": number, "views": views, "exchanges": exchanges, "lines": list(lines)}
     return viewer_page(run, {"language": language, "file": file})

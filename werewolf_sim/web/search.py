@@ -14,9 +14,10 @@ from werewolf_sim.store.rows import GameRow, Seat
 from werewolf_sim.web.events import Json
 
 _LONGEST_PHRASE, _AROUND_A_HIT, _SECONDS_OF_COUNTING = 200, 70, 1.5
-_OF_A_SEAT = ("role", "side", "outcome", "seat", "name", "persona", "opponent")
+_SEAT_FILTERS = ("role", "side", "outcome", "seat", "name", "persona", "opponent")
 _QUOTES = ("'‘’‚′`´", '"“”„″「」『』«»')
 _ALIKE = (*_QUOTES, ",、", ".。", "-‐‑–—−", "[【", "]】")
+_TO_FULL_WIDTH = 0xFEE0  # The offset from an ASCII character to its full-width form.
 
 
 class Search:
@@ -59,15 +60,18 @@ class Search:
             hits = list(self._hits(row, seats)) if must_read else None
             if hits != []:
                 count, more = count + 1, row.game > after and not listed
-                games += [_listed(row) | {"hits": hits}] * listed
+                if listed:
+                    games.append(_listed(row) | {"hits": hits})
         return {"games": games, "more": more, "count": count, "exact": True}
 
     def unfinished(self, size: int) -> list[Json]:
-        rows = [row for row in self._run.games_under_way() if self._seats(row) and not self._said]
+        if self._said:  # Only finished games' speeches are searched.
+            return []
+        rows = [row for row in self._run.games_under_way() if self._seats(row)]
         return [_listed(row) for row in rows[:size]]
 
     def _seats(self, row: GameRow) -> set[int]:
-        """The seats that fit, if the game does."""
+        """The seats that match the filters. There are none if the game itself does not match."""
         wanted = self._filters
         of_game = {
             "winner": row.winner,
@@ -78,7 +82,7 @@ class Search:
         if self._deal not in (None, row.deal) or ("fallbacks" in wanted and not row.fallbacks):
             return set()
         seats = row.seat_list()
-        if self._agents is None and wanted.keys().isdisjoint(_OF_A_SEAT):
+        if self._agents is None and wanted.keys().isdisjoint(_SEAT_FILTERS):
             return set(range(1, len(seats) + 1))
         return {
             number for number, seat in enumerate(seats, 1) if self._fits(number, seat, seats, row)
@@ -97,6 +101,7 @@ class Search:
         )
 
     def _may_say(self, row: GameRow) -> bool:
+        """A quick test on the game's whole talk, which saves reading most transcripts."""
         return not self._said or bool(self._in_talk.search(self._run.talk(row.game)))
 
     def _hits(self, row: GameRow, seats: set[int]) -> Iterator[Json]:
@@ -120,7 +125,7 @@ class Search:
 
 
 def _listed(row: GameRow) -> Json:
-    seats = [[seat.agent, seat.role, seat.side] for seat in row.seat_list()]
+    seats = [[seat.agent, seat.role] for seat in row.seat_list()]
     fields = ("game", "deal", "label", "winner", "rounds", "fallbacks")
     return {name: getattr(row, name) for name in fields} | {"seats": seats}
 
@@ -137,7 +142,7 @@ def _pattern(phrase: str) -> str:
     def of_character(char: str) -> str:
         plain = _narrow(char)
         shapes = {char, *next((own for own in _ALIKE if plain in own), plain)}
-        shapes |= {chr(ord(each) + 0xFEE0) for each in shapes if "!" <= each <= "~"}
+        shapes |= {chr(ord(each) + _TO_FULL_WIDTH) for each in shapes if "!" <= each <= "~"}
         return f"[{re.escape(''.join(sorted(shapes)))}]"
 
     # Chinese punctuation carries its own space, so a space beside any punctuation is optional.

@@ -32,12 +32,12 @@ _HEADERS = {
 class _Uvicorn(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Ctrl-C is for the command to answer."""
+        """Leave Ctrl-C to the command, by installing no signal handlers."""
         yield
 
 
 class Site:
-    """It listens as soon as it is made, and answers once it is served.
+    """A web server. It binds its port when it is made, and answers requests during `serve`.
 
     With no `port` it takes `usual_port`, or any other if that is in use. `url` is where it is
     reached, if that is not its own address.
@@ -99,7 +99,7 @@ class Site:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        # Another site can point a name of its own at this address, or have its pages post here.
+        # Checking Host prevents DNS rebinding, and checking Origin prevents cross-site requests.
         headers = Headers(scope=scope)
         origin = headers.get("origin", "").partition("://")[2] if "origin" in headers else None
         if headers.get("host") in self._hosts and origin in (None, *self._hosts):

@@ -58,7 +58,7 @@ def _report(run: Reader, _: Query) -> str:
 
 
 def _run(run: Reader, _: Query) -> Json:
-    """The page asks for this every few seconds, and looks further only if it has changed."""
+    """The page asks for this every few seconds, and reloads the rest only if it has changed."""
     roles = dict.fromkeys(role for board in run.meta.boards for role in board.cards)
     stored, (calls, cost, unpriced) = run.count("games"), run.spending()
     return {
@@ -69,6 +69,7 @@ def _run(run: Reader, _: Query) -> Json:
         "calls": calls,
         "cost": cost,
         "unpriced": unpriced,
+        # The page never shows this. It makes the answer change when a game under way does.
         "progress": run.size_of_games_under_way(),
         "agents": list(run.meta.agents),
         "background": run.meta.schedule.get("background"),

@@ -1,4 +1,4 @@
-"""All that is ever sent to a person's page. It is made from his own place, and from nothing else."""
+"""Every message to a person's page. Each is built from his own `Place`, so no secret can leak."""
 
 import time
 from functools import cache
@@ -21,7 +21,7 @@ from werewolf_sim.wording.phrasebook import LANGUAGES
 
 
 class Feed:
-    """One open page. Each message holds what differs from the messages before it."""
+    """The messages for one open page. Each holds only what has changed since the one before."""
 
     def __init__(self, person: Person, hosting: Hosting) -> None:
         self._person, self._hosting = person, hosting
@@ -68,7 +68,7 @@ class Feed:
             PublicState(board), names_in(place.events)
         )
         drawer.sides, self._drawn = place.sides, len(place.events)
-        news: Json = {"steps": [_without_fields(drawer.draw(event)) for event in events]}
+        news: Json = {"steps": [_without_statements(drawer.draw(event)) for event in events]}
         news["speaker"] = _next_speaker(place.events, drawer.table)
         dealt = next((event for event in place.events if isinstance(event, ev.Dealt)), None)
         if dealt and any(event.audience is not None for event in events):
@@ -83,11 +83,15 @@ class Feed:
 
 def stage_of(person: Person) -> str:
     place = person.place
-    if person.has_declined or place.is_debriefed:
-        return "declined" if person.has_declined else "done"
+    if person.has_declined:
+        return "declined"
+    if place.is_debriefed:
+        return "done"
     if place.is_finished:
         return "over"
-    return "playing" if place.events else "waiting" if place.is_ready else "welcome"
+    if place.events:
+        return "playing"
+    return "waiting" if place.is_ready else "welcome"
 
 
 @cache
@@ -95,8 +99,8 @@ def _prompter(language: str, ruleset: Ruleset) -> Prompter:
     return Prompter(language, ModelOptions(), ruleset)
 
 
-def _without_fields(step: Json) -> Json:
-    """Hide a speech's statements if it has words. Only agents fill them in, which would show."""
+def _without_statements(step: Json) -> Json:
+    """Hide the statements of a speech that has words. Only agents make them, so they mark an agent."""
     return step | {"statements": dict.fromkeys(LANGUAGES, ())} if step.get("text") else step
 
 

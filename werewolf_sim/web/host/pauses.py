@@ -12,9 +12,11 @@ from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.parts import PACK_WAKES, Role
 
+# The whole table knows when these are asked, so they need no window.
 _OPEN_QUESTIONS = ("speak", "last_words", "vote", "stand", "withdraw", "order", "badge", "bid")
+# Deaths that happen together are announced together, with no pause between these events.
 _PART_OF_A_WAVE = (ev.Died, ev.Revealed, ev.Silenced)
-_SHARE_TO_INTERRUPT = 0.2
+_SHARE_TO_INTERRUPT = 0.2  # The share of a turn in which a seat may decide to interrupt.
 
 
 class Span(NamedTuple):
@@ -48,6 +50,7 @@ class Pauses:
         return self._closes
 
     def shown(self, event: ev.Event, now: float) -> None:
+        """Note that an event was shown, and open a window if a secret question could follow it."""
         if event.audience is not None and not isinstance(event, ev.Ballot | ev.PackMet):
             return
         if seconds := self._window_after(event):

@@ -45,7 +45,7 @@ class HostedTable:
         self._game, self._pauses = fixture.number, Pauses(fixture.board, hosting.night_seconds or 0)
         self._events: list[ev.Event] = []
         self._shown = dict.fromkeys(places, 0)  # The index of each seat's next event to show.
-        self._moves: Counter[int] = Counter()
+        self._moves: Counter[int] = Counter()  # How often each seat has been asked.
         self._last_asked: tuple[int, ...] = ()
         self._has_begun = False
 
@@ -91,6 +91,7 @@ class HostedTable:
                 await self._sleep_until(self._pauses.earliest(event))
             self._events.append(event)
             self._pauses.shown(event, time.monotonic())
+            # Nobody has been asked before the deal, so its timing gives nothing away.
             if event.audience is None or not self._moves:
                 self._show(tuple(self._places))
             elif own_result:
@@ -107,7 +108,7 @@ class HostedTable:
                 place.person.changed()
 
     async def _wait_for_turn(self, view: Observation) -> Span | None:
-        """Returns None if the question has no deadline."""
+        """Wait until the question may be put. Returns its span, or None if it has no deadline."""
         assert view.question is not None
         hosting, now = self._hosting, time.monotonic()
         allowed = hosting.speech_seconds if view.question.wants_speech else hosting.move_seconds
@@ -154,6 +155,6 @@ class HostedTable:
 
 
 def _pack_if_awake(view: Observation) -> tuple[int, ...]:
-    """The wolves talk and kill together, so all of them watch any one's turn."""
+    """The wolves talk and kill together, so each is shown the others' turns at once."""
     is_awake = view.phase == "night" and view.question and view.question.kind in ("speak", "kill")
     return view.pack if is_awake else ()

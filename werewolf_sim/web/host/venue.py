@@ -31,7 +31,9 @@ from werewolf_sim.web.host.people import Person, Place, people_of
 from werewolf_sim.web.host.table import HostedTable
 
 USUAL_PORT = 8766
-_MOST_PAGES, _MESSAGES_A_SECOND, _BURST, _LONGEST_ANSWER = 8, 10, 40, 2000
+_MOST_PAGES = 8
+_MESSAGES_PER_SECOND, _BURST = 10, 40  # Each page's rate limit is a token bucket.
+_LONGEST_ANSWER = 2000
 _SECONDS_TO_COME_BACK = 60
 _REFUSED = 1008  # The WebSocket code for a breach of policy.
 
@@ -214,7 +216,8 @@ class Host:
         allowance, last = float(_BURST), time.monotonic()
         while (received := await socket.receive())["type"] == "websocket.receive":
             now = time.monotonic()
-            allowance, last = min(_BURST, allowance + (now - last) * _MESSAGES_A_SECOND) - 1, now
+            allowance = min(_BURST, allowance + (now - last) * _MESSAGES_PER_SECOND) - 1
+            last = now
             try:
                 message = msgspec.json.decode(received.get("text") or "", type=_Message)
             except (msgspec.DecodeError, RecursionError):
@@ -232,15 +235,15 @@ class Host:
         person, stage = place.person, stage_of(place.person)
         row = PersonRow(place.fixture.number, place.seat, person.pseudonym, None)
         if message.type == "move":
-            _answer(place, message)
-        elif (message.type, stage) in (("ready", "welcome"), ("ready", "declined")):
+            _take_move(place, message)
+        elif message.type == "ready" and stage in ("welcome", "declined"):
             self._writer.add_person(row)
             place.is_ready, person.has_declined = True, False
             self._tell(f"{person.pseudonym} is ready for game {row.game}.")
-        elif (message.type, stage) == ("decline", "welcome"):
+        elif message.type == "decline" and stage == "welcome":
             person.has_declined = True
             self._tell(f"{person.pseudonym} has declined. Give that link to someone else.")
-        elif (message.type, stage) == ("answers", "over"):
+        elif message.type == "answers" and stage == "over":
             self._writer.add_person(row._replace(answers=self._answers_in(message, place)))
             place.is_debriefed = True
 
@@ -257,7 +260,7 @@ class Host:
         return msgspec.json.encode({"models": models, "answers": answers}).decode()
 
 
-def _answer(place: Place, message: _Message) -> None:
+def _take_move(place: Place, message: _Message) -> None:
     asked = place.asked
     if asked and asked.move == message.move and not asked.answer.done():
         legal = asked.question.legal_actions
