@@ -14,6 +14,7 @@ from werewolf_sim.plugins import (
     Wave,
 )
 
+# A hunter who dies of one of these cannot shoot.
 _DISARMING = ("poison", "heartbreak", "explode", "duel")
 
 
@@ -22,6 +23,7 @@ class Shot(Event, frozen=True, tag="shot"):
     target: int
 
     def reveals(self, board: Board) -> Revelations:
+        """The shooter could hold any role that can shoot."""
         roles = board.ruleset.roles.items()
         return {self.seat: [name for name, role in roles if Shot in role.events]}
 

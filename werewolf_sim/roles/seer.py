@@ -68,6 +68,7 @@ class Seer(Role):
         self.checked += (target,)
         verdict = table.seen_as(target)
         if table.settings.seer_learns == "role":
+            # A role with a disguise is seen as the plain card of the side that it imitates.
             plain_card = "werewolf" if verdict == "wolf" else "villager"
             verdict = plain_card if table.players[target].seen_as else table.roles[target - 1]
         table.tell(Checked(table.round, (self.seat,), self.seat, target, verdict))

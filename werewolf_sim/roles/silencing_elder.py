@@ -44,8 +44,8 @@ class SilencingElder(Role):
         },
     }
 
-    target: int | None = None
-    chosen_in: int = 0  # The round in which he last woke.
+    target: int | None = None  # His latest choice, which he may not repeat the next night.
+    chosen_in: int = 0  # The round of that choice, so that it lapses once he is dead.
 
     def at_night(self, table: Table, night: Night) -> Script[None]:
         self.target = yield from self.choose(table, "silence", table.others(self.target))

@@ -8,11 +8,4 @@ class Villager(Role):
     group = "villager"
     repeatable = True
     aliases = ("村民", "民", "villagers")
-    words = {
-        "en": {
-            "name": "villager",
-        },
-        "zh": {
-            "name": "平民",
-        },
-    }
+    words = {"en": {"name": "villager"}, "zh": {"name": "平民"}}

@@ -34,9 +34,9 @@ class WhiteWolfKing(Werewolf):
     }
 
     def instead_of_speaking(self, table: Table) -> tuple[Action, ...]:
-        # Names are offered even if he can take nobody, because the reason may be the night's secret.
+        # Targets are offered even if he can take nobody, or he would learn of unannounced deaths.
         alone = super().instead_of_speaking(table)
-        return alone and alone + on_each("explode", table.others(self.seat))
+        return alone + on_each("explode", table.others(self.seat)) if alone else ()
 
     def use(self, table: Table, action: Action) -> tuple[Wave, bool]:
         pack = [wolf for wolf in table.wolves if wolf not in (table.unannounced or ())]
