@@ -29,9 +29,11 @@ def serving(folder):
     with open_server(Path(folder), 0) as viewer:
         thread = threading.Thread(target=lambda: asyncio.run(viewer.serve()), daemon=True)
         thread.start()
-        yield viewer
-        viewer.shutdown()
-        thread.join()
+        try:
+            yield viewer
+        finally:
+            viewer.shutdown()
+            thread.join()
 
 
 @pytest.fixture
@@ -140,6 +142,14 @@ def test_one_game_as_a_single_file(hostile, werewolf):
     assert werewolf("show", hostile, 1, "--html", "game.html").status == 0
     with browse(Path("game.html").resolve().as_uri()) as page:
         check_hostile_game(page)
+
+
+def test_a_file_returns_from_the_first_seat_to_the_moderator(bots, werewolf):
+    werewolf("show", bots.path, 4, "--html", "game.html")
+    with browse(Path("game.html").resolve().as_uri()) as page:
+        for view, charts in (("1", 0), ("moderator", 1)):
+            page.get_by_label("Whose view").select_option(view)
+            expect(page.locator(".chances")).to_have_count(charts)
 
 
 def test_file_for_one_seat_holds_nothing_else(bots, werewolf):

@@ -32,12 +32,12 @@ _HEADERS = {
 class _Uvicorn(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Ctrl-C is for the command to answer."""
+        """Leave Ctrl-C to the command, by installing no signal handlers."""
         yield
 
 
 class Site:
-    """It listens as soon as it is made, and answers once it is served.
+    """A web server. It binds its port when it is made, and answers requests during `serve`.
 
     With no `port` it takes `usual_port`, or any other if that is in use. `url` is where it is
     reached, if that is not its own address.
@@ -55,10 +55,13 @@ class Site:
         self.address, self.port = self._socket.getsockname()[:2]
         own = f"[{self.address}]" if ":" in self.address else self.address
         self.url = url or f"http://{own}:{self.port}/"
+        parts = urlsplit(self.url)
         self._hosts = {
             f"{LOOPBACK}:{self.port}",
             f"localhost:{self.port}",
-            urlsplit(self.url).netloc,
+            parts.netloc,
+            # A browser leaves out the scheme's default port.
+            parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80"),
         }
         self._app = Starlette(routes=routes)
         config = uvicorn.Config(
@@ -96,7 +99,7 @@ class Site:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        # Another site can point a name of its own at this address, or have its pages post here.
+        # Checking Host prevents DNS rebinding, and checking Origin prevents cross-site requests.
         headers = Headers(scope=scope)
         origin = headers.get("origin", "").partition("://")[2] if "origin" in headers else None
         if headers.get("host") in self._hosts and origin in (None, *self._hosts):
