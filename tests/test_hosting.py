@@ -235,6 +235,24 @@ def test_a_missed_deadline_is_not_announced_again_in_the_next_game(party):
         expect(page.locator(".panel")).to_have_text("Waiting for the others…")
 
 
+@pytest.mark.slow
+def test_half_an_emoji_is_spoken_and_no_speech_shows_that_it_was_cut(write):
+    rules = {"speech_limit": 5}
+    lineup = {"werewolf": "guests", "others": "secret-bot"}  # A wolf lives to speak on day 1.
+    keys = {"design": "roles", "lineup": lineup, "agents": AGENTS, "host": UNHURRIED}
+    file = write(board="mini-mafia-4", games=1, rules=rules, **keys)
+    with hosting("host", file, "--port", 0, people=1) as (_, (link,)), browse(link) as page:
+        expect(page.locator(".welcome")).to_be_visible()
+        page.wait_for_timeout(450)
+        page.locator(".panel .primary").click()
+        expect(page.locator(".panel textarea")).to_be_visible()
+        page.wait_for_timeout(450)
+        page.evaluate(r"send({type: 'move', move: game.question.move, option: 0, text: '\ud83d'})")
+        expect(page.locator(".said", has_text="\ufffd")).to_be_visible()
+        expect(page.locator(".said").nth(2)).to_be_visible()
+        expect(page.locator(".talk")).not_to_contain_text("✂")
+
+
 def take_a_turn(page):
     """Answer as a person would, if it is his turn."""
     if not page.locator(".panel.turn .asked, .panel.turn .primary").count():

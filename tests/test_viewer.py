@@ -351,8 +351,13 @@ def test_a_live_run_shows_its_state_and_its_games_as_they_go(model, server):
         )
         page.locator(".under-way .summary").click()
         expect(page.locator(".so-far")).to_be_visible()
+        page.locator(".prompt").first.dispatch_event("click")
+        expect(page.locator("dialog")).to_be_visible()
         allowed.release(1000)
         playing.result()
+        for _ in range(2):  # The page has heard of the end, and must not forget it.
+            page.wait_for_event("response", lambda response: "/data/run" in response.url)
+        page.get_by_role("button", name="Close").click()
         expect(page.locator(".is-game_over")).to_be_visible()
         page.go_back()
         expect(page.locator(".run")).to_contain_text("Finished")

@@ -145,7 +145,7 @@ async function gamePage({ game, view, step, mark }) {
       return fits && (index >= 0 || here.step === step);
     },
     // A reader who is at the end of a game under way stays at its end.
-    runChanged: () => data.unfinished && !place().call && render({ anew: true, following: current === shown.at(-1) }),
+    runChanged: () => data.unfinished && render({ anew: true, following: current === shown.at(-1) }),
   };
 }
 

@@ -52,10 +52,13 @@ async function render({ anew, following } = {}) {
 async function poll() {
   try {
     const now = await load("run");
-    if (run && JSON.stringify(now) !== JSON.stringify(run)) {
-      for (const each of new Set([list, page])) await each?.runChanged?.(now);
+    // A change waits while a call's dialog is open, so that the page stays still behind it.
+    if (!place().call) {
+      if (run && JSON.stringify(now) !== JSON.stringify(run)) {
+        for (const each of new Set([list, page])) await each?.runChanged?.(now);
+      }
+      run = now;
     }
-    run = now;
     if (!page.error) showError(null);
   } catch (error) {
     showError(error);

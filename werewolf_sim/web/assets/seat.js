@@ -36,7 +36,9 @@ function connect() {
 
 function send(message) {
   if (socket.readyState === WebSocket.OPEN && performance.now() - askedAt > SETTLING_MILLISECONDS) {
-    socket.send(JSON.stringify({ ...message, game: game.game }));
+    // A text box can cut an emoji in half, and the host refuses such text.
+    const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;
+    socket.send(JSON.stringify({ ...message, game: game.game }, wellFormed));
   }
 }
 

@@ -68,7 +68,7 @@ class Feed:
             PublicState(board), names_in(place.events)
         )
         drawer.sides, self._drawn = place.sides, len(place.events)
-        news: Json = {"steps": [_without_statements(drawer.draw(event)) for event in events]}
+        news: Json = {"steps": [_unmarked(drawer.draw(event)) for event in events]}
         news["speaker"] = _next_speaker(place.events, drawer.table)
         dealt = next((event for event in place.events if isinstance(event, ev.Dealt)), None)
         if dealt and any(event.audience is not None for event in events):
@@ -99,9 +99,10 @@ def _prompter(language: str, ruleset: Ruleset) -> Prompter:
     return Prompter(language, ModelOptions(), ruleset)
 
 
-def _without_statements(step: Json) -> Json:
-    """Hide the statements of a speech that has words. Only agents make them, so they mark an agent."""
-    return step | {"statements": dict.fromkeys(LANGUAGES, ())} if step.get("text") else step
+def _unmarked(step: Json) -> Json:
+    """Hide what marks a speech as an agent's: a person makes no statements, and is never cut off."""
+    hidden = {"statements": dict.fromkeys(LANGUAGES, ()), "cut": False}
+    return step | hidden if step.get("text") else step
 
 
 def _next_speaker(events: list[ev.Event], table: PublicState) -> int | None:
