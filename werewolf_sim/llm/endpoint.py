@@ -4,7 +4,6 @@ import asyncio
 import random
 import time
 from collections import deque
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import tenacity
@@ -185,8 +184,7 @@ class Endpoint:
         if self._first_answer is None:
             self._first_answer, self._first_caller = asyncio.Event(), asyncio.current_task()
         elif not self._first_answer.is_set() and self._first_caller is not asyncio.current_task():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._first_answer.wait(), _FIRST_ANSWER_SECONDS)
+            await _any_of([self._first_answer, self._ledger.stopped], _FIRST_ANSWER_SECONDS)
         while True:
             self._ledger.check()
             if self.down:
@@ -291,3 +289,13 @@ def _fault_of(state: tenacity.RetryCallState) -> Fault:
     error = state.outcome.exception() if state.outcome else None
     assert isinstance(error, _RetryError)
     return error.fault
+
+
+async def _any_of(events: list[asyncio.Event], seconds: float) -> None:
+    """Wait until one of the events is set, or the time is up."""
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
