@@ -45,6 +45,7 @@ def test_two_versions_whose_helpers_share_a_name_are_refused(werewolf, write):
     assert sys.modules.get("wordlist") is before
 
 
+@pytest.mark.slow
 def test_each_run_in_a_process_plays_its_own_helper(werewolf, write):
     def plays(agent, out):
         return werewolf("run", write(agents={"a": agent}), "--out", out, "--workers", 1).status == 0

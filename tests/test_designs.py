@@ -52,6 +52,7 @@ def test_every_combination_of_roles_plays_each_deal():
     assert seen == [("a", "a"), ("a", "c"), ("b", "a"), ("b", "c")]
 
 
+@pytest.mark.slow
 def test_a_difference_is_found_in_its_own_role_alone():
     agents = {"keen": idler(), "idle": idler(params={"idle": True}), "table": "random"}
     lineup = {"wolves": ["keen", "idle"], "seer": ["keen", "idle"], "others": "table"}

@@ -158,6 +158,7 @@ def test_dry_run_estimates_and_calls_nothing(werewolf, write, model, server):
 
 
 @pytest.mark.parametrize("thinking", [0, 20_000], ids=["as rehearsed", "ten times dearer"])
+@pytest.mark.slow
 def test_budget_for_part_of_a_deal_finishes_games(model, server, thinking):
     def behave(request, _):
         reply = completion(request)
