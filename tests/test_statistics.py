@@ -1,5 +1,6 @@
 """The estimators against scipy and statsmodels, and what the report says."""
 
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from matplotlib.font_manager import fontManager
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
@@ -18,7 +20,7 @@ from werewolf_sim import load_run, run_experiment
 from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.intervals import Paired, Rates, holm
 from werewolf_sim.analysis.ratings import ELO, firth
-from werewolf_sim.display import html_report
+from werewolf_sim.display import html_report, plotting
 from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.store.counts import count_seats
 
@@ -221,7 +223,6 @@ def test_page_and_exports_keep_names_as_text(werewolf):
     )
     assert {name, "_b"} <= set(ElementTree.parse("paper/win_rates.svg").getroot().itertext())
     assert r"\$x\_1\$ \& " in Path("paper/win_rates.tex").read_text("utf-8")
-    assert Path("paper/win_rates.pdf").read_bytes().startswith(b"%PDF")
     assert r"甲\|" in Path("paper/win_rates.md").read_text("utf-8")
     assert pd.read_csv("paper/win_rates.csv").agent[0] == "'" + name
     assert "− " in "".join(ElementTree.parse("paper/differences.svg").getroot().itertext())
@@ -229,6 +230,26 @@ def test_page_and_exports_keep_names_as_text(werewolf):
         Path(f"paper/{name}.tex").read_text("utf-8") for name in ("behaviour", "behaviour_good")
     ]
     assert [r"\begin{longtable}" in table for table in tables] == [True, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "has_pdf"), [("$x_1$", True), ("甲", False)])
+def test_only_a_chinese_name_needs_a_chinese_font_for_a_pdf(werewolf, monkeypatch, name, has_pdf):
+    monkeypatch.setattr(plotting, "_CHINESE_FONTS", ())
+    run("run", 12, {name: "random", "b": "random"})
+    result = werewolf("report", "run", "--export", "paper")
+    assert (result.status, Path("paper/win_rates.pdf").exists()) == (0, has_pdf)
+    assert ("no Chinese font is installed" in " ".join(result.err.split())) != has_pdf
+
+
+@pytest.mark.slow
+def test_a_pdf_draws_chinese_names_in_an_installed_font(werewolf):
+    if not {font.name for font in fontManager.ttflist} & set(plotting._CHINESE_FONTS):
+        pytest.skip("no Chinese font is installed")
+    run("run", 12, {"甲": "random", "b": "random"})
+    assert werewolf("report", "run", "--export", "paper").status == 0
+    fonts = re.findall(rb"/FontName /(\S+)", Path("paper/win_rates.pdf").read_bytes())
+    assert any(re.search(rb"CJK|SC|Hei|GB|Unicode|Fallback", font) for font in fonts), fonts
 
 
 def test_differences_are_shown_with_the_leader_first_and_kept_in_the_experiments_order(bots):
