@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
@@ -62,6 +63,18 @@ def test_only_its_own_host_name_is_answered(bots):
         assert [status("/data/run", host) for host in ("localhost", "example.org")] == [200, 403]
         for path in ("/run.sqlite", "/data/game?game=x", "/data/game?game=1&view=13"):
             assert status(path, "localhost") == 404
+
+
+@pytest.mark.parametrize(
+    ("query", "count", "exact"), [("pages=2&q=", 40, True), ("pages=2&role=seer", 11, False)]
+)
+def test_only_a_filtered_count_is_cut_short(bots, monkeypatch, query, count, exact):
+    monkeypatch.setattr("werewolf_sim.web.search._SECONDS_OF_COUNTING", -1)
+    monkeypatch.setattr("werewolf_sim.web.viewer._PAGE_OF_GAMES", 5)
+    with serving(bots.path) as viewer:
+        found = json.load(urlopen(f"{viewer.url}data/games?{query}"))
+    assert [game["game"] for game in found["games"]] == list(range(1, 11))
+    assert (found["more"], found["count"], found["exact"]) == (True, count, exact)
 
 
 def test_filters_and_search_lead_to_a_speech(bots):

@@ -50,6 +50,9 @@ class Search:
         games: list[Json] = []
         count, more, deadline = 0, False, time.monotonic() + _SECONDS_OF_COUNTING
         for row in self._run.summaries():
+            if more and not self._filters:
+                count = self._run.count("games")
+                break
             if more and time.monotonic() > deadline:
                 return {"games": games, "more": True, "count": count, "exact": False}
             if not self._may_say(row) or not (seats := self._seats(row)):

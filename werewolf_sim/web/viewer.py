@@ -78,7 +78,8 @@ def _run(run: Reader, _: Query) -> Json:
 
 
 def _games(run: Reader, query: Query) -> Json:
-    search, usual = Search(run, query), _PAGE_OF_HITS if query.get("q") else _PAGE_OF_GAMES
+    search = Search(run, {key: query[key] for key in query.keys() - {"after", "pages"}})
+    usual = _PAGE_OF_HITS if query.get("q") else _PAGE_OF_GAMES
     size = usual * max(1, _number(query, "pages", 1, _MOST_LISTED // _PAGE_OF_GAMES))
     return search.page(_number(query, "after"), size) | {"unfinished": search.unfinished(size)}
 
