@@ -10,9 +10,11 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import pytest
 import zstandard
 
-from werewolf_sim import load_run
+from werewolf_sim import InputError, load_run
 from werewolf_sim.store import codec, folders
+from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.writer import Writer
+from werewolf_sim.web.search import Search
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 posix = pytest.mark.skipif(os.name != "posix", reason="makes symbolic links")
@@ -71,6 +73,13 @@ def test_verify_reads_all_that_is_stored(werewolf, resume):
         assert (result.status, message in result.out) == (1, True), sql
     shutil.copytree("run", "whole/quiz/model")
     assert werewolf("verify", "whole").out.startswith(f"In {Path('whole/quiz/model')}")
+
+
+@pytest.mark.parametrize("sql", ["UPDATE talk SET text = substr(text, 1, 9)", "DELETE FROM talk"])
+def test_search_reports_damaged_talk(resume, sql):
+    alter(sql)
+    with pytest.raises(InputError, match="damaged"), Reader(Path("run")) as run:
+        Search(run, {"q": "zebra"}).page(0, 5)
 
 
 @pytest.mark.slow

@@ -142,10 +142,18 @@ class Reader:
         for row in self.games():
             yield row, self.transcript(row.game)
 
-    def summaries(self) -> Iterator[GameRow]:
-        """Every finished game, without its counts."""
-        sql = "SELECT game, deal, unit, label, winner, rounds, fallbacks, seats, '' FROM games"
-        return map(GameRow._make, self._query(f"{sql} ORDER BY game"))
+    def summaries(self, said: re.Pattern[str] | None = None) -> Iterator[GameRow]:
+        """The finished games without their counts, or only those whose `talk` matches `said`."""
+        columns = "game, deal, unit, label, winner, rounds, fallbacks, seats, ''"
+        if said is None:
+            yield from map(GameRow._make, self._query(f"SELECT {columns} FROM games ORDER BY game"))
+            return
+        # The outer join makes a game with no talk an error rather than a silent miss.
+        sql = f"SELECT text, {columns} FROM games LEFT JOIN talk USING (game) ORDER BY game"
+        with self._reading():
+            for row in self._query(sql):
+                if said.search(codec.decompress(row[0]).decode(errors="replace")):
+                    yield GameRow._make(row[1:])
 
     def talk(self, number: int) -> str:
         """A game's speeches in lower case, which is quicker to search than its transcript."""

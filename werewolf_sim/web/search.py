@@ -37,7 +37,8 @@ class Search:
         phrase = filters.get("q", "").strip()[:_LONGEST_PHRASE]
         phrase = _without_quotes(phrase)
         self._said = re.compile(_pattern(phrase), re.IGNORECASE) if phrase else None
-        self._in_talk = re.compile(_pattern(phrase.casefold()))
+        # The stored talk is case-folded, so the same phrase needs a second pattern there.
+        self._in_talk = re.compile(_pattern(phrase.casefold())) if phrase else None
         self._deal = (
             whole_number("deal", filters["deal"], 1, 2**62) if filters.get("deal") else None
         )
@@ -49,13 +50,13 @@ class Search:
         """
         games: list[Json] = []
         count, more, deadline = 0, False, time.monotonic() + _SECONDS_OF_COUNTING
-        for row in self._run.summaries():
+        for row in self._run.summaries(self._in_talk):
             if more and not self._filters:
                 count = self._run.count("games")
                 break
             if more and time.monotonic() > deadline:
                 return {"games": games, "more": True, "count": count, "exact": False}
-            if not self._may_say(row) or not (seats := self._seats(row)):
+            if not (seats := self._seats(row)):
                 continue
             listed = row.game > after and len(games) < size
             # The transcript is read only to show a hit, or to learn who said it.
@@ -103,12 +104,8 @@ class Search:
             and ("opponent" not in wanted or wanted["opponent"] in rivals)
         )
 
-    def _may_say(self, row: GameRow) -> bool:
-        """A quick test on the game's whole talk, which saves reading most transcripts."""
-        return not self._said or bool(self._in_talk.search(self._run.talk(row.game)))
-
     def _hits(self, row: GameRow, seats: set[int]) -> Iterator[Json]:
-        assert self._said is not None
+        assert self._said is not None and self._in_talk is not None
         for number, event in enumerate(self._run.transcript(row.game).events, 1):
             if (
                 isinstance(event, Speech)
