@@ -107,3 +107,12 @@ def test_a_search_ignores_quotes_and_the_shape_of_punctuation(werewolf, typed, m
             marked
         ] * bool(marked)
         assert Search(run, {"q": typed, "role": "werewolf"}).page(0, 5)["count"] == 0
+
+
+def test_counting_stops_in_time_when_no_later_game_has_the_phrase(bots, monkeypatch):
+    monkeypatch.setattr("werewolf_sim.web.search._SECONDS_OF_COUNTING", -1)
+    with Reader(bots.path) as run:
+        talks = [run.talk(game) for game in sorted(run.game_numbers())]
+        phrase = next(line for line in talks[1].splitlines() if "".join(talks).count(line) == 1)
+        found = Search(run, {"q": phrase}).page(0, 0)
+    assert (found["more"], found["count"], found["exact"]) == (True, 1, False)

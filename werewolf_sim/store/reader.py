@@ -36,6 +36,7 @@ from werewolf_sim.store.verify import faults_of
 
 Learner = tuple[int, str]  # Which game of each deal it plays in, and the agent's name.
 _LARGEST_INTEGER = 2**63 - 1  # SQLite raises an error for a larger one.
+_SUMMARY = "game, deal, unit, label, winner, rounds, fallbacks, seats, ''"
 
 
 class Reader:
@@ -142,23 +143,21 @@ class Reader:
         for row in self.games():
             yield row, self.transcript(row.game)
 
-    def summaries(self, said: re.Pattern[str] | None = None) -> Iterator[GameRow]:
-        """The finished games without their counts, or only those whose `talk` matches `said`."""
-        columns = "game, deal, unit, label, winner, rounds, fallbacks, seats, ''"
-        if said is None:
-            yield from map(GameRow._make, self._query(f"SELECT {columns} FROM games ORDER BY game"))
-            return
+    def summaries(self) -> Iterator[GameRow]:
+        """Every finished game, without its counts."""
+        return map(GameRow._make, self._query(f"SELECT {_SUMMARY} FROM games ORDER BY game"))
+
+    def summaries_with_talk(self) -> Iterator[tuple[GameRow, str]]:
         # The outer join makes a game with no talk an error rather than a silent miss.
-        sql = f"SELECT text, {columns} FROM games LEFT JOIN talk USING (game) ORDER BY game"
+        sql = f"SELECT text, {_SUMMARY} FROM games LEFT JOIN talk USING (game) ORDER BY game"
         with self._reading():
             for row in self._query(sql):
-                if said.search(codec.decompress(row[0]).decode(errors="replace")):
-                    yield GameRow._make(row[1:])
+                yield GameRow._make(row[1:]), _unpacked_talk(row[0])
 
     def talk(self, number: int) -> str:
         """A game's speeches in lower case, which is quicker to search than its transcript."""
         with self._reading():
-            return codec.decompress(self._of_game("talk", number)[1]).decode(errors="replace")
+            return _unpacked_talk(self._of_game("talk", number)[1])
 
     def games_under_way(self) -> Iterator[GameRow]:
         """The games that are being played or were left unfinished, without their counts."""
@@ -353,3 +352,7 @@ def _no_run_in(folder: Path) -> InputError:
         else "Name a run's folder, such as results/baselines, or make one with `werewolf run`."
     )
     return InputError(f"There is no run in {folder}. {advice}")
+
+
+def _unpacked_talk(blob: bytes) -> str:
+    return codec.decompress(blob).decode(errors="replace")

@@ -4,7 +4,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from werewolf_sim.analysis.factors import levels_of
 from werewolf_sim.engine.events import Speech
@@ -38,7 +38,7 @@ class Search:
         phrase = _without_quotes(phrase)
         self._said = re.compile(_pattern(phrase), re.IGNORECASE) if phrase else None
         # The stored talk is case-folded, so the same phrase needs a second pattern there.
-        self._in_talk = re.compile(_pattern(phrase.casefold())) if phrase else None
+        self._in_talk = re.compile(_pattern(phrase.casefold()))
         self._deal = (
             whole_number("deal", filters["deal"], 1, 2**62) if filters.get("deal") else None
         )
@@ -50,13 +50,19 @@ class Search:
         """
         games: list[Json] = []
         count, more, deadline = 0, False, time.monotonic() + _SECONDS_OF_COUNTING
-        for row in self._run.summaries(self._in_talk):
+        # With no phrase the talk is not read, and the empty pattern matches every game.
+        rows = (
+            self._run.summaries_with_talk()
+            if self._said
+            else zip(self._run.summaries(), repeat(""))
+        )
+        for row, talk in rows:
             if more and not self._filters:
                 count = self._run.count("games")
                 break
             if more and time.monotonic() > deadline:
                 return {"games": games, "more": True, "count": count, "exact": False}
-            if not (seats := self._seats(row)):
+            if not self._in_talk.search(talk) or not (seats := self._seats(row)):
                 continue
             listed = row.game > after and len(games) < size
             # The transcript is read only to show a hit, or to learn who said it.
@@ -105,7 +111,7 @@ class Search:
         )
 
     def _hits(self, row: GameRow, seats: set[int]) -> Iterator[Json]:
-        assert self._said is not None and self._in_talk is not None
+        assert self._said is not None
         for number, event in enumerate(self._run.transcript(row.game).events, 1):
             if (
                 isinstance(event, Speech)
