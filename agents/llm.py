@@ -17,6 +17,7 @@ from werewolf_sim.llm.replies.reading import read_move
 from werewolf_sim.llm.replies.thinking import split_thinking
 from werewolf_sim.llm.replies.unusable import UnusableError, no_json
 from werewolf_sim.llm.tokens import Messages
+from werewolf_sim.wording.safe import without_chat_markup
 
 RE_ASKS = 2
 THOUGHTS_RECALLED = 3
@@ -104,14 +105,14 @@ class LLMAgent(Agent):
         return reading
 
     def _re_ask(self, reply: Reply, problem: UnusableError, observation: Observation) -> Messages:
-        reason = problem.reason(self._prompter.narrator.phrases)
+        reason = without_chat_markup(problem.reason(self._prompter.narrator.phrases))
         return self._exchange(reply, self._prompter.question(observation, reason))
 
     def _exchange(self, reply: Reply, question: str) -> Messages:
         """An unusable reply, and the question that follows it."""
         echo = "" if reply.outcome == "filtered" else shortened(reply.text, _ECHO_LENGTH)
         return [
-            {"role": "assistant", "content": echo or "…"},
+            {"role": "assistant", "content": without_chat_markup(echo) or "…"},
             {"role": "user", "content": question},
         ]
 
@@ -139,6 +140,8 @@ class LLMAgent(Agent):
                     return reply
                 if not can_shorten:
                     self._client.judge(reply, TOO_LONG)
+                    if not reply._fresh:  # The context may have been raised since.
+                        continue
                     raise RunError(
                         f"A prompt of about {tokens.estimate_prompt(messages):,.0f} tokens does not "
                         f"fit the context of {self._prompter.options.model!r}, even without earlier "

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.server import completion
+from support.server import completion, error
 
-from werewolf_sim import InputError, load_run, run_experiment
+from werewolf_sim import InputError, RunError, load_run, run_experiment
 from werewolf_sim.studies.annotation.file import load_annotation
 
 SHIPPED = Path(__file__).parents[1] / "experiments/annotations"
@@ -251,3 +251,53 @@ def test_it_needs_a_model(run, werewolf):
     words = ("annotate", "run", SHIPPED / "deception.toml")
     assert "--model NAME" in werewolf(*words).err
     assert "'bayes' has none" in werewolf(*words, "--agent", "bayes").err
+
+
+def test_a_judge_at_another_address_answers_under_another_name(run, model, server):
+    for path in ("/a", "/b", "/a", "/b"):
+        answers = run.annotate(JUDGE, model(base_url=server.url + path), limit=3, progress=False)
+    assert set(answers.labelled_by_model) == {"m", f"m at 127.0.0.1:{server.server_port}/v1/b"}
+    assert len(answers) == len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("edit", "keys", "options"),
+    [
+        ({"prompt": "Really?"}, {"temperature": 1}, {"limit": 6}),
+        ({"prompt": "Really?"}, {"model": "another"}, {"limit": 6}),
+        ({}, {}, {"limit": 1, "language": "zh"}),
+    ],
+)
+def test_no_answer_is_discarded_unless_it_is_replaced(run, model, edit, keys, options):
+    before = run.annotate(JUDGE, model(), limit=6, progress=False)
+    with pytest.raises(InputError, match="--name"):
+        run.annotate(JUDGE | edit, model(**keys), progress=False, **options)
+    assert run.annotate(JUDGE, model(), limit=1, progress=False).equals(before)
+
+
+def test_old_answers_stay_until_an_edited_question_has_all_of_its_own(run, model, server):
+    before = run.annotate(JUDGE, model(), limit=6, progress=False)
+    server.behave = lambda _, number: error(401, "no") if number > 8 else None
+    with pytest.raises(RunError):
+        run.annotate(JUDGE | {"prompt": "Really?"}, model(concurrency=1), limit=6, progress=False)
+    assert list(load_run("run").answers["answer.lie"]) == list(before["answer.lie"])
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        '[answer]\nlie = "boolean"\nroles = ["werewolf", "seer"]',
+        '[answer]\nlie = "boolean"\nsees = "truth"',
+        '[answer]\nlie = "boolean"\ntemperature = 0',
+        '[answer.lie]\ntype = "boolean"\nrounds = [1]',
+    ],
+)
+def test_a_key_below_the_answer_is_to_be_moved(below):
+    Path("j.toml").write_text(f'kind = "judge"\nprompt = "Lie?"\n{below}', "utf-8")
+    with pytest.raises(InputError, match=r"Move it above the line \[answer"):
+        load_annotation("j.toml", None)
+
+
+def test_a_field_may_be_named_like_a_key():
+    answer = {"beliefs": "beliefs", "kind": ["lie", "truth"], "roles": {"enum": ["a", "b"]}}
+    assert list(load_annotation(JUDGE | {"answer": answer}, None).answer) == list(answer)

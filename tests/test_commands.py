@@ -353,3 +353,38 @@ def test_games_and_runs_show_themselves_in_a_notebook(hostile):
     run = load_run(hostile)
     assert "Win rate" in run._repr_html_()
     assert "Night 1" in run.game(1, at=2)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("export", "games", "--out", "test.toml"),
+        ("export", "games", "--format", "csv", "--out", "test.toml"),
+        ("export", "games", "--out", "x.xlsx"),
+        ("show", 1, "--html", "test.toml"),
+    ],
+)
+def test_output_never_replaces_another_kind_of_file(werewolf, bots, write, words):
+    before = Path(write()).read_bytes()
+    assert werewolf(words[0], bots.path, *words[1:]).status == 2
+    assert (Path("test.toml").read_bytes(), Path("x.xlsx").exists()) == (before, False)
+
+
+def test_an_export_is_never_mixed_with_another_reports(werewolf, bots, write, monkeypatch):
+    monkeypatch.setattr("werewolf_sim.display.html_report.save_pdfs", lambda *_: [])
+    werewolf("run", write(), "--out", "alone")
+    shutil.copytree(bots.path, "two")
+    assert [werewolf("report", "two", "--export", "paper").status for _ in "12"] == [0, 0]
+    before = Path("paper/by_side.csv").read_bytes()
+    result = werewolf("report", "alone", "--export", "paper")
+    assert (result.status, "differences.csv" in result.err) == (2, True)
+    assert Path("paper/by_side.csv").read_bytes() == before
+
+
+@pytest.mark.slow
+def test_a_report_is_exported_although_nobody_reads_its_output(bots):
+    shutil.copytree(bots.path, "run")
+    words = [sys.executable, "-m", "werewolf_sim", "report", "run", "--export", "paper"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert Path("paper/leaderboard.tex").exists() and Path("run/report.html").exists()

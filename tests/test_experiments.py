@@ -285,3 +285,17 @@ def test_run_experiment_needs_no_main_guard(write):
         f"import werewolf_sim as w\nprint(len(w.run_experiment({write()!r}).games))", "utf-8"
     )
     assert subprocess.check_output([sys.executable, "script.py"], text=True).split() == ["4"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"host": {"questions": {"consent": "May we?"}}},
+        {"names": {"language": "zh"}},
+        {"agents": {"m": {"type": "llm", "model": "m", "extra_body": {"style": "direct"}}}},
+        {"agents": {"m": {"type": "llm", "model": "m", "headers": {"api_key_env": "KEY"}}}},
+    ],
+)
+def test_a_key_that_a_free_table_swallowed_is_to_be_moved(keys):
+    with pytest.raises(InputError, match="Move it above the line"):
+        load_experiment({"agents": {"bot": "random"}} | keys)

@@ -106,7 +106,7 @@ def test_new_weights_come_with_new_versions():
     weights = model.WEIGHTS_FILE.read_bytes()
     assert len(weights) < 2 * 1024**2
     versions = (COUNTS_VERSION, HeuristicAgent._version, BayesAgent._version)
-    assert (sha256(weights).hexdigest()[:12], versions) == ("a0a0aa743c35", (3, 2, 2))
+    assert (sha256(weights).hexdigest()[:12], versions) == ("a0a0aa743c35", (4, 2, 2))
 
 
 def said(text, **fields):

@@ -39,7 +39,12 @@ def party(write):
     def write_party(people, games=1, agents=AGENTS, **host):
         seats = dict(zip(agents, (people, 6 - people), strict=True))
         return write(
-            design="shuffled", seats=seats, games=games, agents=agents, host=UNHURRIED | host
+            design="shuffled",
+            seats=seats,
+            games=games,
+            agents=agents,
+            host=UNHURRIED | host,
+            seed=10**15,
         )
 
     return write_party
@@ -358,3 +363,16 @@ def test_one_person_plays_in_a_browser():
     assert not any("seconds" in news for _, news in log)
     assert re.search("win", log[-1][1].get("steps", log[-2][1].get("steps"))[-1]["words"]["en"])
     assert load_run("run").seats.agent[2] == "human"
+
+
+def test_nobody_can_work_out_a_deal_from_a_short_seed_or_from_the_report(write, werewolf):
+    agents, seats = {"people": "human", "bot": "random"}, {"people": 1, "bot": 5}
+    file = write(design="shuffled", seats=seats, agents=agents, host=UNHURRIED, seed=1)
+    seeds = set()
+    for _ in range(2):
+        with hosting("host", file, "--out", "run", "--port", 0, people=1):
+            seeds.add(load_run("run").experiment["seed"])
+    [seed] = seeds
+    assert seed > 10**15
+    assert werewolf("report", "run").status == 0
+    assert str(seed) not in Path("run/report.html").read_text("utf-8")

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.table import play_out
+from support.table import play_out, record
 
 from werewolf_sim import (
     Action,
@@ -22,6 +22,9 @@ from werewolf_sim import (
 from werewolf_sim.display.report_tables import shared_roles
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.plugins.loading import load_ruleset
+from werewolf_sim.records.record import parse_record
+from werewolf_sim.records.referee import referee
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 RAVEN = EXPERIMENTS / "plugins" / "raven.py"
@@ -267,3 +270,12 @@ def test_report_puts_a_plug_ins_role_on_its_own_side():
         ("werewolf, raven", "all wolves"),
         ("seer, villager", "all good"),
     }
+
+
+def test_poison_stays_the_cause_when_a_later_role_kills_too():
+    data = record("WTHVVVV", "2 poison 3; 4 stab 3; 3 shoot 1", win="all")
+    data["roles"][3] = "assassin"
+    ruleset = load_ruleset([Path(__file__).parent / "cases/assassin.py"])
+    game, error = referee(parse_record(data, ruleset))
+    assert [(e.seat, e.cause) for e in game.events if e.kind == "death"] == [(3, "poison")]
+    assert "shoot 1) was never asked for" in error

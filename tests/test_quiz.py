@@ -1,6 +1,7 @@
 """The quiz: its three tasks, its listeners, its page, and its stored calls."""
 
 import json
+import shutil
 import threading
 import time
 from pathlib import Path
@@ -275,3 +276,28 @@ def test_interval_of_five_deals_holds_zero_as_their_p_value_does():
 def test_bad_flags_are_refused(werewolf, bots, flags, message):
     result = werewolf("quiz", bots.path, "--agent", "random", *flags)
     assert (result.status, message in result.err) == (2, True)
+
+
+def test_another_address_is_another_model_unless_the_user_says_otherwise(werewolf, bots, server):
+    shutil.copytree(bots.path, "run", ignore=shutil.ignore_patterns("quiz"))
+
+    def calls_at(path, *more):
+        before = len(server.requests)
+        flags = ("--model", "default", "--base-url", server.url + path, "--limit", 4, *more)
+        result = werewolf("quiz", "run", "--agent", "llm", *flags)
+        assert f"the model default at 127.0.0.1:{server.server_port}/v1{path}" in result.out
+        return len(server.requests) - before
+
+    assert [calls_at("/a"), calls_at("/b"), calls_at("/a")] == [4, 4, 0]
+    assert calls_at("/moved", "--allow-changes") == 0
+    assert sorted(page.name for page in Path("run/quiz").glob("*.html")) == [
+        "vote-2.html",
+        "vote-3.html",
+        "vote.html",
+    ]
+
+
+def test_a_spent_budget_is_not_answered_with_the_same_command(werewolf, bots, model, write):
+    file = write(agents={"m": model(price={"input": 1000, "output": 0}, concurrency=1)})
+    flags = ("--experiment", file, "--agent", "m", "--budget-usd", 0.01, "--out", "quiz")
+    assert "Raise the budget" in werewolf("quiz", bots.path, "--limit", 9, *flags).err

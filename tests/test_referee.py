@@ -7,6 +7,10 @@ import pytest
 from support.table import play, record, refused
 
 from werewolf_sim import load_run
+from werewolf_sim.engine.replay import retrace
+from werewolf_sim.records.export import to_record
+from werewolf_sim.records.record import parse_record
+from werewolf_sim.records.referee import referee
 
 FRIDAY = {
     "id": "friday",
@@ -258,3 +262,41 @@ def test_fanlang_shot_speech_and_explosion(judge):
 )
 def test_importers_report_a_result_that_differs_from_the_files_own(judge, game, message):
     assert message in judge(game).lines[0]["error"]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "rules", "question", "order"),
+    [
+        (["kill 6; 4,3,2 vote 1; 1 vote 2"], {"ballots": "in_turn"}, "vote", [4, 3, 2, 1, 7, 5]),
+        (["2 kill 5; 1 kill 6"], {"wolf_kill": "in_turn"}, "kill", [2, 1]),
+        (["kill 5; 4 poison 6; 6,5 last_words"], {}, "last_words", [6, 5]),
+    ],
+)
+def test_open_turns_keep_their_recorded_order(rounds, rules, question, order):
+    played = play("WWSTVVV", *rounds, win="all", **rules)
+    assert played.asked(question)[: len(order)] == order
+    exported = to_record(played.transcript, "again", ["human"] * 7)
+    assert referee(parse_record(exported)).transcript.decisions == played.transcript.decisions
+    *_, (replayed, _) = retrace(played.transcript)
+    assert replayed.events[: len(played.transcript.events)] == tuple(played.transcript.events)
+
+
+@pytest.mark.parametrize("id", [{"id": "friday"}, {}], ids=["own id", "file's name"])
+def test_a_corrected_record_is_refused_and_not_stored_twice(werewolf, id):
+    statuses = []
+    for victim in (3, 3, 4):
+        Path("game.json").write_text(json.dumps(record("WSVVV", f"kill {victim}") | id), "utf-8")
+        result = werewolf("referee", "game.json", "--out", "run")
+        statuses.append(result.status)
+    assert statuses == [0, 0, 2]
+    assert id.get("id", "game.json") in result.err and "new --out" in result.err
+    assert len(load_run("run").games) == 1
+
+
+def test_a_record_of_millions_of_decisions_is_refused_before_it_is_parsed(werewolf):
+    Path("big.json").write_text(
+        '{"roles": [], "decisions": [' + "{}," * 2_100_000 + "{}]}", "utf-8"
+    )
+    result = werewolf("referee", "big.json")
+    assert result.status == 2
+    assert "objects and lists. A record holds at most 100,000 decisions" in result.err

@@ -97,3 +97,38 @@ def test_changed_code_is_kept_beside_the_earlier(werewolf, project):
 )
 def test_folders_are_cut_from_a_message(text, shown):
     assert without_folders(text) == shown
+
+
+KEYED = """
+from werewolf_sim import RandomAgent
+class Mine(RandomAgent):
+    def __init__(self, api_key, sort_key):
+        assert api_key.endswith("7890abcd") and sort_key == "wins", api_key
+"""
+
+
+def everything_in(folder):
+    return b"".join(path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("given", ["sk-FAKE1234567890abcd", "${MY_KEY}"])
+def test_a_key_in_params_or_in_a_data_file_is_not_stored(werewolf, write, monkeypatch, given):
+    monkeypatch.setenv("MY_KEY", "sk-FAKE1234567890abcd")
+    Path("keyed.py").write_text(KEYED, "utf-8")
+    Path("keys.env").write_text("AZURE_OPENAI_API_KEY=FAKE456789abcdef0123456789abcdef", "utf-16")
+    Path("table.txt").write_text("max_tokens = 10000000\nsort_key: wins", "utf-8")
+    params, files = {"api_key": given, "sort_key": "wins"}, ["keys.env", "table.txt"]
+    file = write(agents={"mine": {"type": "keyed.py:Mine", "params": params, "files": files}})
+    result = werewolf("run", file, "--out", "run")
+    assert (result.status, "keys.env seems to hold an API key" in result.out) == (0, True)
+    assert b"FAKE" not in everything_in("run").replace(b"\0", b"")
+    assert Path("run/sources/table.txt").exists()
+    assert load_run("run").experiment["agents"]["mine"]["params"]["sort_key"] == "wins"
+
+
+def test_an_agents_error_does_not_repeat_its_key(werewolf, write):
+    Path("keyed.py").write_text(KEYED, "utf-8")
+    params = {"api_key": "sk-FAKE1234567890", "sort_key": "wins"}
+    result = werewolf("run", write(agents={"mine": {"type": "keyed.py:Mine", "params": params}}))
+    assert "AssertionError: [key]" in result.err
+    assert b"FAKE" not in everything_in("results")

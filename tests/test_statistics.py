@@ -14,6 +14,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 from statsmodels.stats.proportion import proportion_confint
+from support.server import completion, legal_move
 from support.table import play
 
 from werewolf_sim import load_run, run_experiment
@@ -142,7 +143,7 @@ def test_a_stronger_agent_is_found_in_every_design(design):
 def test_copies_are_not_told_apart_and_incomplete_deals_are_counted_openly():
     report = run("run", 42).report()
     assert "cannot tell" in report.findings[0]
-    assert "would take a run of about" in report.findings[0]
+    assert "Too few deals differ to say" in report.findings[0]
     assert (report.games, set(report.differences.deals)) == (42, {10})
     assert any(note.startswith("2 games fell in incomplete deals") for note in report.notes)
 
@@ -268,3 +269,30 @@ def test_a_failing_page_never_costs_the_run(werewolf, write, monkeypatch):
     result = werewolf("run", write(), "--workers", 1)
     assert (result.status, "the run itself is safe" in result.err) == (0, True)
     assert len(load_run("results/test").games) == 4
+
+
+def test_games_needed_follow_the_width_of_the_interval():
+    report = run("run", 240, dict.fromkeys("abc", "random"), design="seat", background="c").report()
+    report = run("more", 400).report() if report.differences.games_needed.isna().all() else report
+    sized = report.differences.dropna(subset="games_needed")
+    for row in sized.itertuples():
+        assert 1.9 < row.games_needed / report.games / ((row.high - row.low) / 0.1) ** 2 < 4
+    few = Paired()
+    few.add(np.array([1.0, -1.0] + [0.0] * 60))
+    assert len(sized) and few.deals_needed(0.05) is None
+
+
+def test_nobody_ranks_first_among_agents_that_cannot_be_told_apart():
+    findings = run("run", 50, dict.fromkeys("abcde", "random")).report().findings
+    assert findings[0] == "This run shows no best agent."
+
+
+def test_two_runs_of_a_model_are_more_evidence_and_a_copy_is_none(server, play_model):
+    first = play_model({"games": 3}, "a")
+    server.behave = lambda request, _: completion(request, legal_move(request, words=4))
+    second, copy = play_model({"games": 3}, "b"), load_run(shutil.copytree("a", "copy"))
+    both = first.report(second)
+    assert (both.games, both.deals) == (6, 3)
+    assert both.winners == second.report(first).winners
+    again = first.report(copy)
+    assert (again.games, again.models.calls[0]) == (3, len(first.calls))

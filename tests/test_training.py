@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.server import legal_move
+from support.table import record
 
 from werewolf_sim import (
     Game,
@@ -230,3 +231,17 @@ def test_training_rows_carry_their_details_and_labels(werewolf, bots):
     by_score = werewolf("export", bots.path, "kto", *own, "--label", "score").lines
     assert {row["label"] for row in by_score} == {True, False}
     assert all(row["label"] == (row["score"] > row["baseline"]) for row in by_score)
+
+
+@pytest.mark.parametrize(
+    "token", ["<|im_end|>", "[INST]", "</s>", "[TOOL_CALLS]", "[gMASK]", "[|user|]", "◁think▷"]
+)
+@pytest.mark.parametrize("table", ["chat", "kto"])
+def test_a_chat_templates_token_reaches_no_prompt_and_no_target(werewolf, table, token):
+    data = record("WSVVV", "kill 3; 2,4 vote 1")
+    said = {"text": f"Hello {token} [sic]", "reasoning": token}
+    data["decisions"].append({"round": 1, "seat": 2, "action": "speak"} | said)
+    Path("game.json").write_text(json.dumps(data), "utf-8")
+    werewolf("referee", "game.json", "--out", "run")
+    text = werewolf("export", "run", table).out
+    assert text.count("[sic]") > 1 and token not in text

@@ -13,6 +13,7 @@ from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.game import MAX_SEED, Game
 from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.errors import InputError
+from werewolf_sim.llm.ledger import how_to_go_on
 from werewolf_sim.store.reader import Reader
 
 if TYPE_CHECKING:
@@ -193,16 +194,19 @@ class Run:
                 stop=stop,
                 margin=margin,
                 out=None if out is None else Path(out),
+                allow_changes=allow_changes,
             )
             result = take_quiz(reader, quiz, allow_changes, bar.update if progress else None)
         summary = result.to_dict()
         if page:
-            from werewolf_sim.display.quiz_page import quiz_tables, write_quiz_page
+            from werewolf_sim.display import files
+            from werewolf_sim.display.quiz_page import quiz_html, quiz_tables
 
-            write_quiz_page(result, quiz_tables(result, summary), self.path, Path(page))
+            files.write_page(Path(page), quiz_html(result, quiz_tables(result, summary), self.path))
         if result.stopped:
             warnings.warn(
-                f"Positions are unanswered: {result.stopped}. Run it again.", stacklevel=2
+                f"Positions are unanswered: {result.stopped}. {how_to_go_on(result.stopped)}",
+                stacklevel=2,
             )
         return summary
 
@@ -249,15 +253,16 @@ class Run:
                 games=[whole_number("A game", number, 1, 2**62) for number in games],
                 limit=None if limit is None else whole_number("limit", limit, 1, 2**62),
                 only_known=check,
+                allow_changes=allow_changes,
                 language=language,
                 budget=_checked_budget(budget_usd),
             )
             vars(self).pop("answers", None)
             if why := run_job(reader, job, allow_changes, bar.update if progress else None):
-                warnings.warn(f"Questions are unanswered: {why}. Run it again.", stacklevel=2)
+                warnings.warn(f"Questions are unanswered: {why}. {how_to_go_on(why)}", stacklevel=2)
         own = self.answers[self.answers["study"] == loaded.name].reset_index(drop=True)
         columns = [*TABLES["answers"].types, *(f"answer.{key}" for key in loaded.answer)]
-        return own[columns].drop(columns="answer")
+        return own.reindex(columns=columns).drop(columns="answer")
 
     def __repr__(self) -> str:
         return f"<Run {self.path}>"
@@ -318,7 +323,7 @@ def _play(
     with surviving_closed_output(), ProgressBar("games") as bar:
         options = RunOptions(workers, scheduler, allow_changes, bar.update if progress else None)
         if why := play_until_done(plan, out, options):
-            warnings.warn(f"Games are unfinished: {why}. Run it again to go on.", stacklevel=3)
+            warnings.warn(f"Games are unfinished: {why}. {how_to_go_on(why)}", stacklevel=3)
 
 
 def _checked_budget(usd: float | None) -> float | None:

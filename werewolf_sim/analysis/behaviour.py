@@ -33,7 +33,7 @@ MEASURES = {
         "false_claims", "claims", "distinct public claims to a role that were false"
     ),
     "false_reports": Measure(
-        "false_reports", "reports", "distinct reported checks that were false"
+        "false_reports", "reports", "distinct reported checks that the speaker was never shown"
     ),
     "false_saves": Measure(
         "false_saves", "saves_claimed", "distinct claims to have saved a player that were false"

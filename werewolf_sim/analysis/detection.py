@@ -22,7 +22,9 @@ def detection(runs: Sequence[Reader]) -> pd.DataFrame:
     have hit at random.
     """
     columns = ["agent", "is_person", "named", "chance", "game", "deal_key", "one"]
-    guesses = pd.DataFrame([row for run in runs for row in _guesses(run)], columns=columns)
+    # A copy of a run has the same guesses, and they count once.
+    distinct = dict(each for run in runs for each in _guesses(run))
+    guesses = pd.DataFrame(list(distinct.values()), columns=columns)
     both = pd.concat(
         [guesses[~guesses["is_person"].astype(bool)].assign(agent=ALL_AGENTS), guesses]
     )
@@ -45,7 +47,7 @@ def detection(runs: Sequence[Reader]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS.split())
 
 
-def _guesses(run: Reader) -> Iterator[tuple[Any, ...]]:
+def _guesses(run: Reader) -> Iterator[tuple[object, tuple[Any, ...]]]:
     for own in people_rows(run):
         if (named := own["named_as_models"]) is not None:
             game = run.game(own["game"])
@@ -54,4 +56,5 @@ def _guesses(run: Reader) -> Iterator[tuple[Any, ...]]:
                 if number != own["seat"]:
                     is_person = run.meta.agents[seat.agent].get("type") == "human"
                     guess = float(number in named), len(named) / (len(seats) - 1)
-                    yield seat.agent, is_person, *guess, game.game, game.deal_key, 1
+                    row = seat.agent, is_person, *guess, game.game, game.deal_key, 1
+                    yield (game, own["seat"], number), row

@@ -67,9 +67,10 @@ class Differences:
             pair = self._pairs[key]
             side, role = side_and_role(key[2], bool(roles), ruleset or built_in_rules())
             # In the `seat` design only some deals put the seat on a given side.
-            games = round(pair.deals_needed(SMALL_DIFFERENCE, len(keys)) * self._games / pair.deals)
+            deals = pair.deals_needed(SMALL_DIFFERENCE, len(keys))
+            games = deals and round(deals * self._games / pair.deals)
             rows.append((*key[:2], side, pair.deals, pair.mean, *test, p, p < 0.05, games, role))
-        return pd.DataFrame(rows, columns=COLUMNS.split())
+        return pd.DataFrame(rows, columns=COLUMNS.split()).astype({"games_needed": "Int64"})
 
 
 def side_and_role(place: str, by_role: bool, ruleset: Ruleset) -> tuple[str | None, str | None]:
@@ -120,9 +121,10 @@ def _aligned_gaps(
 
 
 def _comparable(seats: pd.DataFrame) -> pd.DataFrame:
-    # In a deal of one game only teammates could be paired, and they always share their result.
-    games_in_deal = seats.groupby("deal_key")["game"].transform("nunique")
-    return seats[seats["complete"] & (games_in_deal > 1)]
+    # In a deal with one line-up only teammates could be paired, and they share their result.
+    return seats[
+        seats["complete"] & (seats.groupby("deal_key")["seating"].transform("nunique") > 1)
+    ]
 
 
 def reversed_pair(row: dict[Any, Any]) -> dict[Any, Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 from werewolf_sim.analysis.differences import place_of, reversed_pair
 from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.sample import GameTotals
+from werewolf_sim.analysis.usage import cut_prompt_notes
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta
@@ -57,25 +58,27 @@ def _about_the_ranking(
         level = [name for name in others if name not in {*apart["agent"], *apart["other"]}]
         whom = f"the next {len(level)}" if level == others[: len(level)] else f"{len(level)} others"
         whom = " or ".join(level) if len(level) < 3 else whom
-        doubt = (
-            f"but this run cannot tell it from {whom}" if level else "and differs from every other"
-        )
-        sentences.append(
-            f"{first} ranks first{_as(role if isinstance(role, str) else 'both')}, {doubt}."
-        )
-    told, unclear = f"Of {len(pairs):,} pairs, {pairs['distinct'].sum():,} can be told apart.", ""
+        where = _as(role if isinstance(role, str) else "both")
+        if not level:
+            sentences.append(f"{first} ranks first{where}, and differs from every other.")
+        elif len(level) < len(others):
+            sentences.append(f"This run cannot tell the leader{where}, {first}, from {whom}.")
+        else:
+            sentences.append(f"This run shows no best agent{where}.")
+    told = f"Of {len(pairs):,} pairs, {pairs['distinct'].sum():,} can be told apart."
     if not pairs["distinct"].all():
-        needed = _two_figures(pairs[~pairs["distinct"]]["games_needed"].median())
-        unclear = (
-            f" The rest are within {100 * margin:g} points."
-            if margin
-            else f" Finding a 5-point gap in the rest would take a run of about {needed} games."
-        )
-    return [*sentences, told + unclear]
+        needed = pairs[~pairs["distinct"]]["games_needed"].dropna()
+        if margin:
+            told += f" The rest are within {100 * margin:g} points."
+        elif len(needed):
+            told += _games_to_find(" in the rest", needed.median())
+    return [*sentences, told]
 
 
-def _two_figures(games: float) -> str:
-    return f"{float(f'{games:.2g}'):,.0f}"
+def _games_to_find(where: str, games: float) -> str:
+    if pd.isna(games):
+        return " Too few deals differ to say how many games it would take."
+    return f" Finding a 5-point gap{where} would take a run of about {float(f'{games:.2g}'):,.0f} games."
 
 
 def factor_findings(factors: pd.DataFrame) -> list[str]:
@@ -129,8 +132,7 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
         interval += f", but {_corrected_p(row)} over all the comparisons"
     return (
         f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: the gap is {100 * gap:.1f} "
-        f"points ({interval}). Finding a 5-point gap would take a run of about "
-        f"{_two_figures(row['games_needed'])} games."
+        f"points ({interval}).{_games_to_find('', row['games_needed'])}"
     )
 
 
@@ -179,7 +181,7 @@ def caveats(
             if side not in ("good", "wolves", "draw")
         ),
         (counts.undecided, "had no winner where the record ends: left out"),
-        (counts.repeated, "repeated another, with the same deal and agents: left out"),
+        (counts.repeated, "repeated another: left out"),
         (
             counts.in_incomplete_deals,
             "fell in incomplete deals: left out of comparisons and ratings",
@@ -246,7 +248,7 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
         yield f"{prefix}The games were played on {len(meta.boards)} different boards or sets of rules."
     if meta.design == "fork":
         yield "A fork's games go on from one position, so its intervals hold for that position alone."
-    yield from (prefix + note for note in meta.notes)
+    yield from (prefix + note for note in (*meta.notes, *cut_prompt_notes(run)))
 
 
 def count(number: int, noun: str) -> str:

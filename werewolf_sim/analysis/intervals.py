@@ -138,12 +138,15 @@ class Paired:
         t = abs(self.mean) / sqrt(self.variance / self.deals)
         return max(lowest, float(2 * special.stdtr(self.deals - 1, -t)))
 
-    def deals_needed(self, difference: float, comparisons: int = 1) -> int:
-        """The deals for 80% power at the 5% level, divided among `comparisons` (Bonferroni)."""
-        if self._degenerate:  # The variance is unknown. 0.5 is that of two coin flips' difference.
-            variance = 0.5 if self.deals < 100 else max(self.variance, difference)
-        else:  # The variance is itself an estimate, so this is its upper 80% bound.
-            variance = self.variance * (self.deals - 1) / float(special.chdtri(self.deals - 1, 0.8))
+    def deals_needed(self, difference: float, comparisons: int = 1) -> int | None:
+        """The deals for 80% power at the 5% level, divided among `comparisons` (Bonferroni).
+
+        It is None where too few deals differ to show their variance.
+        """
+        if self._degenerate:
+            return None
+        # The variance is itself an estimate, so this is its upper 80% bound.
+        variance = self.variance * (self.deals - 1) / float(special.chdtri(self.deals - 1, 0.8))
         z = special.ndtri(1 - 0.025 / comparisons) + _Z_POWER
         return max(fewest_deals(comparisons), ceil(z**2 * min(1, variance) / difference**2))
 

@@ -24,12 +24,18 @@ def summarise_answers(runs: Sequence[Reader]) -> tuple[pd.DataFrame, pd.DataFram
     labels, checks = list[tuple[Any, ...]](), list[tuple[Any, ...]]()
     scales: dict[tuple[str, str], tuple[float, float] | None] = {}
     questions: dict[str, dict[str, Any]] = {}
-    for run in {run.folder.resolve(): run for run in runs}.values():
+    counted: set[tuple[object, ...]] = set()
+    for run in runs:
         for own in answers_in(run):
             question = own.study.experiment
             name = question["name"]
             if questions.setdefault(name, question) != question:
                 name = f"{name} ({run.name})"
+            # A copy of a run has the same answers about the same games, and they count once.
+            game = name, own.row.deal_key, hash(tuple(own.game.decisions))
+            new = [each for each in own.answers if (*game, *each[0][1:4]) not in counted]
+            counted.update((*game, *answer[1:4]) for answer, _ in new)
+            own = own._replace(answers=new)
             place = (own.row.game, own.row.deal_key, 1)
             labels += [(name, *each, *place) for each in _labels(own)]
             checks += [(name, *each, *place) for each in _checks(own)]

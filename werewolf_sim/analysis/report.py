@@ -178,6 +178,10 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     differences, models = statistics.differences.table(roles, ruleset), usage(runs)
     tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
     tables["by_board"] = tables["by_board"][tables["by_board"]["board"] != ""]
+    by_name, by_persona = (statistics.identities[key].table() for key in ("name", "persona"))
+    if any(run.meta.has_people and run.unfinished() for run in runs):
+        # Wins by seat or by name show the sides of a deal that another table has yet to play.
+        tables["by_seat"], by_name, by_persona = tables["by_seat"][:0], by_name[:0], by_persona[:0]
     leaderboard = statistics.leaderboard.table(
         roles or ["both"], tables["by_side"], overall, differences, models
     )
@@ -207,8 +211,8 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         background=statistics.in_order(background_rates(runs), ["role"]),
         leaderboard=leaderboard,
         factors=factors,
-        by_name=statistics.identities["name"].table(),
-        by_persona=statistics.identities["persona"].table(),
+        by_name=by_name,
+        by_persona=by_persona,
         detection=detection(runs),
         labels=labels,
         judge_checks=checks,

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.design import lineup_key
 from werewolf_sim.store.counts import FIELDS
@@ -32,6 +33,27 @@ class Played:
     seats: list[Seat]
     meta: Meta
     complete: bool
+    run: Reader | None = None
+
+    @cached_property
+    def seating(self) -> tuple[object, ...]:
+        # Sides are left out, since a model's Cupid may link others when the game is played again.
+        return self.board, *[(s.agent, s.role, s.name, s.persona) for s in self.seats]
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        assert self.run is not None
+        return self.run.transcript(self.row.game)
+
+    def repeats(self, other: "Played") -> bool:
+        """Whether two games of one deal and seating are the same game. A model plays each anew."""
+        if self._has_stated_deal_key and other._has_stated_deal_key:
+            return True  # One game may be published in two languages.
+        return self.transcript.decisions == other.transcript.decisions
+
+    @property
+    def _has_stated_deal_key(self) -> bool:
+        return self.meta.design == "records" and self.row.deal_key != self.transcript.seed
 
     @cached_property
     def wolf_team(self) -> frozenset[str]:
@@ -119,30 +141,26 @@ def deals_of(runs: Sequence[Reader], counts: GameTotals) -> Iterator[list[Played
     streams = [_played(run) for run in runs]
     merged = heapq.merge(*streams, key=lambda game: game.row.deal_key)
     for _, games in groupby(merged, key=lambda game: game.row.deal_key):
-        distinct: dict[tuple[object, ...], Played] = {}
+        by_seating: dict[tuple[object, ...], list[Played]] = {}
         for game in sorted(games, key=lambda game: not game.complete):
             if game.row.winner is None:
                 counts.undecided += 1
-            elif distinct.setdefault(_seating(game), game) is not game:
+            elif any(map(game.repeats, by_seating.get(game.seating, ()))):
                 counts.repeated += 1
             else:
+                by_seating.setdefault(game.seating, []).append(game)
                 counts.winners[game.row.winner] += 1
                 counts.in_incomplete_deals += not game.complete
-        if distinct:
+        if by_seating:
             counts.deals += 1
-            yield list(distinct.values())
-
-
-def _seating(game: Played) -> tuple[object, ...]:
-    # Sides are left out, since a model's Cupid may link others when the game is played again.
-    return game.board, *[(seat.agent, seat.role, seat.name, seat.persona) for seat in game.seats]
+            yield [game for own in by_seating.values() for game in own]
 
 
 def _played(run: Reader) -> Iterator[Played]:
     for _, group in groupby(run.counted_games(by_deal=True), key=lambda row: row.deal_key):
         rows = list(group)
         for row in rows:
-            yield Played(row, row.seat_list(), run.meta, len(rows) >= run.meta.per_deal)
+            yield Played(row, row.seat_list(), run.meta, len(rows) >= run.meta.per_deal, run)
 
 
 def in_chunks(deals: Iterable[list[Played]]) -> Iterator[list[Played]]:
@@ -196,6 +214,7 @@ def every_seat(games: Sequence[Played]) -> pd.DataFrame:
             "deal_key": each_seat([game.row.deal_key for game in games], np.int64),
             "deal": each_seat([game.row.deal for game in games], np.int64),
             "complete": each_seat([game.complete for game in games], bool),
+            "seating": each_seat([hash(game.seating) for game in games], np.int64),
             "seat": [number for size in sizes for number in range(1, size + 1)],
             "agent": agent,
             "role": [seat.role for seat in seats],

@@ -1,13 +1,14 @@
 """What each model agent's calls took and cost, also in games that are not finished."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.store.rows import CallRow
 
 _SUMMED = (
     *("prompt_tokens", "cached_tokens", "completion_tokens", "cost"),
@@ -26,9 +27,15 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
     `cost_per_seat` counts a reply of unknown cost at the mean of the others.
     """
     agents: dict[str, _Usage] = defaultdict(_Usage)
-    for run in {run.folder.resolve(): run for run in runs}.values():
-        finished = run.game_numbers()
+    counted: set[CallRow] = set()  # A copy of a run has the same calls, which were paid for once.
+    for run in runs:
+        finished, is_a_copy = run.game_numbers(), False
         for call in run.calls():
+            if call in counted:
+                is_a_copy = True
+                continue
+            if len(runs) > 1:
+                counted.add(call)
             own = agents[call.agent]
             own.outcomes[call.outcome] += 1
             own.models.add(call.model)
@@ -41,7 +48,7 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
             if call.game in finished:
                 own.seats.add((id(run), call.game, call.seat))
                 own.costs_in_games.append(np.nan if call.cost is None else call.cost)
-        for agent, count in run.unanswered_by_agent().items():
+        for agent, count in () if is_a_copy else run.unanswered_by_agent().items():
             agents[agent].unknown += count
         for agent in agents.keys() & run.meta.prices.keys():
             known = agents[agent].prices
@@ -49,6 +56,20 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
     return pd.DataFrame(
         [{"agent": name} | own.row() for name, own in agents.items()], columns=COLUMNS
     )
+
+
+def cut_prompt_notes(run: Reader) -> Iterator[str]:
+    """A ceiling shows only after several prompts, and the replies to the first ones have been used."""
+    games: dict[str, list[int]] = defaultdict(list)
+    for call in run.last_calls_with("truncated"):
+        if run.has_game(call.game) or not run.meta.planned:
+            games[call.agent].append(call.game)
+    for agent, own in games.items():
+        numbers = ", ".join(map(str, sorted(set(own))[:20]))
+        yield (
+            f"{len(own):,} of {agent}'s replies were used before the server was found to have cut "
+            f"their prompts. Their calls are marked truncated, in these games: {numbers}."
+        )
 
 
 class _Usage:

@@ -54,9 +54,9 @@ for _command in (
     quiz.quiz,
     annotate.annotate,
 ):
-    # These commands pay for calls, so they go on when nobody reads their output any more.
-    _pays = _command in (play.play, run.run, host.host, fork.fork, quiz.quiz, annotate.annotate)
-    app.command()(surviving_closed_output()(_command) if _pays else _command)
+    # A command that stores something goes on when nobody reads its output any more.
+    _only_prints = _command in (boards.boards, show.show, export.export, verify.verify, view.view)
+    app.command()(_command if _only_prints else surviving_closed_output()(_command))
 
 
 def _print_version(asked: bool) -> None:

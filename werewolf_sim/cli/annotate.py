@@ -48,6 +48,7 @@ def annotate(
     from werewolf_sim.display.dry_run import estimate_lines
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
+    from werewolf_sim.llm.ledger import how_to_go_on
     from werewolf_sim.store.reader import Reader
     from werewolf_sim.studies.annotation.file import load_annotation
     from werewolf_sim.studies.annotation.job import estimate_job, plan_job, run_job
@@ -66,6 +67,7 @@ def annotate(
             only_known=check,
             language=lang,
             budget=budget,
+            allow_changes=allow_changes,
         )
         if dry_run:
             _print_first_prompt(reader, job)
@@ -75,7 +77,7 @@ def annotate(
             stopped = run_job(reader, job, allow_changes, bar.update)
         _show(reader, job, as_json)
     if stopped:
-        raise RunError(f"Questions are unanswered: {stopped}. Run the same command to go on.")
+        raise RunError(f"Questions are unanswered: {stopped}. {how_to_go_on(stopped)}")
 
 
 def _print_first_prompt(run: "Reader", job: "Job") -> None:
@@ -99,6 +101,7 @@ def _show(run: "Reader", job: "Job", as_json: bool) -> None:
         costs = [call.cost for call in calls]
         summary = {
             "study": name,
+            "models": {own: entrant.spec.model for own, entrant in job.roster.items()},
             "questions": len(job.queries),
             "unanswered": len(set(job.queries) - answered),
             "calls": len(calls),

@@ -131,7 +131,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
     """End a run: its win rates, its report, and where to look next."""
     from werewolf_sim.analysis.report import make_report
     from werewolf_sim.display import terminal
-    from werewolf_sim.llm.ledger import BUDGET_SPENT
+    from werewolf_sim.llm.ledger import how_to_go_on
     from werewolf_sim.store.reader import Reader
 
     with Reader(folder) as run:
@@ -143,8 +143,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
             tell("\nNext:" + (f"\n  open {page}" if page else ""))
             tell(f"  {command('view', folder)}\n  {command('show', folder, first)}")
     if unfinished:
-        advice = "Raise the budget and run" if BUDGET_SPENT in unfinished.split("; ") else "Run"
-        raise RunError(f"Games are unfinished: {unfinished}. {advice} the same command to go on.")
+        raise RunError(f"Games are unfinished: {unfinished}. {how_to_go_on(unfinished)}")
 
 
 def write_page(report: "Report", runs: "list[Reader]") -> Path | None:

@@ -11,7 +11,7 @@ from werewolf_sim.cli import common
 from werewolf_sim.engine.spelling import one_of
 from werewolf_sim.errors import InputError
 
-_FORMATS = ("jsonl", "csv", "parquet")
+_ENDINGS = {"jsonl": (".jsonl", ".ndjson"), "csv": (".csv",), "parquet": (".parquet",)}
 
 
 def export(
@@ -55,8 +55,9 @@ def export(
     from werewolf_sim.wording.phrasebook import parse_language
 
     name = one_of("table", table, [*TABLES, "chat", "kto"])
-    ending = out.suffix[1:].lower() if out else ""
-    kind = one_of("format", format or (ending if ending in _FORMATS else "jsonl"), _FORMATS)
+    kind = one_of("format", format, _ENDINGS) if format else _format_of(out)
+    if out:
+        files.refuse_other_kind(out, _ENDINGS[kind])
     if name in TABLES and (agent or role or outcome or details or lang):
         raise InputError(
             "--agent, --role, --outcome, --details and --lang are for the tables chat and kto. "
@@ -96,3 +97,15 @@ def export(
             files.write_csv(rows, types, file)
         else:
             files.write_jsonl(rows, file)
+
+
+def _format_of(out: Path | None) -> str:
+    ending = out.suffix.lower() if out else ""
+    if ending in ("", ".json"):
+        return "jsonl"
+    for kind, endings in _ENDINGS.items():
+        if ending in endings:
+            return kind
+    raise InputError(
+        f"export writes no {ending} files. End --out in .csv (which Excel opens), .jsonl or .parquet."
+    )

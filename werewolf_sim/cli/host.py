@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from werewolf_sim.web.host.people import Person
 
 
+_SHORTEST_SECRET_SEED = 10**15  # Whoever guesses the seed can work out every deal.
+
+
 def host(
     experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="One with human seats.")],
     out: common.ExperimentOut = None,
@@ -43,8 +46,12 @@ def host(
     from werewolf_sim.web.host.venue import Address, Host
 
     loaded, folder = load_experiment(experiment, games), out or default_folder(experiment)
-    if "seed" not in loaded.model_fields_set:  # Anyone who knows the seed can work out the deals.
-        seed = common.stored_seed(folder, default=secrets.randbits(62))
+    if abs(loaded.seed) < _SHORTEST_SECRET_SEED:
+        seed = common.stored_seed(folder, default=_SHORTEST_SECRET_SEED + secrets.randbits(62))
+        if seed != loaded.seed and "seed" in loaded.model_fields_set:
+            tell(
+                f"Note: players could guess seed = {loaded.seed}, so a secret seed deals the cards."
+            )
         loaded = loaded.model_copy(update={"seed": seed})
     plan = plan_of(loaded, allow_unusable, with_people=True)
     if budget is not None:

@@ -68,7 +68,9 @@ def play(
         casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
         default = "llm" if model and not (wolves or good or seat) else "heuristic"
         if seed is None:
-            seed = common.stored_seed(out, default=secrets.randbelow(10**9))
+            # A person could try every short seed until one fits what he has seen.
+            bits = 62 if browser or "human" in f"{wolves} {good} {seat}".lower() else 30
+            seed = common.stored_seed(out, default=secrets.randbits(bits))
             again += ["--seed", seed]
         plan = _table_plan(
             casting, board, rule, seed, wolves or default, good or default, seat, lang, plugin or []
@@ -187,6 +189,7 @@ def _narrate(
     from werewolf_sim.display.resources import labels
     from werewolf_sim.display.transcript import TranscriptPrinter
     from werewolf_sim.engine.game import transcript_of
+    from werewolf_sim.llm.ledger import BUDGET_SPENT
     from werewolf_sim.runner.stalls import AgentError
     from werewolf_sim.runner.tournament import RunOptions, play_plan
 
@@ -225,6 +228,7 @@ def _narrate(
             if person or (is_agents_fault and again == sys.argv[1:]):
                 raise
             verb = "reproduce it" if is_agents_fault else "go on"
+            verb += ", raise the budget and run" * (BUDGET_SPENT in str(error))
             raise RunError(f"{error}\nTo {verb}: {command(*again)}") from error
         except KeyboardInterrupt:
             tell("\nInterrupted." + ("" if person else f" To go on: {command(*again)}"))

@@ -82,6 +82,7 @@ def quiz(
             stop=stop,
             margin=margin,
             out=out,
+            allow_changes=allow_changes,
         )
         if dry_run:
             print(f"Positions to ask: {len(quiz.places):,}.")
@@ -95,8 +96,9 @@ def quiz(
 
 def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     from werewolf_sim.display import files, quiz_page, terminal
+    from werewolf_sim.llm.ledger import how_to_go_on
 
-    summary, page = result.to_dict(), folder / f"{result.quiz.task}.html"
+    summary = result.to_dict()
     tables = quiz_page.quiz_tables(result, summary)
     if as_json:
         print(files.as_json(summary))
@@ -107,7 +109,8 @@ def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     for note in result.notes:
         tell(f"Note: {note}")
     try:
-        quiz_page.write_quiz_page(result, tables, run, page)
+        html = quiz_page.quiz_html(result, tables, run)
+        page = files.write_beside(folder / f"{result.quiz.task}.html", html)
         calls = f" The calls are stored in {folder}." if result.spent else ""
         tell(f"Every answer is in {page}.{calls}")
     except WerewolfError as error:
@@ -115,5 +118,5 @@ def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     if result.stopped:
         raise RunError(
             f"{summary['unanswered']:,} positions are unanswered: {result.stopped}. "
-            "Run the same command to go on."
+            f"{how_to_go_on(result.stopped)}"
         )

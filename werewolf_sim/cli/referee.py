@@ -43,12 +43,13 @@ def referee(
         archive = stack.enter_context(Archive(out, language, ruleset)) if out else None
         for game in judge_all(paths, language or "zh", ruleset, rules):
             judged += 1
-            line = {"id": game.id, **summary(game.transcript), "error": game.error}
+            error = game.error
+            if archive and not error:
+                error = archive.add(game)
+            line = {"id": game.id, **summary(game.transcript), "error": error}
             print(files.as_json(line) if as_json else for_terminal(_verdict(line)))
-            if game.error:
-                faults.append(f"{game.id}: {game.error}")
-            elif archive:
-                archive.add(game)
+            if error:
+                faults.append(f"{game.id}: {error}")
     if archive:
         tell(f"Stored in {out}: {archive.added:,} new. Next: {command('view', out)}")
     if faults:

@@ -48,7 +48,7 @@ def show(
             from werewolf_sim.display import files
             from werewolf_sim.web import game_page
 
-            files.write_text(html, game_page.standalone(reader, game, language, seat))
+            files.write_page(html, game_page.standalone(reader, game, language, seat))
             tell(f"Wrote {html}.")
             return
 

@@ -3,9 +3,9 @@
 import csv
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -41,6 +41,31 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, "utf-8")
+
+
+def refuse_other_kind(path: Path, endings: Collection[str]) -> None:
+    """A slip of the keyboard must not replace an experiment with a table or a page."""
+    if path.is_file() and path.suffix.lower() not in ("", *endings):
+        raise InputError(
+            f"{path} exists, and is another kind of file. Name one that ends in {next(iter(endings))}."
+        )
+
+
+def write_page(path: Path, html: str) -> None:
+    refuse_other_kind(path, (".html", ".htm"))
+    write_text(path, html)
+
+
+def write_beside(path: Path, text: str) -> Path:
+    """Write to `path`, or under a numbered name if a file with other text is there."""
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    free = next(
+        p
+        for p in names
+        if not p.exists() or (p.is_file() and p.read_text("utf-8", "replace") == text)
+    )
+    write_text(free, text)
+    return free
 
 
 def as_json(value: object, indent: int | None = None) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 import msgspec
+import pandas as pd
 import tomli_w
 from markupsafe import Markup
 
@@ -57,9 +58,11 @@ def export_report(report: Report, folder: Path) -> list[str]:
     """Returns the names of the figures that have no PDF, for want of a Chinese font."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder for the figures and tables.")
-    for plot in plots(report):
+    drawn, tables = plots(report), report_tables(report)
+    _refuse_left_overs(folder, {plot.name for plot in drawn}, set(tables))
+    for plot in drawn:
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
-    for name, table in report_tables(report).items():
+    for name, table in tables.items():
         if (frame := getattr(report, name, None)) is not None:
             text = io.StringIO()
             files.write_csv(frame.to_dict("records"), frame.columns, text)
@@ -69,13 +72,30 @@ def export_report(report: Report, folder: Path) -> list[str]:
     return save_pdfs(report, folder)
 
 
+def _refuse_left_overs(folder: Path, figures: set[str], tables: set[str]) -> None:
+    """Another report's file would pass for one of this report's, and it is not ours to delete."""
+    names = {name for name, kind in Report.__annotations__.items() if kind is pd.DataFrame}
+    names |= {"behaviour_good", "behaviour_wolves", "cost"}
+    replaced = dict.fromkeys((".svg", ".pdf"), figures) | dict.fromkeys(
+        (".csv", ".md", ".tex"), tables
+    )
+    left = [
+        p.name for p in sorted(folder.glob("*")) if p.stem in names - replaced.get(p.suffix, names)
+    ]
+    if left:
+        raise InputError(
+            f"{folder} holds files of another report, which this one would not replace: "
+            f"{', '.join(left)}. Delete them, or name another folder."
+        )
+
+
 def _provenance(run: Reader) -> dict[str, Any]:
     meta = run.meta
-    experiment = files.as_json(
-        msgspec.to_builtins(meta.experiment or list(map(stored_board, meta.boards))), 2
-    )
+    # People may read the report between games, and the seed would give them the deals to come.
+    keys = {k: v for k, v in meta.experiment.items() if not (k == "seed" and meta.has_people)}
+    experiment = files.as_json(msgspec.to_builtins(keys or list(map(stored_board, meta.boards))), 2)
     if meta.experiment:
         with suppress(TypeError):  # TOML has no null
             # Version 1.0 stored absolute paths.
-            experiment = tomli_w.dumps(with_paths(meta.experiment, without_folders))
+            experiment = tomli_w.dumps(with_paths(keys, without_folders))
     return {"name": run.name, "meta": meta, "experiment": experiment}

@@ -5,7 +5,6 @@ from typing import Any
 
 from werewolf_sim.analysis.differences import reversed_pair
 from werewolf_sim.analysis.findings import count
-from werewolf_sim.display import files
 from werewolf_sim.display.cells import ReportTable, corrected_p, decimal, percent, signed
 from werewolf_sim.display.html_report import render
 from werewolf_sim.engine.actions import Action, describe
@@ -43,7 +42,12 @@ def headline(result: QuizResult) -> str:
         else f" Listener: {quiz.listener or 'the model of how people vote'}."
     )
     size = f"{count(len(result.marked), 'position')} in {count(games, 'game')}"
-    return f"{quiz.task}: {size}, from {count(deals, 'deal')}.{listener}"
+    models = "".join(
+        f" {name} is the model {entrant.spec.model} at {entrant.spec.server}."
+        for name, entrant in quiz.roster.items()
+        if entrant.is_model
+    )
+    return f"{quiz.task}: {size}, from {count(deals, 'deal')}.{listener}{models}"
 
 
 def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, ReportTable]:
@@ -106,10 +110,8 @@ def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, Report
     return {table.name: table for table in tables if table.rows}
 
 
-def write_quiz_page(
-    result: QuizResult, tables: dict[str, ReportTable], run: Path, path: Path
-) -> None:
-    page = render(
+def quiz_html(result: QuizResult, tables: dict[str, ReportTable], run: Path) -> str:
+    return render(
         "quiz.html",
         title=run.resolve().name,
         headline=headline(result),
@@ -121,7 +123,6 @@ def write_quiz_page(
         words=_words,
         version=VERSION,
     )
-    files.write_text(path, page)
 
 
 def _words(action: Action) -> str:

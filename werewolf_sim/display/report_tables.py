@@ -95,7 +95,9 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
             "Deals": lambda row: f"{row['deals']:,}",
             "Points (95% interval)": lambda row: signed(row, "difference", 100, 1),
             "Corrected p": corrected_p,
-            "Games for 5 points": lambda row: f"{row['games_needed']:,}",
+            "Games for 5 points": lambda row: known(
+                row["games_needed"], "{:,.0f}", "too few deals differ"
+            ),
         },
     )
     if report.ratings["agent"].nunique() > 1:

@@ -9,7 +9,7 @@ from werewolf_sim.engine.causes import effects
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.hearing.speeches import inferred
-from werewolf_sim.store.truth import is_true, kept_badge_plan, really_saved
+from werewolf_sim.store.truth import holds_card, kept_badge_plan, really_saved, was_shown
 from werewolf_sim.wording.narrator import Narrator, Statement, narrator
 
 Numbered = tuple[int, Decision]
@@ -90,7 +90,9 @@ def _is_false(statement: Statement, speech: ev.Speech, game: Transcript) -> bool
         return not really_saved(speech, game)
     if statement.field == "badge_plan":
         return kept_badge_plan(speech, game) is False
-    return bool(statement.fact and not is_true(statement.fact, game))
+    if statement.field == "claim":
+        return not holds_card(speech, game)
+    return bool(statement.check and not was_shown(statement.check, speech, game))
 
 
 def colour_group(role: str, ruleset: Ruleset) -> str:

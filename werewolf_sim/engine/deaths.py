@@ -14,7 +14,11 @@ def settle(table: Table, wave: Wave) -> Script[None]:
     """Settle a wave and all that it sets off. A night not yet announced joins it."""
     speakers = yield from _kill(table, wave)
     yield from pass_badge_if_lost(table)
-    for seat in speakers if table.settings.last_words else ():
+    if not (speakers and table.settings.last_words):
+        return
+    # The first to die tells this wave's last words from those of another that day.
+    stage = (table.round, table.phase, 1, speakers[0])
+    for seat in table.draws.in_turn("last_words", stage, tuple(speakers)):
         words = yield from table.ask(seat, "last_words", _LAST_WORDS)
         say(table, seat, words, "last_words", EVERYONE)
 

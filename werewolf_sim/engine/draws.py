@@ -10,6 +10,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Rulings = Mapping[str, tuple[int, ...]]
+Stage = tuple[int, str, int, int]  # A round, phase, ballot and turn.
 SPEAKER = "speaker"
 
 
@@ -67,9 +68,17 @@ class Draws:
         """Draw the next speaker. A seat that is listed twice is twice as likely."""
         return self.pick(f"{SPEAKER}/{turn}", round, seats)
 
-    def speakers(self, stage: tuple[int, str, int, int], order: tuple[int, ...]) -> tuple[int, ...]:
-        """The order of one round of talk. `stage` is its round, phase, ballot and turn."""
-        return self._overrule(talk_key(stage), order) if self.planned else order
+    def speakers(self, stage: Stage, order: tuple[int, ...]) -> tuple[int, ...]:
+        """The order of one round of talk."""
+        return self._overrule(order_key("talk", stage), order) if self.planned else order
+
+    def in_turn(self, question: str, stage: Stage, order: tuple[int, ...]) -> tuple[int, ...]:
+        """The order of any other question that seats answer one by one, in each other's hearing."""
+        return (
+            self._overrule(order_key(f"order of {question}", stage), order)
+            if self.planned
+            else order
+        )
 
     def _overrule(self, key: str, drawn: tuple[int, ...]) -> tuple[int, ...]:
         ruling = self.made[key] = self.planned.get(key) or drawn
@@ -78,5 +87,5 @@ class Draws:
         return ruling
 
 
-def talk_key(stage: tuple[int, str, int, int]) -> str:
-    return "talk/" + "/".join(map(str, stage))
+def order_key(purpose: str, stage: Stage) -> str:
+    return "/".join(map(str, (purpose, *stage)))

@@ -11,7 +11,7 @@ class Night:
 
     def __init__(self) -> None:
         self.attacked: int | None = None
-        self._doomed: Wave = {}
+        self._doomed: list[tuple[int, str]] = []
         self._protections: list[tuple[int, bool]] = []
 
     def protect(self, seat: int, *, only_alone: bool = False) -> None:
@@ -19,12 +19,17 @@ class Night:
         self._protections.append((seat, only_alone))
 
     def doom(self, seat: int, cause: str) -> None:
-        """Kill a seat, whatever protects it. Of several causes, the last is its cause of death."""
-        self._doomed[seat] = cause
+        """Kill a seat, whatever protects it."""
+        self._doomed.append((seat, cause))
 
     def resolve(self) -> Wave:
+        """Who dies, and of what.
+
+        Of a seat's several causes poison comes first, because it decides who may shoot. Then comes
+        the latest other doom, and last the pack's attack.
+        """
         shields = [only_alone for seat, only_alone in self._protections if seat == self.attacked]
         survives = len(shields) == 1 or (len(shields) > 1 and not any(shields))
-        if self.attacked is None or survives:
-            return self._doomed
-        return {self.attacked: "kill"} | self._doomed
+        killed = {} if self.attacked is None or survives else {self.attacked: "kill"}
+        poisoned = {seat: cause for seat, cause in self._doomed if cause == "poison"}
+        return killed | dict(self._doomed) | poisoned

@@ -51,8 +51,8 @@ def _one_drawn_wolf(table: Table, options: Options) -> Script[Choices]:
 
 def _in_turn(table: Table, options: Options) -> Script[Choices]:
     began = [event.choices[0][0] for event in table.events if isinstance(event, Attacked)]
-    choices = []
-    for wolf in rotated(table.wolves, after=began[-1] if began else 0):
+    choices, order = [], rotated(table.wolves, after=began[-1] if began else 0)
+    for wolf in table.draws.in_turn("kill", (table.round, "night", 1, 1), order):
         target = (yield from table.ask(wolf, "kill", options)).target
         table.tell(Voted(table.round, table.wolves, wolf, "night", target))
         choices.append((wolf, target))

@@ -12,7 +12,7 @@ from werewolf_sim.errors import InputError, brief
 from werewolf_sim.experiment.agent_code import short_name
 from werewolf_sim.experiment.design import checked_design
 from werewolf_sim.experiment.grid import expanded
-from werewolf_sim.experiment.keys import known_keys, validate
+from werewolf_sim.experiment.keys import known_keys, refuse_misplaced, validate
 from werewolf_sim.experiment.spec import (
     MAX_AGENTS,
     MAX_NAME,
@@ -28,6 +28,20 @@ from werewolf_sim.toml_faults import WINDOWS_PATH
 from werewolf_sim.wording.phrasebook import parse_language
 
 DEFAULT_OPPONENT = "heuristic"
+_FILE_KEYS = {*Experiment.model_fields, *AgentSpec.model_fields}
+# Servers take fields of these names too.
+_REQUEST_KEYS = {
+    "model",
+    "temperature",
+    "max_tokens",
+    "stream",
+    "timeout",
+    "seed",
+    "stop",
+    "plugins",
+    "language",
+    "background",
+}
 
 
 def load_experiment(
@@ -55,6 +69,11 @@ def parse_agent(name: str, table: object, folder: Path, plugins: Sequence[str] =
     )
     if not isinstance(fields.get("type"), str | type):
         raise InputError(f'{where} needs a type, such as type = "heuristic".')
+    refuse_misplaced(fields.get("headers"), f"{where}.headers", _FILE_KEYS - {"timeout", "type"})
+    if fold(fields.get("backend", "auto")) in ("auto", "openai", "anthropic"):
+        refuse_misplaced(
+            fields.get("extra_body"), f"{where}.extra_body", _FILE_KEYS - _REQUEST_KEYS
+        )
     if fields.get("price") is not None:
         fields["price"] = known_keys(fields["price"], Price, f"{where}.price")
     fields["type"] = short_name(fields["type"])
@@ -72,6 +91,7 @@ def _parse(data: Mapping[str, Any], folder: Path, games: int | None) -> Experime
     fields = known_keys(data, Experiment, "the experiment")
     if _lists_boards(fields.get("board")) and "boards" not in fields:
         fields["boards"] = fields.pop("board")
+    refuse_misplaced(fields.get("names"), "names", Experiment.model_fields)
     if "board" in fields and "boards" in fields:
         raise InputError("board and boards both say what is played. Keep one.")
     fields["language"] = parse_language(fields.get("language", "en"))
@@ -133,6 +153,7 @@ def _parse_hosting(table: object) -> Hosting:
     if isinstance(questions := fields.get("questions"), list):
         questions = {str(number): each for number, each in enumerate(questions, 1)}
     if isinstance(questions, Mapping):
+        refuse_misplaced(questions, "host.questions", Hosting.model_fields)
         fields["questions"] = {
             name: known_keys(
                 {"text": each} if isinstance(each, str) else each,

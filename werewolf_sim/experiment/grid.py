@@ -6,9 +6,10 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from werewolf_sim.api_keys import keys_in_params
 from werewolf_sim.engine.spelling import fold
 from werewolf_sim.errors import InputError, brief
-from werewolf_sim.experiment.spec import MAX_AGENTS, Level
+from werewolf_sim.experiment.spec import MAX_AGENTS, AgentSpec, Level
 
 _NESTED = ("params", "extra_body")
 _FITS_A_NAME = re.compile(r"\S{1,60}")
@@ -90,7 +91,8 @@ def _choices(key: str, levels: object, where: str) -> list[_Choice]:
 
 def _listed(key: str, value: object, place: int) -> _Choice:
     text = value.__name__ if isinstance(value, type) else value
-    if isinstance(text, str) and _FITS_A_NAME.fullmatch(text):
+    is_a_key = key not in AgentSpec.model_fields and any(keys_in_params({key: text}))
+    if isinstance(text, str) and _FITS_A_NAME.fullmatch(text) and not is_a_key:
         # A path or a class is labelled by its last part, to keep the author's folders private.
         label = re.split(r"[/\\:]", text.rstrip("/"))[-1] if key in ("type", "templates") else text
         return _Choice(label, label, {key: value})

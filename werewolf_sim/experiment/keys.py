@@ -1,6 +1,6 @@
 """Checking a table's keys and values, with a message that names the fault."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
@@ -50,6 +50,13 @@ def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
     return unknown(f"key in {where}:", key, known)
 
 
+def refuse_misplaced(table: object, where: str, outer_keys: Collection[str]) -> None:
+    """TOML puts a line into the last table above it, and one with free keys would swallow it."""
+    for key in table if isinstance(table, Mapping) else ():
+        if fold(key) in outer_keys:
+            raise InputError(f"{key} is in {where}. Move it above the line [{where}].")
+
+
 def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any:
     try:
         return model.model_validate(fields)
@@ -57,7 +64,7 @@ def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any
         problem = error.errors()[0]
         place = prefix + ".".join(map(str, problem["loc"][:2]))
         message = problem["msg"].removeprefix("Value error, ")
-        secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body", "headers")
+        secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body", "headers", "params")
         given = (
             "" if secret or problem["type"] == "missing" else f" (given: {brief(problem['input'])})"
         )

@@ -52,7 +52,7 @@ class Plan:
             prices={name: entrant.prices() for name, entrant in self.roster.items()},
             experiment=self.own_files.relative(self.experiment),
             versions=versions(),
-            notes=list(self.notes),
+            notes=[*self.notes, *self.own_files.notes()],
         )
 
     def background_alone(self, deals: int) -> "Plan | None":

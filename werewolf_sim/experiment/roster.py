@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.agents.base import Agent, create, wants_the_result
+from werewolf_sim.api_keys import expand
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.errors import InputError
@@ -79,8 +80,7 @@ class Entrant:
         attributes |= {"rng": random.Random(seed), "language": self.language}
         if self.remembers:
             attributes.setdefault("memory", {})
-        params = self.spec.params and self.spec.model_copy(deep=True).params
-        return create(self.cls, attributes, params)
+        return create(self.cls, attributes, self.spec.params and expand(self.spec.params))
 
     def fingerprint(self) -> dict[str, Any]:
         """All that decides how this agent plays. Paths and server addresses do not."""
@@ -101,6 +101,10 @@ class Entrant:
         if self.is_model:
             identity["prompts"] = self.prompter.fingerprint()
         return identity
+
+    def as_examined(self) -> dict[str, Any]:
+        """Its fingerprint in a quiz or as a judge, where another server may mean another model."""
+        return self.fingerprint() | ({"address": self.spec.address_digest} if self.is_model else {})
 
     def prices(self) -> list[dict[str, Any]]:
         """Today's price as a run records it, if it has one."""
@@ -176,6 +180,8 @@ def _check(entrant: Entrant, board: Board) -> None:
     cls, spec = entrant.cls, entrant.spec
     if getattr(cls, "act", Agent.act) is Agent.act:
         raise InputError(f"{cls.__name__} needs a method act(self, observation).")
+    if spec.files and not entrant.is_users_own:
+        raise InputError("files are for a class of your own, and a built-in agent reads none.")
     if entrant.is_person and spec.move_timeout:
         raise InputError("move_timeout is not for people. Give move_seconds in the [host] table.")
     if entrant.remembers and not entrant.wants_the_result:
@@ -185,7 +191,7 @@ def _check(entrant: Entrant, board: Board) -> None:
         )
     if spec.params or cls.__init__ is not object.__init__:
         try:
-            inspect.signature(cls).bind(**spec.params)
+            inspect.signature(cls).bind(**expand(spec.params))
         except TypeError as error:
             raise InputError(
                 f"params do not fit {cls.__name__}{inspect.signature(cls)}: {error}."

@@ -11,10 +11,10 @@ from typing import Any
 
 import tomli_w
 
+from werewolf_sim.api_keys import Secrets, holds_a_key, keys_in_source
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.roster import Entrant, Roster
 from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
-from werewolf_sim.llm.secrets import Secrets, keys_in_source
 
 RESOLVED, SOURCES = "resolved.toml", "sources"
 _LARGEST_COPY = 64 * 1024**2
@@ -58,12 +58,7 @@ class OwnFiles:
     def write_copies(self, run: Path, experiment: dict[str, Any]) -> None:
         """`resolved.toml` and the files that it names, so that the folder alone repeats the run."""
         copies = {name: text.encode() for name, text in self.sources().items()}
-        for path in {Path(file) for e in self._roster.values() for file in e.spec.files}:
-            if path.stat().st_size <= _LARGEST_COPY:
-                text = path.read_bytes().decode(errors="surrogateescape")
-                copies[self.name_of(path)] = self._without_keys(text).encode(
-                    errors="surrogateescape"
-                )
+        copies |= {name: data for name, data in self._data_files() if not self._has_key(data)}
         originals, copies = set(copies), {copy_of(name): data for name, data in copies.items()}
         if experiment:
             with suppress(TypeError):  # TOML has no null.
@@ -71,6 +66,22 @@ class OwnFiles:
         for name, content in copies.items():
             if name == RESOLVED or self.name_of((run / name).resolve()) not in originals:
                 _write_inside(run, name, content)
+
+    def notes(self) -> list[str]:
+        return [
+            f"{name} seems to hold an API key, so it is not copied into the run."
+            for name, data in self._data_files()
+            if self._has_key(data)
+        ]
+
+    def _data_files(self) -> Iterator[tuple[str, bytes]]:
+        for path in sorted({Path(file) for e in self._roster.values() for file in e.spec.files}):
+            if path.stat().st_size <= _LARGEST_COPY:
+                yield self.name_of(path), path.read_bytes()
+
+    def _has_key(self, data: bytes) -> bool:
+        text = data.decode("ascii", "ignore").replace("\0", "")  # Keys are ASCII, in UTF-16 too.
+        return holds_a_key(text) or self._without_keys(text) != text
 
     def _without_keys(self, text: str) -> str:
         for entrant in self._roster.values():

@@ -4,8 +4,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, PrivateAttr
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PrivateAttr,
+    field_validator,
+)
 
+from werewolf_sim.api_keys import Secrets, keys_in_params
 from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, make_board
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.llm.options import ModelOptions
@@ -33,6 +42,14 @@ class AgentSpec(ModelOptions):
     files: list[str] = []
     move_timeout: float | None = Field(default=None, gt=0, le=86_400)
     factors: dict[str, Level] = {}  # Its place in a grid, which does not change how it plays.
+
+    @field_validator("params")
+    @classmethod
+    def _check_params(cls, params: object) -> object:
+        return cls._check_not_redacted(params)
+
+    def secrets(self, *more: str | None) -> Secrets:
+        return super().secrets(*keys_in_params(self.params), *more)
 
     def allowing_unusable(self, allow: bool) -> Self:
         """This agent under the flag --allow-unusable."""

@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any, Protocol
 
@@ -20,6 +20,8 @@ from werewolf_sim.store.rows import CallRow, Exchange
 DID_NOT_FIT = ("overflow", "truncated")
 # The outcome of a prompt that could not be shortened. It is asked again once the context is larger.
 TOO_LONG = "too_long"
+PROBE = "probe"  # The outcome of a call that tests the server, and belongs to no move.
+_PROBE_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,14 @@ class SeatClient:
         endpoint, game = self._endpoint, self._calls.game
         request = request._replace(cache_key=f"werewolf-{game}")
         result = await endpoint.complete(request, game, self._seat)
-        said = result.completion
+        reply = self._store(result, move, key, rounds_left_out)
+        if await self._was_truncated(request, result.completion):
+            self._calls.ledger.writer.judge_call(reply._call, "truncated", 0, 0)
+            return replace(reply, outcome="truncated")
+        return reply
+
+    def _store(self, result: CallResult, move: int, key: str, rounds_left_out: int) -> Reply:
+        endpoint, game, said = self._endpoint, self._calls.game, result.completion
         row = CallRow(
             call=None,
             game=game,
@@ -139,7 +148,7 @@ class SeatClient:
             move=move,
             key=key,
             model=said.model,
-            outcome="truncated" if self._was_truncated(request, said) else said.outcome,
+            outcome=said.outcome if move else PROBE,
             prompt_tokens=said.prompt_tokens or None,  # No prompt has 0 tokens.
             cached_tokens=said.cached_tokens,
             completion_tokens=(said.completion_tokens or None)
@@ -160,16 +169,31 @@ class SeatClient:
         call = self._calls.store(row, result)
         return Reply(said.text, said.thinking, row.outcome, call, True, said.misplaced)
 
-    def _was_truncated(self, request: Request, said: Completion) -> bool:
-        fewest = tokens.fewest(request.messages)
-        fit = self._endpoint.truncation.judge(fewest, said.prompt_tokens, bool(said.thinking))
+    async def _was_truncated(self, request: Request, said: Completion) -> bool:
+        endpoint, ledger = self._endpoint, self._calls.ledger
+        evidence = tokens.fewest(request.messages), said.prompt_tokens, bool(said.thinking)
+        if (fit := endpoint.truncation.judge(*evidence)) == "needs_a_probe":
+            async with endpoint.probing:
+                if endpoint.truncation.judge(*evidence) == "needs_a_probe":
+                    endpoint.truncation.probed(await self._count_of_its_end(request))
+            fit = endpoint.truncation.judge(*evidence)
+        if fit == "at_a_ceiling":
+            ledger.writer.mark_truncated(endpoint.agent, said.prompt_tokens or 0)
         if fit != "whole":
-            verb = "truncated prompts" if fit == "truncated" else "may be truncating prompts"
-            self._calls.ledger.note(
-                f"The server of {self._endpoint.agent!r} {verb} in silence: it counted too few "
+            verb = "may be truncating prompts" if fit == "suspect" else "truncated prompts"
+            ledger.note(
+                f"The server of {endpoint.agent!r} {verb} in silence: it counted too few "
                 "tokens. Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH)."
             )
-        return fit == "truncated"
+        return fit in ("truncated", "at_a_ceiling")
+
+    async def _count_of_its_end(self, request: Request) -> int | None:
+        """The server's count of the tokens in just the end of this prompt."""
+        end = str(request.messages[-1]["content"])[-_PROBE_CHARACTERS:]
+        probe = request._replace(messages=[{"role": "user", "content": end}], history="")
+        result = await self._endpoint.complete(probe, self._calls.game, self._seat)
+        self._store(result, 0, PROBE, 0)
+        return result.completion.prompt_tokens
 
 
 def _key(request: Request) -> str:

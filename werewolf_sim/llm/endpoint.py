@@ -82,6 +82,7 @@ class Endpoint:
         self.agent = agent
         self.options = options
         self.truncation = TruncationWatch()
+        self.probing = asyncio.Lock()
         self.down: str | None = None  # Why this run has given up on the server.
         self._gate, self._server_gate = Gate(options.concurrency), server_gate
         self._ledger = ledger

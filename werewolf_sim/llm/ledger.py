@@ -17,6 +17,13 @@ BUDGET_SPENT = "the budget is spent"
 _PAID_CALL = "paid call"
 
 
+def how_to_go_on(why: str) -> str:
+    """The advice for a job that left work undone for these reasons."""
+    if BUDGET_SPENT in why:
+        return "Raise the budget and run the same command to go on."
+    return "Run the same command to go on."
+
+
 def is_paying() -> bool:
     """Whether the running task is a call to a model, which must be left to store its reply."""
     task = asyncio.current_task()

@@ -2,13 +2,15 @@
 
 import os
 import re
+from hashlib import sha256
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
+from werewolf_sim.api_keys import HIDDEN, Secrets, expand, keys_in, keys_in_path, looks_like_key
 from werewolf_sim.errors import InputError
-from werewolf_sim.llm.addresses import checked_url, is_private
-from werewolf_sim.llm.secrets import HIDDEN, Secrets, expand, keys_in, keys_in_path, looks_like_key
+from werewolf_sim.llm.addresses import checked_url, is_private, server_of
 
 _HOMES = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
 TRANSFORMERS = "transformers"
@@ -139,6 +141,22 @@ class ModelOptions(BaseModel):
             return checked_url(url)
         except ValueError as error:
             raise InputError(f"{'base_url' if self.base_url else variable}: {error}.") from None
+
+    @property
+    def server(self) -> str:
+        """Where the model is reached, for people to read. It shows no key and no variable's value."""
+        if not self.is_served:
+            return self.backend.rpartition("/")[2]
+        return str(self.secrets().redact(self.base_url or self.url)).partition("://")[2] or str(
+            self.base_url
+        )
+
+    @property
+    def address_digest(self) -> str:
+        """Equal for two spellings of one address, and after a key in it is renewed."""
+        path = self.secrets().redact(urlsplit(self.url).path)
+        address = (server_of(self.url), path) if self.is_served else self.server
+        return sha256(repr(address).encode()).hexdigest()[:8]
 
     @property
     def breakpoints(self) -> str:

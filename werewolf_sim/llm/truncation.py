@@ -9,7 +9,12 @@ from typing import Literal
 _SMALLEST_CONTEXT = 1024
 _TOO_FEW = 0.7  # As a share of the fewest tokens that the prompt could have.
 _MEANINGLESS = 0.25  # The same share, below which a count may be a mere placeholder.
+_LOWEST_CEILING = 256
+# This many prompts with one count show a ceiling if their lengths differ widely, and twice as many
+# if they differ at all.
 _PROMPTS_AT_A_CEILING = 3
+
+Fit = Literal["whole", "truncated", "suspect", "at_a_ceiling", "needs_a_probe"]
 
 
 class TruncationWatch:
@@ -20,16 +25,29 @@ class TruncationWatch:
         self._longest_whole = 0.0
         self._highest_count = 0
         self._at_highest: set[float] = set()
+        self._counts_vary: bool | None = None  # False for a server that gives a placeholder.
 
-    def judge(
-        self, fewest: float, reported: int | None, with_thinking: bool = False
-    ) -> Literal["whole", "truncated", "suspect"]:
+    def probed(self, reported: int | None) -> None:
+        """Take the count of a far shorter prompt. If it is no lower, the counts mean nothing."""
+        self._counts_vary = bool(reported and reported < self._highest_count)
+
+    def judge(self, fewest: float, reported: int | None, with_thinking: bool = False) -> Fit:
         """A count is "suspect" if it is far too low but the server has never given a better one.
+
+        It is "at_a_ceiling" if this prompt and the earlier ones of that count were all cut. After
+        "needs_a_probe", call `probed` and ask again.
 
         Ollama adds a model's thinking to the prompt's count, so that count may be too high.
         """
         if not reported:
             return "whole"
+        # Thinking that fills the context also gives one count, but a far higher one.
+        may_be_thinking = with_thinking and reported > 2 * fewest
+        if not may_be_thinking and self._stays_at_a_ceiling(fewest, reported):
+            if self._counts_vary or _is_context_size(reported):
+                return "at_a_ceiling"
+            if self._counts_vary is None:
+                return "needs_a_probe"
         has_counted_sensibly = self._longest_whole > 0
         too_few = reported < _TOO_FEW * self._lowest_ratio * fewest
         might_not_fit = fewest > max(self._longest_whole, _SMALLEST_CONTEXT)
@@ -37,25 +55,25 @@ class TruncationWatch:
             return "truncated"
         if reported < _MEANINGLESS * fewest:
             return "whole" if has_counted_sensibly else "suspect"
-        if not with_thinking and self._stays_at_a_ceiling(fewest, reported):
-            return "truncated"
         self._lowest_ratio = min(self._lowest_ratio, reported / fewest)
         self._longest_whole = max(self._longest_whole, fewest)
         return "whole"
 
     def _stays_at_a_ceiling(self, fewest: float, reported: int) -> bool:
-        """Prompts of different lengths all count as one context size, and none has counted more."""
+        """Prompts of different lengths all have one count, and none has counted more."""
+        if self._highest_count not in (0, reported):
+            self._counts_vary = True
         if reported > self._highest_count:
             self._highest_count, self._at_highest = reported, set()
-        if reported < self._highest_count or not _is_context_size(reported):
+        if reported < max(self._highest_count, _LOWEST_CEILING):
             return False
         self._at_highest.add(fewest)
         sizes = self._at_highest
-        return len(sizes) >= _PROMPTS_AT_A_CEILING and max(sizes) > 1.05 * min(sizes)
+        return len(sizes) >= _PROMPTS_AT_A_CEILING * (1 if max(sizes) > 1.05 * min(sizes) else 2)
 
 
 def _is_context_size(count: int) -> bool:
-    """Contexts are powers of two. A server cuts to one, or to half, give or take a few tokens."""
+    """Most contexts are powers of two. A server cuts to one, or to half, give or take a few tokens."""
     return any(
         size >= _SMALLEST_CONTEXT and size.bit_count() == 1 for size in range(count - 4, count + 5)
     )

@@ -45,7 +45,8 @@ class BallotsInTurn(Voting):
         self, table: Table, voters: Seats, candidates: Seats, ballot: int
     ) -> Script[Choices]:
         votes: Choices = ()
-        for voter in self._rotation.order(table.round, voters):
+        stage = (table.round, table.phase, ballot, 1)
+        for voter in table.draws.in_turn("vote", stage, self._rotation.order(table.round, voters)):
             for seat, target in (yield from super().collect(table, (voter,), candidates, ballot)):
                 table.tell(Voted(table.round, EVERYONE, seat, table.phase, target))
                 votes += ((seat, target),)

@@ -1,5 +1,6 @@
 """Refereed games as a run like any other."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.plugins.description import describe
 from werewolf_sim.records.sources import Judged
-from werewolf_sim.store.rows import Meta, PackedGame, pack_game, versions
+from werewolf_sim.store.rows import GameRow, Meta, PackedGame, pack_game, versions
 from werewolf_sim.store.writer import Writer
 
 
@@ -23,7 +24,7 @@ class Archive:
 
     def __init__(self, folder: Path, language: str | None, ruleset: Ruleset) -> None:
         self.added = 0
-        self._language = language
+        self._language, self._ruleset = language, ruleset
         self._writer = Writer(folder)
         self._meta = self._writer.read_meta() or Meta(
             design="records", language=language or "en", boards=[], planned=0, versions=versions()
@@ -37,7 +38,10 @@ class Archive:
         self._meta.boards = [under(board, ruleset) for board in self._meta.boards]
         rows = list(self._writer.games())
         self._deals = {row.deal_key: row.deal for row in rows}
-        self._stored = {(row.deal_key, row.label, row.seats) for row in rows}
+        self._games = len(rows)
+        self._by_id: dict[str | None, list[GameRow]] = defaultdict(list)
+        for row in rows:
+            self._by_id[row.label].append(row)
         self._boards = dict.fromkeys(self._meta.boards)
         self._waiting: list[PackedGame] = []
 
@@ -48,25 +52,41 @@ class Archive:
         with self._writer:
             self._write()
 
-    def add(self, game: Judged) -> None:
+    def add(self, game: Judged) -> str | None:
+        """Returns why it is refused, if its id is that of a stored game that differs from it."""
         transcript, meta = game.transcript, self._meta
         assert transcript is not None
-        deal_key, number = game.deal_key or _deal_key(transcript), len(self._stored) + 1
+        namesakes = self._stored_as(str(game.id))
+        if any(_is_same(game, *stored) for stored in namesakes):
+            return None
+        for row, old in namesakes:
+            # Files of one name may hold unrelated games, which their cards tell apart.
+            if game.has_id or old.roles == transcript.roles:
+                return (
+                    f"Game {row.game} of {self._writer.folder} has the id {game.id!r}, and differs from "
+                    'this record. If this is another game, give it another "id". If it is a '
+                    "correction, referee all the records into a new --out."
+                )
+        deal_key, number = game.deal_key or _deal_key(transcript), self._games + 1
         deal = self._deals.setdefault(deal_key, len(self._deals) + 1)
         packed = pack_game(number, deal, deal_key, game.agents, transcript, str(game.id))
-        if (key := (deal_key, packed.row.label, packed.row.seats)) in self._stored:
-            return
-        meta.planned = number
+        meta.planned = self._games = number
         self._boards[transcript.board] = None
         meta.agents |= {name: {"type": "recorded"} for name in game.agents}
         if number == 1 and self._language is None and _is_in_chinese(transcript):
             meta.language = "zh"
         self._waiting.append(packed)
-        self._stored.add(key)
+        self._by_id[str(game.id)].append(packed.row)
         self.added += 1
         # Each write repeats every name and board, so writes grow rarer as those grow in number.
         if len(self._waiting) > (len(meta.agents) + 10 * len(self._boards)) / 100:
             self._write()
+        return None
+
+    def _stored_as(self, id: str) -> list[tuple[GameRow, Transcript]]:
+        if id in self._by_id:
+            self._write()
+        return [(row, self._writer.transcript(row.game, self._ruleset)) for row in self._by_id[id]]
 
     def _write(self) -> None:
         games, self._waiting = self._waiting, []
@@ -74,6 +94,17 @@ class Archive:
             self._meta.boards = list(self._boards)
             self._writer.write_meta(self._meta)
             self._writer.add_games(games)
+
+
+def _is_same(game: Judged, row: GameRow, stored: Transcript) -> bool:
+    new = game.transcript
+    assert new is not None
+    return (
+        game.agents == tuple(seat.agent for seat in row.seat_list())
+        and game.deal_key in (None, row.deal_key)
+        and (new.board.settings, new.decisions) == (stored.board.settings, stored.decisions)
+        and msgspec.to_builtins(new.events) == msgspec.to_builtins(stored.events)
+    )
 
 
 def _deal_key(transcript: Transcript) -> int:

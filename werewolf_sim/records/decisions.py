@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from werewolf_sim.engine.draws import Stage
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.records.record import Entry, Record, stage_of
 
-Stage = tuple[int, str, int, int]  # A round, phase, ballot and turn.
 _BY_NIGHT = ("link", "kill", "charm", "peek", "guard", "check", "potion", "silence")
 
 
@@ -81,6 +81,12 @@ class Decisions:
         entries = self.talk.get(stage, [])
         seats = [e.seat for e in entries if e.seat in entitled and not self._interrupts(e, entries)]
         return list(dict.fromkeys(seat for seat in seats if seat))
+
+    def listed_order(self, question: str, stage: Stage, seats: tuple[int, ...]) -> list[int]:
+        """Those of `seats` whose answer to this question the record has, in its order."""
+        round, own = stage[0], stage_of(question, *stage[1:])
+        entries = filter(None, (self._by_question.get((round, s, question, own)) for s in seats))
+        return [e.seat for e in sorted(entries, key=lambda entry: entry.number) if e.seat]
 
     def left_over(self, before: Period | None) -> Iterator[Entry]:
         """The unused decisions that were due before this night or day. None gives them all."""

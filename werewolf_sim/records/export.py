@@ -15,18 +15,23 @@ from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.records.record import stage_of
 from werewolf_sim.roles.little_girl import Peeked
 
+_IN_TURN = ("vote", "kill", "last_words")
+
 
 def to_record(
     transcript: Transcript, id: str, agents: Sequence[str], deal_key: int | None = None
 ) -> dict[str, Any]:
     peeks = {event.round: event for event in transcript.events if isinstance(event, Peeked)}
+    reordered = {
+        q for q in _IN_TURN for key in transcript.rulings if key.startswith(f"order of {q}/")
+    }
     decisions = [
         _entry(decision, peeks, transcript.board.ruleset)
         for decision in transcript.decisions
-        # A missing decision is a pass, but silent turns fix the order of talk, a missing answer
-        # to a concession is a yes, and the last decision says how far the game went.
+        # A missing decision is a pass, but a pass in turn fixes the order, a missing answer to a
+        # concession is a yes, and the last decision says how far the game went.
         if decision.action != PASS
-        or decision.question in ("speak", "concede")
+        or decision.question in ("speak", "concede", *reordered)
         or decision is transcript.decisions[-1]
     ]
     board = transcript.board
@@ -54,7 +59,8 @@ def _stated_draws(transcript: Transcript) -> list[dict[str, Any]]:
     draws = []
     for key, seats in transcript.rulings.items():
         purpose, _, round = key.rpartition("/")
-        if purpose.partition("/")[0] not in ("talk", SPEAKER, "caught", "saw"):
+        is_listed = purpose.startswith("order of ")
+        if not is_listed and purpose.partition("/")[0] not in ("talk", SPEAKER, "caught", "saw"):
             draws.append({"round": int(round), "draw": purpose, "seat": seats[0]})
     return draws
 

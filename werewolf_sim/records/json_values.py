@@ -9,9 +9,12 @@ from typing import Any
 
 from werewolf_sim.errors import InputError
 from werewolf_sim.input_files import too_deep
+from werewolf_sim.records.record import MAX_DECISIONS
 
 _RECORD_LINE = re.compile(r'^\{.*"(roles|decisions)"', re.MULTILINE | re.IGNORECASE)
+_ROLES_KEY = re.compile(r'"roles"', re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
+_MOST_BRACKETS = 2_000_000  # In one record.
 
 
 def json_values(text: str, path: Path, first_line: int = 1) -> Iterator[Any]:
@@ -30,8 +33,10 @@ def json_values(text: str, path: Path, first_line: int = 1) -> Iterator[Any]:
             if part[position] == "[" and start + len(part) < len(text):
                 part = text[start:]
             try:
+                if not position:
+                    _check_size(part)
                 value, end = decoder.raw_decode(part, position)
-            except (ValueError, RecursionError) as error:
+            except (ValueError, RecursionError, MemoryError) as error:
                 yield _explained(error, path, first_line, part[:position])
                 if part[position] == "[":
                     return
@@ -41,6 +46,17 @@ def json_values(text: str, path: Path, first_line: int = 1) -> Iterator[Any]:
             yield value
             position = _skip_space(part, end)
         start, first_line = start + len(part), first_line + part.count("\n")
+
+
+def _check_size(text: str) -> None:
+    """Parsing takes up to thirty times a text's size in memory, so count its brackets first."""
+    if (brackets := text.count("{") + text.count("[")) > _MOST_BRACKETS:
+        records = sum(1 for _ in _ROLES_KEY.finditer(text))
+        if brackets > _MOST_BRACKETS * max(1, records):
+            raise ValueError(
+                f"it has {brackets:,} objects and lists. A record holds at most "
+                f"{MAX_DECISIONS:,} decisions, or as many as its rules allow"
+            )
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -59,6 +75,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _explained(error: Exception, path: Path, first_line: int, before: str) -> InputError:
     if isinstance(error, RecursionError):
         return too_deep(path)
+    if isinstance(error, MemoryError):
+        return InputError(
+            f"{path} does not fit in memory. Split it, or put one record on each line."
+        )
     if isinstance(error, json.JSONDecodeError):
         if error.doc.startswith("```", error.pos):
             return InputError(f"{path} has lines that start with ```, as in Markdown. Delete them.")

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from werewolf_sim.engine.draws import SPEAKER, Draws, talk_key
+from werewolf_sim.engine.draws import SPEAKER, Draws, Stage, order_key
 from werewolf_sim.errors import InputError
-from werewolf_sim.records.decisions import Decisions, Stage
+from werewolf_sim.records.decisions import Decisions
 from werewolf_sim.records.record import Record
 
 
 class RecordedDraws(Draws):
-    """Lets the table's own order of talk, and its stated draws, overrule the seed."""
+    """Lets the table's own order of talk and of open votes, and its stated draws, overrule the seed."""
 
     def __init__(self, record: Record, decisions: Decisions) -> None:
         seats = _implied(record) | record.stated_draws
@@ -32,10 +32,16 @@ class RecordedDraws(Draws):
         cut_short = any(
             e.verb not in ("speak", "pass") for e in self._decisions.talk.get(stage, [])[-1:]
         )
-        spoken = _order_with(listed, order, cut_short)
-        if spoken != order:
-            self.overruled[talk_key(stage)] = spoken
-        return spoken
+        return self._keep(order_key("talk", stage), _order_with(listed, order, cut_short), order)
+
+    def in_turn(self, question: str, stage: Stage, order: tuple[int, ...]) -> tuple[int, ...]:
+        recorded = _order_with(self._decisions.listed_order(question, stage, order), order, False)
+        return self._keep(order_key(f"order of {question}", stage), recorded, order)
+
+    def _keep(self, key: str, recorded: tuple[int, ...], usual: tuple[int, ...]) -> tuple[int, ...]:
+        if recorded != usual:
+            self.overruled[key] = recorded
+        return recorded
 
     def check(self, at_the_end: bool) -> None:
         """Raises InputError if a stated draw could not have come out so, or was never made."""

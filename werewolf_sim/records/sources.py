@@ -30,6 +30,7 @@ class Judged(NamedTuple):
     transcript: Transcript | None = None
     agents: tuple[str, ...] = ()
     deal_key: int | None = None
+    has_id: bool = True  # Whether `id` is the game's own, and not just its file's name.
 
 
 @dataclass
@@ -113,7 +114,7 @@ def _values_in(path: Path) -> Iterator[Any]:
 
 
 def _judge(data: Any, path: Path, id: str | int, parse: Callable[[object], Record]) -> Judged:
-    dead = None
+    dead, in_file = None, id
     try:
         if isinstance(data, InputError):
             raise data
@@ -143,4 +144,4 @@ def _judge(data: Any, path: Path, id: str | int, parse: Callable[[object], Recor
     died = {event.seat for event in transcript.events if isinstance(event, Died)}
     if not problem and dead not in (None, died):
         problem = f"The file's dead are {sorted(dead or ())}, but by its decisions {sorted(died)}."
-    return Judged(id, problem, transcript, record.agents, record.deal_key)
+    return Judged(id, problem, transcript, record.agents, record.deal_key, id != in_file)

@@ -110,7 +110,7 @@ class Player:
             if isinstance(cause, UnfinishedError):
                 raise cause from None
             if not isinstance(cause, RunError):
-                cause = self._mover(observation).blamed_for(error)
+                cause = self._mover(observation).blamed_for(error, self._entrant.spec.secrets())
                 cause.__cause__ = error
             self._calls.ledger.stop(cause)
             raise UnfinishedError("the run was stopped") from None

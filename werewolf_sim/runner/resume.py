@@ -14,7 +14,17 @@ from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.writer import Writer
 
 _TOO_LONG_TO_QUOTE = (
-    *("prompts", "board", "boards", "matchups", "source", "position", "names", "personas"),
+    *(
+        "prompts",
+        "board",
+        "boards",
+        "matchups",
+        "source",
+        "position",
+        "names",
+        "personas",
+        "address",
+    ),
 )
 
 
@@ -44,7 +54,8 @@ def begin_or_resume(
                 "with --allow-changes, which the run will record."
             )
         stored = list(writer.game_numbers())
-        new.notes, new.counts, new.raised_caps = old.notes, old.counts, old.raised_caps
+        new.notes = list(dict.fromkeys(old.notes + new.notes))
+        new.counts, new.raised_caps = old.counts, old.raised_caps
         for name in played & old.prices.keys():
             earlier = old.prices[name]
             new.prices[name] = earlier + [p for p in new.prices.get(name, []) if p not in earlier]
@@ -62,7 +73,7 @@ def meta_for_calls(design: str, entrant: Entrant, boards: list[Board]) -> Meta:
         language=entrant.language,
         boards=boards,
         planned=0,
-        agents={entrant.name: entrant.fingerprint()},
+        agents={entrant.name: entrant.as_examined() if design == "quiz" else entrant.fingerprint()},
         files={entrant.name: entrant.code.digests()},
         prices={entrant.name: entrant.prices()},
         versions=versions(),
@@ -108,11 +119,5 @@ def _differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> 
         if isinstance(before, dict) and isinstance(after, dict):
             yield from _differences(before, after, f"{prefix}{key}.")
         elif before != after:
-            opaque = key in _TOO_LONG_TO_QUOTE
-            # Version 1.0 stored extra_body whole, with any key that it held.
-            values = (
-                ""
-                if opaque or "extra_body" in prefix + key
-                else f" from {brief(before)} to {brief(after)}"
-            )
+            values = "" if key in _TOO_LONG_TO_QUOTE else f" from {brief(before)} to {brief(after)}"
             yield f"{prefix}{key} changed{values}"

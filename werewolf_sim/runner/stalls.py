@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from werewolf_sim.api_keys import Secrets
 from werewolf_sim.errors import IllegalActionError, RunError
 from werewolf_sim.user_code import explain
 
@@ -41,10 +42,11 @@ class Mover(NamedTuple):
     def blamed(self, deed: str) -> AgentError:
         return AgentError(f"{self} {deed}", self.game)
 
-    def blamed_for(self, error: BaseException) -> AgentError:
+    def blamed_for(self, error: BaseException, secrets: Secrets) -> AgentError:
+        """The agent's error may repeat its own key."""
         if isinstance(error, IllegalActionError):
-            return self.blamed(f"returned an illegal action. {error}")
-        return self.blamed(f"raised {explain(error)}")
+            return self.blamed(secrets.redact(f"returned an illegal action. {error}"))
+        return self.blamed(secrets.redact(f"raised {explain(error)}"))
 
 
 @dataclass(eq=False)

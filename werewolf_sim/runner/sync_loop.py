@@ -31,7 +31,7 @@ def play_plain(game: Game, fixture: Fixture, roster: Roster, activity: Activity)
     except PluginError:
         raise
     except BaseException as error:  # A worker ignores Ctrl-C, so even that would be the agent's.
-        raise mover_in(fixture, seat).blamed_for(error) from error
+        raise mover_in(fixture, seat).blamed_for(error, entrants[seat].spec.secrets()) from error
     finally:
         note(number, 0)
 

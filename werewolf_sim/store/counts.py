@@ -12,11 +12,11 @@ from werewolf_sim.roles.hunter import Shot
 from werewolf_sim.roles.little_girl import GirlCaught
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Poisoned
-from werewolf_sim.store.truth import kept_badge_plan, really_saved
+from werewolf_sim.store.truth import holds_card, kept_badge_plan, really_saved, was_shown
 
 # Raise it when a count changes, as it does with the weights of `hear`.
 # Older runs are then recounted as they are read.
-COUNTS_VERSION = 3
+COUNTS_VERSION = 4
 
 
 class SeatCounts(Struct, array_like=True, gc=False):
@@ -89,11 +89,11 @@ class _Counter:
     """Adds a game's events to each seat's counts. Its lists are indexed by seat, from 1."""
 
     def __init__(self, transcript: Transcript) -> None:
-        self.roles, self.ruleset = ("", *transcript.roles), transcript.board.ruleset
+        self.ruleset = transcript.board.ruleset
         self.transcript, self.names = transcript, transcript.names
         self.public = PublicState(transcript.board)
-        self.wolf = [role in self.ruleset.wolves for role in self.roles]
-        self.seats = [SeatCounts() for _ in self.roles]
+        self.wolf = [role in self.ruleset.wolves for role in ("", *transcript.roles)]
+        self.seats = [SeatCounts() for _ in self.wolf]
         self.attacked: int | None = None
         self.said: set[tuple[int, int, str]] = set()  # A repeated statement counts once.
         self.named: dict[int, int] = {}  # Whom each speaker has last accused or called today.
@@ -108,12 +108,12 @@ class _Counter:
         self.public.see(speech)
         if speech.claim and self._is_new(seat, 0, speech.claim):
             own.claims += 1
-            own.false_claims += not self.ruleset.is_true(speech.claim, self.roles[seat])
+            own.false_claims += not holds_card(speech, self.transcript)
             own.inferred += speech.claim != stated.claim
         for check in speech.checks:
             if self._is_new(seat, check.seat, check.verdict):
                 own.reports += 1
-                own.false_reports += not self.ruleset.is_true(check.verdict, self.roles[check.seat])
+                own.false_reports += not was_shown(check, speech, self.transcript)
                 own.inferred += check not in stated.checks
                 if self.ruleset.accuses(check.verdict):
                     self.named[seat] = check.seat

@@ -198,6 +198,12 @@ class Reader:
         sql = "SELECT * FROM calls WHERE game BETWEEN ? AND ? ORDER BY game, call"
         return starmap(CallRow, self._query(sql, [game or 0, game or _LARGEST_INTEGER]))
 
+    def last_calls_with(self, outcome: str) -> Iterator[CallRow]:
+        """The calls of this outcome that no later call of their move has replaced."""
+        last = "SELECT max(call) FROM calls GROUP BY game, seat, agent, move"
+        sql = f"SELECT * FROM calls WHERE outcome = ? AND call IN ({last})"
+        return starmap(CallRow, self._query(sql, [outcome]))
+
     def games_with_calls(self) -> list[int]:
         return [game for (game,) in self._query("SELECT DISTINCT game FROM calls ORDER BY game")]
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field, structs
 
+from werewolf_sim.api_keys import Secrets, keys_in, keys_in_params
 from werewolf_sim.engine.boards import Board, label_of
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset, built_in_rules
@@ -51,6 +52,10 @@ class Meta(Struct, kw_only=True):
     def ruleset(self) -> Ruleset:
         return self.boards[0].ruleset if self.boards else built_in_rules()
 
+    @property
+    def has_people(self) -> bool:
+        return any(agent.get("type") == "human" for agent in self.agents.values())
+
     def agents_named(self, names: Iterable[str]) -> list[str]:
         """A grid's name stands for all its agents."""
         tables, found = self.experiment.get("agents", {}), []
@@ -84,6 +89,10 @@ def decode_meta(text: str) -> Meta:
     # These two calls only check types, which the fields' own annotations leave open.
     msgspec.convert(meta.experiment.get("agents", {}), dict[str, dict[str, Any]])
     msgspec.convert([agent.get("type", "") for agent in meta.agents.values()], list[str])
+    # Earlier releases stored a key that was typed into these.
+    for agent in (*meta.agents.values(), *meta.experiment.get("agents", {}).values()):
+        keys = [*keys_in_params(agent.get("params")), *keys_in(agent.get("extra_body"))]
+        agent.update(Secrets(keys).redact(agent))
     if meta.per_deal < 1 or (meta.planned and not meta.boards):
         raise msgspec.ValidationError("its description has games, but no deal or no board")
     return meta

@@ -2,22 +2,63 @@
 
 from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.events import Died, Speech
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.hearing.speeches import understood
+from werewolf_sim.plugins import Event
 from werewolf_sim.roles.seer import Checked
 from werewolf_sim.roles.witch import Saved
 
 
-def is_true(fact: Verdict, game: Transcript) -> bool:
-    return game.board.ruleset.is_true(fact.verdict, game.roles[fact.seat - 1])
+def holds_card(speech: Speech, game: Transcript) -> bool:
+    """Whether the speaker holds the role that he claims."""
+    return game.board.ruleset.is_true(speech.claim or "", game.roles[speech.seat - 1])
+
+
+def was_shown(check: Verdict, speech: Speech, game: Transcript) -> bool:
+    """Whether a power had shown the speaker this result. An invented check is false even if right.
+
+    It reads the events' fields alone, so the answer is the same without a plug-in's file.
+    """
+    ruleset = game.board.ruleset
+    role = ruleset.roles[game.roles[speech.seat - 1]]
+    inspects = any(verb.intent == "inspect" for verb in role.verbs)
+    for event in game.events:
+        if event.round > speech.round or speech.seat not in (event.audience or ()):
+            continue
+        if shown := getattr(event, "verdict", None):
+            if getattr(event, "target", None) == check.seat and _agree(check, shown, ruleset):
+                return True
+        elif inspects and type(event) in role.events and check.seat in _seats_named(event):
+            # The event has its result in fields of its own, as a little girl's peek has.
+            return ruleset.is_true(check.verdict, game.roles[check.seat - 1])
+    return False
+
+
+def _agree(check: Verdict, shown: str, ruleset: Ruleset) -> bool:
+    """A report may give less than was shown. Players also say "villager" for a good result."""
+    gives_the_side = check.verdict in ("wolf", "werewolf", "good")
+    if gives_the_side or (check.verdict, shown) == ("villager", "good"):
+        return ruleset.accuses(check.verdict) == ruleset.accuses(shown)
+    return check.verdict == shown
+
+
+def _seats_named(event: Event) -> set[object]:
+    fields = [getattr(event, name, None) for name in ("target", "saw")]
+    return {
+        *fields,
+        *(getattr(event, "targets", None) or ()),
+        *(getattr(event, "seats", None) or ()),
+    }
 
 
 def known_lie(speech: Speech, game: Transcript) -> bool | None:
     """True if its fields hold a false claim, check or rescue. False if they hold only true ones and
     the speaker is good. Else it is None: a wolf can mislead without a false statement.
     """
-    facts = [*speech.checks, *([Verdict(speech.seat, speech.claim)] if speech.claim else [])]
-    truths = [is_true(fact, game) for fact in facts]
+    truths = [was_shown(check, speech, game) for check in speech.checks]
+    if speech.claim:
+        truths.append(holds_card(speech, game))
     if speech.saved:
         truths.append(really_saved(speech, game))
     if speech.phase == "night" or not truths:

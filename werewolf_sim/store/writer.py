@@ -11,10 +11,13 @@ from typing import Any, Self
 
 import filelock
 import msgspec
+import zstandard
 
 from werewolf_sim.engine.actions import Action
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError, RunError
-from werewolf_sim.store import codec, database, folders
+from werewolf_sim.store import codec, database, folders, formats
 from werewolf_sim.store.lock import writers_lock
 from werewolf_sim.store.rows import (
     AnswerRow,
@@ -103,6 +106,11 @@ class Writer:
     def game_numbers(self) -> Iterator[int]:
         return (game for (game,) in self._query("SELECT game FROM games"))
 
+    def transcript(self, game: int, ruleset: Ruleset) -> Transcript:
+        [(blob,)] = self._query("SELECT transcript FROM transcripts WHERE game = ?", [game])
+        with self._failures():
+            return formats.decode_game(codec.decompress(blob), ruleset)
+
     def has_results_of(self, agent: str) -> bool:
         """Whether a reply to this agent is stored, or a game in which it sat.
 
@@ -168,10 +176,12 @@ class Writer:
         with self._failures(), self._db:
             self._db.execute("INSERT OR REPLACE INTO answers VALUES (?,?,?,?,?,?)", row)
 
-    def drop_answers(self) -> None:
-        """Delete the answers. The calls stay, so asking the same questions again is free."""
+    def replace_answers(self, meta: Meta, rows: Iterable[AnswerRow]) -> None:
+        """Swap the question and all its answers in one transaction. The old calls stay."""
         with self._failures(), self._db:
             self._db.execute("DELETE FROM answers")
+            self._db.executemany("INSERT INTO answers VALUES (?,?,?,?,?,?)", rows)
+            self._db.execute("UPDATE meta SET value = ? WHERE key = 'run'", [encode_meta(meta)])
 
     def note_request(self, game: int, seat: int, agent: str, charge: float) -> int:
         """Note a request before it is sent, so that a kill leaves a trace of it."""
@@ -203,8 +213,21 @@ class Writer:
 
     def judge_call(self, call: int, outcome: str, repairs: int, dropped: int) -> None:
         with self._failures(), self._db:
-            sql = "UPDATE calls SET outcome = ?, repairs = ?, dropped_statements = ? WHERE call = ?"
+            # A prompt may be found to have been cut while its reply is being read.
+            sql = (
+                "UPDATE calls SET repairs = ?2, dropped_statements = ?3, outcome = "
+                "iif(outcome = 'truncated' AND ?1 != 'too_long', outcome, ?1) WHERE call = ?4"
+            )
             self._db.execute(sql, (outcome, repairs, dropped, call))
+
+    def mark_truncated(self, agent: str, ceiling: int) -> None:
+        """Mark the earlier calls whose prompts were counted at the server's ceiling."""
+        with self._failures(), self._db:
+            sql = (
+                "UPDATE calls SET outcome = 'truncated' "
+                "WHERE agent = ? AND prompt_tokens = ? AND outcome != 'too_long'"
+            )
+            self._db.execute(sql, (agent, ceiling))
 
     def _query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
         with self._failures():
@@ -256,5 +279,11 @@ class Writer:
             raise RunError(
                 f"Cannot write to {self.folder}: {error}. What was stored is safe. {advice}"
             ) from None
-        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (
+            sqlite3.DatabaseError,
+            msgspec.DecodeError,
+            UnicodeDecodeError,
+            zstandard.ZstdError,
+            codec.OversizedError,
+        ) as error:
             raise database.damaged(self.folder, error) from None

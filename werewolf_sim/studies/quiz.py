@@ -1,5 +1,6 @@
 """A quiz: agents answer the same positions of stored games, and each answer is scored."""
 
+import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -49,10 +50,13 @@ class QuizResult:
         shared: dict[str, Any] = {"task": quiz.task, "unanswered": unanswered, "notes": self.notes}
         if quiz.task != "vote":
             spent = self.spent.get(quiz.listener or "", nothing)
-            shared |= {"listener": quiz.listener} | {f"listener_{key}": spent[key] for key in spent}
+            model = quiz.roster[quiz.listener].spec.model if quiz.listener else None
+            shared |= {"listener": quiz.listener, "listener_model": model}
+            shared |= {f"listener_{key}": spent[key] for key in spent}
         scores = [
             {
                 "agent": name,
+                "model": quiz.roster[name].spec.model,
                 **quiz_score(self.marked, name, quiz.task),
                 **self.spent.get(name, nothing),
             }
@@ -82,6 +86,7 @@ def plan_quiz(
     stop: str | None,
     margin: float | None,
     out: Path | None,
+    allow_changes: bool,
 ) -> QuizPlan:
     """Check all that can be checked before anything is paid."""
     task, names = one_of("task", task, TASKS), casting.cast_all(agents)
@@ -100,7 +105,12 @@ def plan_quiz(
     roster = load_roster(casting.specs, language, [playable(run.meta.boards[0], run.ruleset)])
     budget = casting.budget if budget is None else budget
     folders = _folders(
-        roster, task, judge if judge not in names else None, run.folder / QUIZ_FOLDER, out
+        roster,
+        task,
+        judge if judge not in names else None,
+        run.folder / QUIZ_FOLDER,
+        out,
+        allow_changes,
     )
     return QuizPlan(
         task, places, roster, names, judge, folders, budget, _margin(casting, stop, margin)
@@ -122,7 +132,12 @@ def _margin(casting: Casting, stop: str | None, margin: float | None) -> float |
 
 
 def _folders(
-    roster: Roster, task: str, listener: str | None, default: Path, out: Path | None
+    roster: Roster,
+    task: str,
+    listener: str | None,
+    default: Path,
+    out: Path | None,
+    allow_changes: bool,
 ) -> dict[str, Path]:
     """Each model has a store of its own, so that a later quiz with other agents reuses its replies.
 
@@ -133,7 +148,10 @@ def _folders(
     for name, entrant in models.items():
         identity = derive(entrant.language, name, sorted(entrant.fingerprint().items())) % 16**8
         duty = task + "-listener" * (name == listener)
-        own = parent / f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)}-{duty}-{identity:08x}"
+        stem = f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)}-{duty}-{identity:08x}"
+        own = parent / f"{stem}-{entrant.spec.address_digest}"
+        if allow_changes and not own.exists():  # The user says that the model has only moved.
+            own = max(parent.glob(f"{stem}*"), key=os.path.getmtime, default=own)
         is_alone = len(models) == 1 and not (holder or own.exists())
         folders[name] = out if out and (name == holder or is_alone) else own
     return folders

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import structs
 
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.game import Game
@@ -18,6 +19,7 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
 from werewolf_sim.studies.marking import mark
 from werewolf_sim.studies.positions import position_now
+from werewolf_sim.wording.safe import without_chat_markup
 
 OUTCOMES, LABELS = ("won", "lost"), ("outcome", "score")
 COLUMNS = {
@@ -120,6 +122,7 @@ def _outcome(side: str, winner: str | None) -> str:
 
 
 def _as_reply(action: Action) -> str:
-    fields = msgspec.to_builtins(action)
+    text, reasoning = map(without_chat_markup, (action.text, action.reasoning))
+    fields = msgspec.to_builtins(structs.replace(action, text=text, reasoning=reasoning))
     private = {key: fields.pop(key) for key in ("reasoning", "beliefs") if key in fields}
     return json.dumps(private | fields, ensure_ascii=False)

@@ -16,11 +16,11 @@ from werewolf_sim.wording.phrasebook import Phrasebook, load_phrases
 
 
 class Statement(NamedTuple):
-    """One field of a speech in words, with the `fact` about a card that it asserts, if it does."""
+    """One field of a speech in words, with the `check` that it reports, if it does."""
 
     field: str
     words: str
-    fact: Verdict | None = None
+    check: Verdict | None = None
 
 
 class Narrator:
@@ -83,7 +83,7 @@ class Narrator:
         parts = []
         if claim := speech.claim:
             words = phrases["claim" + plan].format(role=self.role(claim))
-            parts.append(Statement("claim", words, Verdict(speech.seat, claim)))
+            parts.append(Statement("claim", words))
         for check in speech.checks:
             words = phrases["checks"].format(verdicts=self.verdicts([check]))
             parts.append(Statement("checks", words, check))
@@ -159,6 +159,8 @@ class Narrator:
                 )
             elif isinstance(value, tuple | list):
                 blanks[name] = self._list(value)
+            elif isinstance(value, str):  # A plug-in's event may repeat a player's words.
+                blanks[name] = safe.without_chat_markup(value)
         if isinstance(event, ev.Ballot):
             blanks["tally"] = self._tally(event)
         return blanks

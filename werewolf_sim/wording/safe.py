@@ -4,11 +4,15 @@ import json
 import re
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_CHAT_MARKUP = re.compile(r"<(?=[|｜/\w])|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
+# The first character of a special token, such as <|im_end|>, [TOOL_CALLS], [gMASK] or [|user|].
+_CHAT_MARKUP = re.compile(
+    r"[<〈](?=[|｜/\w])|◁(?=/?\w+▷)|\](?=~!?b[\[\]])"
+    r"|\[(?=[|@]|e~\[|/?(?:[a-z]?[A-Z][A-Z\d_]{2,}|(?:unused|control_)\d+)\])"
+)
 _FOLDERS = re.compile(
     r"""(?<![^\s"'(=])(?:[A-Za-z]:)?[/\\](?:[^\s/\\"'][^/\\"'\n,()]{0,80}[/\\])+"""
 )
-_LOOKALIKES = {"<": "‹", "[": "［"}
+_LOOKALIKES = {"<": "‹", "〈": "‹", "◁": "‹", "[": "［", "]": "］"}
 
 
 def for_terminal(text: str) -> str:
@@ -18,8 +22,12 @@ def for_terminal(text: str) -> str:
 
 def for_prompt(text: str) -> str:
     """Quote on one line, with nothing that a chat template could take for its own markup."""
-    defused = _CHAT_MARKUP.sub(lambda found: _LOOKALIKES[found[0]], _CONTROLS.sub(" ", text))
-    return json.dumps(defused, ensure_ascii=False)
+    return json.dumps(without_chat_markup(_CONTROLS.sub(" ", text)), ensure_ascii=False)
+
+
+def without_chat_markup(text: str) -> str:
+    """Swap the first character of each special token for one that looks like it."""
+    return _CHAT_MARKUP.sub(lambda found: _LOOKALIKES[found[0]], text)
 
 
 def for_spreadsheet(text: str) -> str:

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, OnErrorOmit, ValidationError
 
+from werewolf_sim.api_keys import expand
 from werewolf_sim.errors import InputError
 from werewolf_sim.llm.backends.base import Attempt, Completion, Dialect, Request
 from werewolf_sim.llm.backends.caching import with_breakpoints
 from werewolf_sim.llm.backends.transport import Count, Lenient, Text, Transport
 from werewolf_sim.llm.options import ModelOptions
 from werewolf_sim.llm.replies.thinking import split_thinking
-from werewolf_sim.llm.secrets import expand
 
 _API_VERSION = "2023-06-01"
 _OUTCOMES = {

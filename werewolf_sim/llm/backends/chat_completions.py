@@ -4,13 +4,13 @@ import os
 from typing import Any
 from urllib.parse import urlsplit
 
+from werewolf_sim.api_keys import expand
 from werewolf_sim.llm.addresses import chat_completions_url, is_azure
 from werewolf_sim.llm.backends.base import Attempt, Dialect, Request
 from werewolf_sim.llm.backends.caching import with_breakpoints
 from werewolf_sim.llm.backends.chat_replies import join_chunks, read_completion
 from werewolf_sim.llm.backends.transport import Transport
 from werewolf_sim.llm.options import ModelOptions
-from werewolf_sim.llm.secrets import expand
 
 
 class ChatCompletions:

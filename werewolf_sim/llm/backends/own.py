@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
+from werewolf_sim.api_keys import Secrets, expand, keys_in_source
 from werewolf_sim.errors import InputError, brief
 from werewolf_sim.llm.backends.base import Attempt, Completion, Dialect, Fault, Request
 from werewolf_sim.llm.options import TRANSFORMERS, ModelOptions
 from werewolf_sim.llm.replies.thinking import split_thinking
-from werewolf_sim.llm.secrets import Secrets, expand, keys_in_source
 from werewolf_sim.plugins.backend import Backend, Generation
 from werewolf_sim.plugins.loading import load_backend
 from werewolf_sim.threads import in_thread

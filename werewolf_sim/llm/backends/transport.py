@@ -15,13 +15,13 @@ import msgspec
 import truststore
 from pydantic import Field, ValidationError, WrapValidator
 
+from werewolf_sim.api_keys import expand
 from werewolf_sim.errors import InputError
 from werewolf_sim.input_files import MAX_NESTING
 from werewolf_sim.llm.addresses import is_loopback
 from werewolf_sim.llm.backends.base import FAILED, Attempt, Completion, Fault
 from werewolf_sim.llm.backends.faults import classify
 from werewolf_sim.llm.options import ModelOptions
-from werewolf_sim.llm.secrets import expand
 from werewolf_sim.version import VERSION
 
 # No model writes this much, so a larger body is the server's fault. A stream wraps every token.

@@ -37,7 +37,7 @@ class Annotator(LLMAgent):
                 answer = read_answer(reply.text, form, self.view)
             except UnusableError as problem:
                 self._client.judge(reply, problem.outcome)
-                reason = problem.reason(self._prompter.narrator.phrases)
+                reason = safe.without_chat_markup(problem.reason(self._prompter.narrator.phrases))
                 follow_up += self._exchange(reply, f"{reason}\n{self._format()}")
             else:
                 self._client.judge(reply, "ok")

@@ -10,14 +10,15 @@ from pydantic import Field
 
 from werewolf_sim.engine.spelling import fold
 from werewolf_sim.errors import InputError, brief, unknown
-from werewolf_sim.experiment.keys import known_keys, validate
+from werewolf_sim.experiment.keys import known_keys, refuse_misplaced, validate
 from werewolf_sim.experiment.spec import Whole
 from werewolf_sim.input_files import read_toml
 from werewolf_sim.llm.options import ModelOptions
-from werewolf_sim.studies.annotation.form import Form, parse_form
+from werewolf_sim.studies.annotation.form import Form, is_a_type, parse_form
 from werewolf_sim.wording.phrasebook import parse_language
 
 _MOMENTS = {"judge": ("speech", "game"), "probe": ("speech", "vote", "dawn")}
+_LISTS = ("roles", "agents", "rounds", "sees")
 _LONGEST_PROMPT = 100_000
 
 
@@ -65,6 +66,8 @@ def load_annotation(
 
 def _parse(data: Mapping[str, Any], name: str | None, default: str, folder: Path) -> Annotation:
     fields = known_keys(data, Annotation, "the annotation")
+    refuse_misplaced(fields.get("prompt"), "prompt", Annotation.model_fields)
+    _refuse_keys_among_fields(fields.get("answer"))
     fields["name"] = name or fields.get("name", default)
     if not re.fullmatch(r"\w[\w-]{0,99}", str(fields["name"])):
         raise InputError(f"A name is letters, digits, _ and -, unlike {brief(fields['name'])}.")
@@ -82,6 +85,16 @@ def _parse(data: Mapping[str, Any], name: str | None, default: str, folder: Path
         fields["backend"] = str(folder / fields["backend"])
     annotation: Annotation = validate(Annotation, fields, "")
     return _checked(annotation)
+
+
+def _refuse_keys_among_fields(answer: object) -> None:
+    """A field may share its name with a key of the file, unless its value is one for that key."""
+    for name, value in answer.items() if isinstance(answer, Mapping) else ():
+        if isinstance(value, Mapping):
+            if fold(name) != "properties":
+                refuse_misplaced(value, f"answer.{name}", Annotation.model_fields)
+        elif fold(name) in _LISTS if isinstance(value, list) else not is_a_type(value):
+            refuse_misplaced({name: value}, "answer", Annotation.model_fields)
 
 
 def _prompts(given: object) -> dict[str, str]:

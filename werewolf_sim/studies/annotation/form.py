@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import islice
 from math import inf, isfinite
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -41,6 +41,11 @@ class AnswerField(BaseModel):
 
 
 Form = dict[str, AnswerField]
+
+
+def is_a_type(value: object) -> bool:
+    types = get_args(AnswerField.model_fields["type"].annotation)
+    return fold(value) in (*types, *_OTHER_TYPE_NAMES)
 
 
 def parse_form(table: object) -> Form:

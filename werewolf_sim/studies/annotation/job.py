@@ -3,8 +3,8 @@
 import asyncio
 import heapq
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from werewolf_sim.engine.replay import playable
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.casting import AgentLike, Casting
-from werewolf_sim.experiment.roster import Roster, check_models, load_roster
+from werewolf_sim.experiment.roster import Entrant, Roster, check_models, load_roster
 from werewolf_sim.llm import tokens
 from werewolf_sim.llm.client import GameCalls, SeatClient
 from werewolf_sim.llm.ledger import UnfinishedError
@@ -62,7 +62,7 @@ class Job:
     def meta(self, run: Reader) -> Meta:
         # A stored reply is found by its whole prompt, so the templates need not stay the same.
         agents = {
-            name: entrant.fingerprint() | {"prompts": None} for name, entrant in self.roster.items()
+            name: entrant.as_examined() | {"prompts": None} for name, entrant in self.roster.items()
         }
         return Meta(
             design="annotation",
@@ -108,6 +108,7 @@ def plan_job(
     only_known: bool,
     language: str | None,
     budget: float | None,
+    allow_changes: bool,
 ) -> Job:
     """Check all that can be checked before anything is paid."""
     if only_known and not annotation.check:
@@ -135,6 +136,9 @@ def plan_job(
     roster = load_roster(casting.specs, language, [playable(run.meta.boards[0], run.ruleset)])
     limits = (budget, annotation.budget_usd, casting.budget)
     folder = run.folder / ANNOTATIONS_FOLDER / annotation.name
+    names = _stored_names(roster, folder, allow_changes)
+    roster = {names[name]: replace(entrant, name=names[name]) for name, entrant in roster.items()}
+    queries = [Query(moment, names[author]) for moment, author in queries]
     return Job(
         annotation,
         language,
@@ -161,6 +165,24 @@ def _authors(annotation: Annotation, agents: Sequence[AgentLike], casting: Casti
         if casting.specs[name].model is None:
             raise InputError(f"A {annotation.kind} is answered by a model, and {name!r} has none.")
     return names
+
+
+def _stored_names(roster: Roster, folder: Path, allow_changes: bool) -> dict[str, str]:
+    """A model whose name has answered from another address answers under a name of its own."""
+    addresses = {}
+    if (folder / FILE_NAME).exists():
+        with Reader(folder) as store:
+            authors = {row.author for row in store.answers()}
+            addresses = {name: store.meta.agents[name].get("address") for name in authors}
+
+    def name_of(entrant: Entrant) -> str:
+        own, name = entrant.spec.address_digest, entrant.name
+        elsewhere = f"{name} at {entrant.spec.server}"
+        names = [name, elsewhere, f"{elsewhere} ({own})"]
+        known = [each for each in names if addresses.get(each) == own]
+        return (known or [each for each in names if allow_changes or each not in addresses])[0]
+
+    return {name: name_of(entrant) for name, entrant in roster.items()}
 
 
 def _moments(
@@ -226,17 +248,50 @@ def run_job(run: Reader, job: Job, allow_changes: bool, watch: Watcher | None) -
         ) from None
     with Writer(job.folder) as writer:
         new, old = job.meta(run), writer.read_meta()
+        is_edited = False
         if old:
             new.agents, new.prices = old.agents | new.agents, old.prices | new.prices
-            if old.experiment != new.experiment:
-                writer.drop_answers()
-        begin_or_resume(writer, new, allow_changes, "Give these answers another --name")
-        return run_to_end(_Asking(run, job, writer).ask_all(watch))
+            is_edited = old.experiment != new.experiment and _replaces_answers(job)
+        # An edited question takes the stored one's place only once all its answers are in.
+        kept = (
+            structs.replace(
+                new, experiment=old.experiment, language=old.language, schedule=old.schedule
+            )
+            if old and is_edited
+            else new
+        )
+        begin_or_resume(writer, kept, allow_changes, "Give these answers another --name")
+        answers: list[AnswerRow] = []
+        keep = answers.append if is_edited else writer.add_answer
+        why = run_to_end(_Asking(run, job, writer, keep).ask_all(watch))
+        if is_edited and len(answers) == len(job.queries) and (meta := writer.read_meta()):
+            meta.experiment, meta.language, meta.schedule = (
+                new.experiment,
+                new.language,
+                new.schedule,
+            )
+            writer.replace_answers(meta, answers)
+        return why
+
+
+def _replaces_answers(job: Job) -> bool:
+    """Whether answers to an earlier question are stored. Raises unless the job asks them all again."""
+    with Reader(job.folder) as store:
+        stored = {Query(Moment(*row[:3]), row.author) for row in store.answers()}
+    if lost := stored - set(job.queries):
+        raise InputError(
+            f"{job.folder} holds {len(stored):,} answers to another prompt, language or set of "
+            f"fields, and this command would not replace {len(lost):,} of them. Give it another "
+            "--name, or ask all the same models and questions again."
+        )
+    return bool(stored)
 
 
 class _Asking:
-    def __init__(self, run: Reader, job: Job, writer: Writer) -> None:
-        self._run, self._job, self._writer = run, job, writer
+    def __init__(
+        self, run: Reader, job: Job, writer: Writer, keep: Callable[[AnswerRow], None]
+    ) -> None:
+        self._run, self._job, self._writer, self._keep = run, job, writer, keep
         answered = job.stored()[0]
         self._left = [query for query in job.queries if query not in answered]
         self._done = len(job.queries) - len(self._left)
@@ -271,5 +326,5 @@ class _Asking:
             self._stopped = self._stopped or str(error)
             return
         text = None if answer is None else json.dumps(answer, ensure_ascii=False)
-        self._writer.add_answer(AnswerRow(*query.moment, query.author, text, self._job.is_check))
+        self._keep(AnswerRow(*query.moment, query.author, text, self._job.is_check))
         self._done += 1

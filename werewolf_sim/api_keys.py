@@ -28,6 +28,11 @@ _PREFIXED_KEY = re.compile(
     re.ASCII,
 )
 _ASSIGNED_TEXT = re.compile(r"""\b(\w{1,60})["']? ?[=:] ?["'](?:Bearer )?([^\s"']{8,500})["']""")
+_SETTING_LINE = re.compile(
+    r"""^[ \t]*+(?:export )?([\w.-]{1,60})[ \t]*+[=:][ \t]*+["']?([^\s"']{8,500})""", re.MULTILINE
+)
+_SURELY_SECRET_NAME = re.compile(r"api.?key|secret|passw", re.IGNORECASE)
+_SHORT_WORD = re.compile(r"[a-zA-Z_]{1,11}")
 _PLAIN_WORDS = re.compile(r"(?!.*(key|secret|token))[a-z]{1,15}([-_][a-z]{1,15})*")
 
 
@@ -60,6 +65,29 @@ def keys_in(value: Any, name: str = "") -> Iterator[str]:
         bare = re.sub(r"^(Bearer|Basic|Token) +", "", value.strip(), flags=re.IGNORECASE)
         if _SECRET_NAME.match(name) or bare != value.strip() or looks_like_key(bare):
             yield bare
+
+
+def keys_in_params(params: Any) -> Iterator[str]:
+    """Like `keys_in`, but an ordinary word is no key, as in `sort_key = "wins"`."""
+    for name, value in params.items() if isinstance(params, Mapping) else ():
+        is_a_word = isinstance(value, str) and _SHORT_WORD.fullmatch(value)
+        if not is_a_word or _SURELY_SECRET_NAME.search(name):
+            yield from keys_in(value, name)
+
+
+def holds_a_key(text: str) -> bool:
+    """Whether a data file spells out a key: as a program would, as in a .env file, or alone."""
+    lines = _SETTING_LINE.findall(text)
+    return (
+        any(keys_in_source(text))
+        or any(_SECRET_NAME.match(name) and _may_be_a_key(value) for name, value in lines)
+        or "PRIVATE KEY-----" in text
+        or (len(text) < 500 and looks_like_key(text.strip()))
+    )
+
+
+def _may_be_a_key(value: str) -> bool:
+    return looks_like_key(value) or not (_SHORT_WORD.fullmatch(value) or value.isdigit())
 
 
 def keys_in_source(text: str) -> Iterator[str]:
