@@ -3,8 +3,8 @@
 import asyncio
 from typing import Any
 
-from werewolf_sim.engine.spelling import whole_number
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import whole_number
 from werewolf_sim.training import Episode, TextEnv
 
 try:

@@ -5,9 +5,9 @@ from collections.abc import Awaitable
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+from werewolf_sim.base.languages import parse_language
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.wording.phrasebook import parse_language
 
 
 class Agent:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from werewolf_sim.agents.base import Agent
+from werewolf_sim.base.errors import IllegalActionError, InputError, RunError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.engine.actions import Action, describe
 from werewolf_sim.engine.boards import statements_in_play
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept, is_compulsory
-from werewolf_sim.errors import IllegalActionError, InputError, RunError
-from werewolf_sim.wording.narrator import narrator
-from werewolf_sim.wording.safe import for_terminal
-from werewolf_sim.wording.typed_moves import parse_move
+from werewolf_sim.language.narrator import narrator
+from werewolf_sim.language.typed_moves import parse_move
 
 _HELP = {
     "en": {

@@ -4,20 +4,20 @@ from functools import cached_property
 from typing import Any
 
 from werewolf_sim.agents.base import Agent
+from werewolf_sim.base.errors import InputError, RunError
+from werewolf_sim.base.safe import without_chat_markup
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.errors import InputError, RunError
-from werewolf_sim.llm import schema, tokens
-from werewolf_sim.llm.addresses import is_private
-from werewolf_sim.llm.backends.base import Request
-from werewolf_sim.llm.client import DID_NOT_FIT, TOO_LONG, Client, Reply
-from werewolf_sim.llm.prompter import Prompter, shortened
-from werewolf_sim.llm.replies.moves import Reading
-from werewolf_sim.llm.replies.reading import read_move
-from werewolf_sim.llm.replies.thinking import split_thinking
-from werewolf_sim.llm.replies.unusable import UnusableError, no_json
-from werewolf_sim.llm.tokens import Messages
-from werewolf_sim.wording.safe import without_chat_markup
+from werewolf_sim.language import schema, tokens
+from werewolf_sim.language.prompter import Prompter, shortened
+from werewolf_sim.language.replies.moves import Reading
+from werewolf_sim.language.replies.reading import read_move
+from werewolf_sim.language.replies.thinking import split_thinking
+from werewolf_sim.language.replies.unusable import UnusableError, no_json
+from werewolf_sim.language.tokens import Messages
+from werewolf_sim.models.addresses import is_private
+from werewolf_sim.models.backends.base import Request
+from werewolf_sim.models.client import DID_NOT_FIT, TOO_LONG, Reply, SeatClient
 
 RE_ASKS = 2
 THOUGHTS_RECALLED = 3
@@ -33,12 +33,12 @@ class LLMAgent(Agent):
     """
 
     _version = 2  # Raise it whenever the same replies can give other moves.
-    _client: Client
+    _client: SeatClient
     _prompter: Prompter
     _rounds_left_out = 0
-    # The prompt's cacheable start and how many rounds it leaves out. `chat` is public and takes
-    # neither, so they are set here for the length of the call.
-    _about_the_prompt = ("", 0)
+    _history = (
+        ""  # The start of its latest prompt that later prompts repeat, and servers can cache.
+    )
     _thoughts: tuple[str, ...] = ()
 
     def __getattr__(self, name: str) -> Any:
@@ -66,10 +66,9 @@ class LLMAgent(Agent):
         """One call, optionally with a JSON schema for the reply. `decide` and `ask` go through it."""
         own = [dict(message) for message in messages]
         first = next((each["content"] for each in own if each["role"] == "user"), "")
-        history, left_out = self._about_the_prompt
-        history = history if isinstance(first, str) and first.startswith(history) else ""
-        request = Request(own, schema, self._prompter.options.max_tokens, history)
-        return await self._client.chat(request, left_out)
+        history = self._history if str(first).startswith(self._history) else ""
+        request = Request(own, schema, self._client.options.max_tokens, history)
+        return await self._client.chat(request, self._rounds_left_out)
 
     async def ask(self, observation: Observation, question: str) -> str:
         """The model's plain answer to a private question, with all that its seat knows."""
@@ -78,22 +77,19 @@ class LLMAgent(Agent):
 
     async def decide(self, observation: Observation) -> Action:
         """The model's move. After three unusable replies it is a pass, marked as a fallback."""
-        follow_up = Messages()
-        for attempt in range(RE_ASKS + 1):
-            reply = await self._chat_within_context(
-                observation, None, follow_up, self._schema(observation)
-            )
+        follow_up, schema = Messages(), self._schema(observation)
+        for re_asks_left in range(RE_ASKS, -1, -1):
+            reply = await self._chat_within_context(observation, None, follow_up, schema)
             try:
-                reading = self._read(reply, observation, insist=attempt < RE_ASKS)
-            except UnusableError as error:
-                problem = error
+                reading = self._read(reply, observation, insist=re_asks_left > 0)
+            except UnusableError as problem:
+                outcome, reason = problem.outcome, self._reject(reply, problem)
+                follow_up += re_ask(reply, self._prompter.question(observation, reason))
             else:
                 self._client.judge(reply, "ok", len(reading.repairs), reading.dropped)
                 self._keep_thought(reading.action, reply, observation)
                 return reading.action
-            self._client.judge(reply, problem.outcome)
-            follow_up += self._re_ask(reply, problem, observation)
-        return Action("pass", fallback=problem.outcome)
+        return Action("pass", fallback=outcome)
 
     def _read(self, reply: Reply, observation: Observation, insist: bool) -> Reading:
         if reply.outcome not in ("ok", "cut_off"):
@@ -104,17 +100,10 @@ class LLMAgent(Agent):
             raise UnusableError("malformed", "beliefs")
         return reading
 
-    def _re_ask(self, reply: Reply, problem: UnusableError, observation: Observation) -> Messages:
-        reason = without_chat_markup(problem.reason(self._prompter.narrator.phrases))
-        return self._exchange(reply, self._prompter.question(observation, reason))
-
-    def _exchange(self, reply: Reply, question: str) -> Messages:
-        """An unusable reply, and the question that follows it."""
-        echo = "" if reply.outcome == "filtered" else shortened(reply.text, _ECHO_LENGTH)
-        return [
-            {"role": "assistant", "content": without_chat_markup(echo) or "…"},
-            {"role": "user", "content": question},
-        ]
+    def _reject(self, reply: Reply, problem: UnusableError) -> str:
+        """Record that a reply is unusable, and return the reason to give the model."""
+        self._client.judge(reply, problem.outcome)
+        return without_chat_markup(problem.reason(self._prompter.narrator.phrases))
 
     def _keep_thought(self, action: Action, reply: Reply, observation: Observation) -> None:
         if thought := action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking:
@@ -129,13 +118,16 @@ class LLMAgent(Agent):
         reply_schema: dict[str, Any] | None,
     ) -> Reply:
         """Call the model, leaving out the oldest rounds' speeches until the prompt fits."""
-        context, cap = self._prompter.options.context_tokens, self._prompter.options.max_tokens
+        context, cap = self._client.options.context_tokens, self._client.options.max_tokens
         while True:
             messages = self.messages(observation, question) + follow_up
             can_shorten = self._rounds_left_out < observation.round - 1
             needed = tokens.estimate_prompt(messages) + (cap or _ROOM_FOR_A_REPLY) if context else 0
             if not (context and can_shorten and needed > context):
-                reply = await self._chat_about(observation, messages, reply_schema)
+                self._history = self._cacheable_start(messages, observation)
+                reply = await self.chat(messages, reply_schema)
+                if isinstance(reply, str):  # An override of `chat` may return just the text.
+                    reply = Reply(*split_thinking(reply), "ok")
                 if reply.outcome not in DID_NOT_FIT:
                     return reply
                 if not can_shorten:
@@ -144,32 +136,31 @@ class LLMAgent(Agent):
                         continue
                     raise RunError(
                         f"A prompt of about {tokens.estimate_prompt(messages):,.0f} tokens does not "
-                        f"fit the context of {self._prompter.options.model!r}, even without earlier "
+                        f"fit the context of {self._client.options.model!r}, even without earlier "
                         "days' speeches. Raise the server's context length and run the same "
                         "command again, or start a run with a lower speech_limit or max_tokens."
                     )
             self._rounds_left_out += 1
 
-    async def _chat_about(
-        self, observation: Observation, messages: Messages, reply_schema: dict[str, Any] | None
-    ) -> Reply:
-        self._about_the_prompt = self._cacheable_start(messages, observation), self._rounds_left_out
-        try:
-            reply: Reply | str = await self.chat(messages, reply_schema)
-        finally:
-            self._about_the_prompt = "", 0
-        return Reply(*split_thinking(reply), "ok") if isinstance(reply, str) else reply
-
     def _cacheable_start(self, messages: Messages, observation: Observation) -> str:
         text = next((each["content"] for each in messages if each["role"] == "user"), "")
-        if self._prompter.options.breakpoints == "none" or not isinstance(text, str):
+        if self._client.options.breakpoints == "none" or not isinstance(text, str):
             return ""
         return self._prompter.repeated_start(text, observation, self._rounds_left_out)
 
     def _schema(self, observation: Observation) -> dict[str, Any]:
-        options, board = self._prompter.options, observation.board
+        options, board = self._client.options, observation.board
         reasoning = options.style != "direct"
         if observation.question and options.schema_per_question:
             own = schema.question_schema(board, observation.question, reasoning, options.beliefs)
             return own if is_private(options.url) else schema.with_object_root(own)
         return schema.fixed_schema(board, reasoning, options.beliefs)
+
+
+def re_ask(reply: Reply, question: str) -> Messages:
+    """An unusable reply, and the question that follows it."""
+    echo = "" if reply.outcome == "filtered" else shortened(reply.text, _ECHO_LENGTH)
+    return [
+        {"role": "assistant", "content": without_chat_markup(echo) or "…"},
+        {"role": "user", "content": question},
+    ]

@@ -3,9 +3,9 @@
 from functools import cache
 
 from werewolf_sim.agents.base import Agent
+from werewolf_sim.base.languages import built_in
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.wording.phrasebook import built_in
 
 PASS_RATE = 0.05
 EXPLODE_RATE = 0.02

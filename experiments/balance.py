@@ -4,7 +4,7 @@ import sys
 import tempfile
 
 from werewolf_sim import run_experiment
-from werewolf_sim.engine.named_boards import BOARDS
+from werewolf_sim.plugins.named_boards import BOARDS
 
 BOTS = ("random", "heuristic", "bayes")
 games = int(sys.argv[1]) if sys.argv[1:] else 400

@@ -10,16 +10,21 @@ from pathlib import Path
 
 import pytest
 import typer
+from support.internals import (
+    BOARDS,
+    MEASURES,
+    TABLES,
+    AgentSpec,
+    Annotation,
+    Experiment,
+    Hosting,
+    Settings,
+    load_annotation,
+    load_experiment,
+)
 from support.table import RULES
 
 from werewolf_sim import cli, run_experiment
-from werewolf_sim.analysis.behaviour import MEASURES
-from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.named_boards import BOARDS
-from werewolf_sim.engine.settings import Settings
-from werewolf_sim.experiment.file import load_experiment
-from werewolf_sim.experiment.spec import AgentSpec, Experiment, Hosting
-from werewolf_sim.studies.annotation.file import Annotation, load_annotation
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(

@@ -7,14 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.agents.base import Agent
+from werewolf_sim.api.game import Game
+from werewolf_sim.base.errors import (
+    IllegalActionError,
+    InputError,
+    ReplyError,
+    RunError,
+    WerewolfError,
+)
+from werewolf_sim.base.version import VERSION as __version__  # noqa: N811
 from werewolf_sim.engine.actions import Action, Belief, Verdict
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Event
-from werewolf_sim.engine.game import Game
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import Question
-from werewolf_sim.errors import IllegalActionError, InputError, ReplyError, RunError, WerewolfError
-from werewolf_sim.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from werewolf_sim.agents.bayes import BayesAgent, wolf_chances
@@ -22,13 +28,13 @@ if TYPE_CHECKING:
     from werewolf_sim.agents.llm import LLMAgent
     from werewolf_sim.agents.random_agent import RandomAgent
     from werewolf_sim.analysis.report import Report
-    from werewolf_sim.api import Run, load_run, run_experiment
-    from werewolf_sim.hearing.heard import hear
-    from werewolf_sim.llm.client import Reply
-    from werewolf_sim.llm.own_loop import make_prompt
-    from werewolf_sim.llm.replies.reading import read_reply
-    from werewolf_sim.runner.agent_check import check_agent
-    from werewolf_sim.runner.plugin_check import check_plugin
+    from werewolf_sim.api.runs import Run, load_run, run_experiment
+    from werewolf_sim.language.hearing.heard import hear
+    from werewolf_sim.language.own_loop import make_prompt
+    from werewolf_sim.language.replies.reading import read_reply
+    from werewolf_sim.models.client import Reply
+    from werewolf_sim.runner.checks.agent_check import check_agent
+    from werewolf_sim.runner.checks.plugin_check import check_plugin
 
 # Imported on first use, so that playing a game does not wait for pandas or aiohttp.
 _HOMES = {
@@ -36,16 +42,16 @@ _HOMES = {
     "HeuristicAgent": "agents.heuristic",
     "LLMAgent": "agents.llm",
     "RandomAgent": "agents.random_agent",
-    "Reply": "llm.client",
+    "Reply": "models.client",
     "Report": "analysis.report",
-    "Run": "api",
-    "check_agent": "runner.agent_check",
-    "check_plugin": "runner.plugin_check",
-    "hear": "hearing.heard",
-    "load_run": "api",
-    "make_prompt": "llm.own_loop",
-    "read_reply": "llm.replies.reading",
-    "run_experiment": "api",
+    "Run": "api.runs",
+    "check_agent": "runner.checks.agent_check",
+    "check_plugin": "runner.checks.plugin_check",
+    "hear": "language.hearing.heard",
+    "load_run": "api.runs",
+    "make_prompt": "language.own_loop",
+    "read_reply": "language.replies.reading",
+    "run_experiment": "api.runs",
     "wolf_chances": "agents.bayes",
 }
 __all__ = [

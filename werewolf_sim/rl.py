@@ -19,15 +19,17 @@ from werewolf_sim.agents.base import Agent
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.voice import Voice
 from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.api.game import Game
+from werewolf_sim.base.errors import IllegalActionError, InputError
+from werewolf_sim.base.languages import parse_language
+from werewolf_sim.base.spelling import seat_number
 from werewolf_sim.engine.actions import Action, Verb, Verdict
-from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, make_board, verbs_in_play
+from werewolf_sim.engine.boards import Board, verbs_in_play
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.engine.game import Game, transcript_of
+from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.spelling import seat_number
-from werewolf_sim.errors import IllegalActionError, InputError
-from werewolf_sim.wording.narrator import narrator
-from werewolf_sim.wording.phrasebook import parse_language
+from werewolf_sim.language.narrator import narrator
+from werewolf_sim.plugins.boards import DEFAULT_BOARD, BoardLike, make_board
 
 try:
     from gymnasium import spaces

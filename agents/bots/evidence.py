@@ -11,7 +11,7 @@ from typing import NamedTuple
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
-from werewolf_sim.roles.hunter import Shot
+from werewolf_sim.plugins.roles.hunter import Shot
 
 LONG_LIST = 4
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.hearing.speeches import understood
+from werewolf_sim.language.hearing.speeches import understood
 
 Features = dict[str, float]
 _EACH_BACKER = 0.7  # What one more supporter adds to the log-odds of a claimed seer being believed.

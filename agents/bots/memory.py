@@ -4,12 +4,12 @@ from werewolf_sim.agents.bots.notes import KnownSides, Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.public import proofs_in
-from werewolf_sim.hearing.speeches import understood
-from werewolf_sim.roles.cupid import LoversMet
-from werewolf_sim.roles.little_girl import Peeked
-from werewolf_sim.roles.medium import Sensed
-from werewolf_sim.roles.seer import Checked
-from werewolf_sim.roles.witch import Saved, WitchTold
+from werewolf_sim.language.hearing.speeches import understood
+from werewolf_sim.plugins.roles.cupid import LoversMet
+from werewolf_sim.plugins.roles.little_girl import Peeked
+from werewolf_sim.plugins.roles.medium import Sensed
+from werewolf_sim.plugins.roles.seer import Checked
+from werewolf_sim.plugins.roles.witch import Saved, WitchTold
 
 
 class Memory:

@@ -3,7 +3,7 @@
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.public import PublicState
-from werewolf_sim.hearing.speeches import understood
+from werewolf_sim.language.hearing.speeches import understood
 
 KnownSides = dict[int, bool]  # For some seats, whether each is a wolf.
 

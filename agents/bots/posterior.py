@@ -135,19 +135,19 @@ class Posterior(Notes):
             return [float(chance) for chance in sets[0]]
 
         rng, chains = np.random.RandomState(0), np.arange(_CHAINS)
-        places = free[rng.random((_CHAINS, len(free))).argsort(axis=1)]  # The wolves come first.
-        np.put_along_axis(sets, places[:, :hidden], 1, axis=1)
+        indices = free[rng.random((_CHAINS, len(free))).argsort(axis=1)]  # The wolves come first.
+        np.put_along_axis(sets, indices[:, :hidden], 1, axis=1)
         energy, total = np.full(_CHAINS, -np.inf), np.zeros(self._size)
         for step in range(_STEPS):
             wolf, good = rng.randint(hidden, size=_CHAINS), rng.randint(hidden, len(free), _CHAINS)
             moved = sets.copy()
-            moved[chains, places[chains, wolf]], moved[chains, places[chains, good]] = 0, 1
+            moved[chains, indices[chains, wolf]], moved[chains, indices[chains, good]] = 0, 1
             new = _energy(moved, coefficients) + _IMPOSSIBLE * ruled_out(self, moved)
             cooled = min(1, (step + 1) / (_STEPS / 2))
             take = np.log(rng.random(_CHAINS)) < (new - energy) * cooled
             sets[take], energy[take] = moved[take], new[take]
             rows, wolf, good = chains[take], wolf[take], good[take]
-            places[rows, wolf], places[rows, good] = places[rows, good], places[rows, wolf]
+            indices[rows, wolf], indices[rows, good] = indices[rows, good], indices[rows, wolf]
             if step >= _STEPS * 2 // 3:
                 total += sets[energy > energy.max() + _IMPOSSIBLE / 2].mean(axis=0)
         chances: list[float] = (total / (_STEPS - _STEPS * 2 // 3)).round(6).tolist()

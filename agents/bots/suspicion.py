@@ -118,8 +118,8 @@ def _god_claims(notes: Notes, odds: list[float]) -> None:
             continue
         # One of them is the god: the less likely his rivals are wolves, the more likely this one is.
         trust = [1 / odds[seat] for seat in seats]
-        for place, seat in enumerate(seats):
-            odds[seat] *= sum(trust[:place] + trust[place + 1 :])
+        for index, seat in enumerate(seats):
+            odds[seat] *= sum(trust[:index] + trust[index + 1 :])
 
 
 def _conduct(notes: Notes, odds: list[float]) -> None:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from msgspec import structs
 
 from werewolf_sim.agents.bots.notes import Notes
+from werewolf_sim.base.languages import built_in
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.names import with_names
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.wording.phrasebook import built_in, load_phrases
+from werewolf_sim.plugins.phrasebook import load_phrases
 
 
 class Sentence(NamedTuple):

@@ -17,7 +17,7 @@ import openai
 from werewolf_sim import run_experiment
 from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.plan import plan_of
-from werewolf_sim.llm.tokens import estimate
+from werewolf_sim.language.tokens import estimate
 from werewolf_sim.runner.tournament import RunOptions, play_plan
 
 IN_FLIGHT, DELAY, WARM_UP, SECONDS = 128, 0.5, 5, 20

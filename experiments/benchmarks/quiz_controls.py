@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.studies.marking import fitted_hits, speech_score
-from werewolf_sim.studies.positions import choose_places, positions_by_game
+from werewolf_sim.studies.quiz.marking import fitted_hits, speech_score
+from werewolf_sim.studies.quiz.positions import choose_positions, positions_by_game
 
 
 def fixed_speeches(speaker):
@@ -44,7 +44,7 @@ def real_score(run, task, position):
 
 def scores_in(task):
     with Reader(Path(sys.argv[1])) as run:
-        places = choose_places(run, task, None, unseen=True)
+        places = choose_positions(run, task, None, unseen=True)
         positions = [each for own in positions_by_game(run, task, places) for each in own]
         rng, rows = np.random.default_rng(0), []
         for position in positions:

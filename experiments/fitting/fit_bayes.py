@@ -27,7 +27,7 @@ from werewolf_sim.agents.bots import evidence, posterior
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.studies.positions import words_alone
+from werewolf_sim.studies.quiz.positions import words_alone
 
 PENALTY = 20.0
 PEOPLES_SHARE = 0.6

@@ -3,7 +3,7 @@
     python experiments/fitting/fit_hearing.py DATA             # DATA holds makto/ and fanlang9/
     python experiments/fitting/fit_hearing.py DATA --validate  # also leaves out a fold, and scores it
 
-It writes werewolf_sim/hearing/weights.npz. A speaker's labels say what a whole speech states but not
+It writes werewolf_sim/language/hearing/weights.npz. A speaker's labels say what a whole speech states but not
 where, so the odds of a statement are the sum of the odds that its mentions give.
 """
 
@@ -20,10 +20,11 @@ from scipy import optimize, sparse, special
 from score import print_scores
 
 from werewolf_sim import Game
-from werewolf_sim.hearing import model
-from werewolf_sim.hearing.features import mentions
-from werewolf_sim.hearing.words import passages, words_of
-from werewolf_sim.wording.phrasebook import built_in, load_phrases
+from werewolf_sim.base.languages import built_in
+from werewolf_sim.language.hearing import model
+from werewolf_sim.language.hearing.features import mentions
+from werewolf_sim.language.hearing.words import passages, words_of
+from werewolf_sim.plugins.phrasebook import load_phrases
 
 PENALTY = 2.0
 FEWEST_USES = 3

@@ -14,7 +14,7 @@ import people
 from scipy import optimize, special
 
 from werewolf_sim.agents.bots import listener
-from werewolf_sim.studies.positions import words_alone
+from werewolf_sim.studies.quiz.positions import words_alone
 
 PENALTY = 4.0
 # People confess only once the game is decided, so their votes cannot show what it would cost.

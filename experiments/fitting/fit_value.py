@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from werewolf_sim import Game, HeuristicAgent, InputError, RandomAgent
 from werewolf_sim.engine.game import transcript_of
-from werewolf_sim.engine.named_boards import BOARDS
+from werewolf_sim.plugins.named_boards import BOARDS
 from werewolf_sim.studies.value.features import positions_of
 from werewolf_sim.studies.value.network import WEIGHTS, Network, inputs_of
 

@@ -13,7 +13,7 @@ from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.replay import retrace
 from werewolf_sim.records.held_out import TEST_FOLD, fold_of
 from werewolf_sim.records.sources import judge_all
-from werewolf_sim.studies.positions import without_own_speech
+from werewolf_sim.studies.quiz.positions import without_own_speech
 
 TEST, VALIDATION = TEST_FOLD, 1
 

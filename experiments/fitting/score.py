@@ -11,8 +11,8 @@ import people
 
 from werewolf_sim import BayesAgent, HeuristicAgent, hear
 from werewolf_sim.agents.bots.listener import vote_chances
-from werewolf_sim.hearing.speeches import fields_disagree
-from werewolf_sim.studies.positions import words_alone
+from werewolf_sim.language.hearing.speeches import fields_disagree
+from werewolf_sim.studies.quiz.positions import words_alone
 
 KINDS = {
     "wolf reads": lambda said, gods: {read.seat for read in said.reads if read.verdict == "wolf"},

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from support.table import RULES
 from werewolf_sim import InputError, Verdict
-from werewolf_sim.engine.boards import make_board
 from werewolf_sim.engine.settings import choices_of
+from werewolf_sim.plugins.boards import make_board
 
 SETTINGS = {
     "sheriff": st.booleans(),

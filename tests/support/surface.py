@@ -1,8 +1,10 @@
-"""All that programs, files and trained policies may rely on, as lines of text."""
+"""The documented names that programs, files and trained policies may rely on, as lines of text."""
 
 import inspect
+import re
 from dataclasses import fields, is_dataclass
 from hashlib import sha256
+from pathlib import Path
 from string import Formatter
 from typing import get_args, get_type_hints
 
@@ -14,20 +16,25 @@ from werewolf_sim import Game, Report, cli, plugins, rl, training
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.quiz import quiz_score
 from werewolf_sim.analysis.tables import TABLES
-from werewolf_sim.engine.boards import make_board
-from werewolf_sim.engine.named_boards import BOARDS
+from werewolf_sim.engine.game import GameState
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.experiment.agent_code import BUILT_IN
 from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.schedule import schedule_of
 from werewolf_sim.experiment.spec import AgentSpec, Experiment, Hosting
-from werewolf_sim.llm.options import BACKENDS, ModelOptions, Price
-from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.language.prompter import Prompter, PromptStyle
+from werewolf_sim.models.options import BACKENDS, ModelOptions, Price
+from werewolf_sim.plugins.boards import make_board
+from werewolf_sim.plugins.named_boards import BOARDS
+from werewolf_sim.plugins.phrasebook import load_phrases
 from werewolf_sim.records import record
 from werewolf_sim.records.referee import summary
 from werewolf_sim.studies.annotation.file import Annotation
 from werewolf_sim.studies.annotation.form import AnswerField
-from werewolf_sim.wording.phrasebook import load_phrases
+
+_PAGES = (Path(__file__).parents[2] / "docs").rglob("*.md")
+_CODE = re.findall(r"```.*?```|`[^`]+`", "".join(p.read_text("utf-8") for p in _PAGES), re.DOTALL)
+DOCUMENTED = set(re.findall(r"\b[A-Za-z]\w*", " ".join(_CODE)))
 
 
 def surface(report):
@@ -47,9 +54,12 @@ def _python():
         for name in module.__all__:
             item, full = getattr(module, name), f"{module.__name__}.{name}"
             yield from _member(full, item)
-            members = inspect.get_annotations(item) | vars(item) if inspect.isclass(item) else {}
+            ours = [c for c in getattr(item, "__mro__", ()) if c is item or c is GameState]
+            members = {}
+            for cls in reversed(ours):
+                members |= inspect.get_annotations(cls) | vars(cls)
             for member, value in members.items():
-                if not member.startswith("_") or (member == "__init__" and _is_made_by_users(item)):
+                if member in DOCUMENTED or (member == "__init__" and _is_made_by_users(item)):
                     yield from _member(f"{full}.{member}", getattr(value, "__func__", value))
 
 
@@ -132,10 +142,10 @@ def _prompts(game):
                 continue
             blanks = [blank for _, blank, _, _ in Formatter().parse(phrase) if blank]
             yield from (f"phrase {table}.{key} {{{blank}}}" for blank in blanks)
-    prompter, variables = Prompter("en", ModelOptions()), set()
+    prompter, variables = Prompter("en", PromptStyle()), set()
     prompter._render = lambda _, values: variables.update(values) or ""
     prompter.messages(game.before("vote", 4))
-    yield from (f"template variable {name}" for name in variables)
+    yield from (f"template variable {name}" for name in variables & DOCUMENTED)
     yield from (f"template {name}" for name in prompter._sources)
 
 

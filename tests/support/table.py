@@ -11,7 +11,7 @@ from itertools import islice
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.replay import retrace
-from werewolf_sim.engine.ruleset import built_in_rules
+from werewolf_sim.plugins.loading import built_in_rules
 from werewolf_sim.records.record import parse_record
 from werewolf_sim.records.referee import referee, summary
 

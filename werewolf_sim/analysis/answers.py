@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.causes import speech_decisions
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import InputError
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import AnswerRow, GameRow, Meta
 

@@ -31,7 +31,7 @@ def background_rates(runs: Sequence[Reader]) -> pd.DataFrame:
 
 
 def _results(run: Reader) -> Iterator[_Result]:
-    name, folder = run.meta.schedule.get("background"), run.folder / BACKGROUND_FOLDER
+    name, folder = run.meta.background, run.folder / BACKGROUND_FOLDER
     if not (name and (folder / FILE_NAME).is_file()):
         return
     compared_seat = {
@@ -42,6 +42,6 @@ def _results(run: Reader) -> Iterator[_Result]:
     }
     with Reader(folder) as alone:
         for row in alone.games():
-            if (place := (row.deal_key, alone.meta.label_of(row.game))) in compared_seat:
-                seat = row.seat_list()[compared_seat[place]]
-                yield _Result(name, seat.role, *place, seat.side == row.winner)
+            if (ids := (row.deal_key, alone.meta.label_of(row.game))) in compared_seat:
+                seat = row.seat_list()[compared_seat[ids]]
+                yield _Result(name, seat.role, *ids, seat.side == row.winner)

@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from werewolf_sim.analysis.intervals import Floats, Paired, holm
-from werewolf_sim.analysis.sample import LINEUP_PREFIX
 from werewolf_sim.analysis.sequences import anytime_test
-from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
-from werewolf_sim.experiment.design import WOLVES
+from werewolf_sim.engine.ruleset import Ruleset
+from werewolf_sim.plugins.loading import built_in_rules
+from werewolf_sim.store.designs import WOLVES
 from werewolf_sim.store.rows import Meta
 
 SMALL_DIFFERENCE = 0.05
@@ -73,14 +73,14 @@ class Differences:
         return pd.DataFrame(rows, columns=COLUMNS.split()).astype({"games_needed": "Int64"})
 
 
-def side_and_role(place: str, by_role: bool, ruleset: Ruleset) -> tuple[str | None, str | None]:
+def side_and_role(scope: str, by_role: bool, ruleset: Ruleset) -> tuple[str | None, str | None]:
     """A row's side and role. The line-up key `others` spans both sides, so it has no side."""
     if not by_role:
-        return place, None
-    return ruleset.sides.get(place, "wolves" if place == WOLVES else None), place
+        return scope, None
+    return ruleset.sides.get(scope, "wolves" if scope == WOLVES else None), scope
 
 
-def place_of(row: Mapping[Any, Any]) -> str:
+def scope_of(row: Mapping[Any, Any]) -> str:
     """The role in which a row compares two agents, or else the side."""
     return str(row["role"] if isinstance(row.get("role"), str) else row["side"])
 
@@ -91,9 +91,9 @@ def comparisons_among(agents: int) -> int:
 
 def most_comparisons(meta: Meta) -> int:
     """The most rows that a run's table can have. A stopping rule must know that in advance."""
-    if lineup := meta.schedule.get("lineup"):
+    if lineup := meta.lineup:
         return sum(comb(len(agents), 2) for agents in lineup.values())
-    return comparisons_among(len(meta.agents.keys() - {meta.schedule.get("background")}))
+    return comparisons_among(len(meta.agents.keys() - {meta.background}))
 
 
 def gaps_by_deal(
@@ -110,12 +110,12 @@ def _aligned_gaps(
 ) -> tuple[NDArray[np.int64], dict[Key, Floats]]:
     if seats.empty:
         return np.zeros(0, np.int64), {}
-    cells = _Cells(seats) if seats["place"].iloc[0] == "both" else _RoleCells(seats)
+    cells = _Cells(seats) if seats["scope"].iloc[0] == "both" else _RoleCells(seats)
     pairs = combinations([agent for agent in agents if agent in cells.rates], 2)
     return cells.numbers, {
-        (*pair, place): gaps
+        (*pair, scope): gaps
         for pair in pairs
-        for place, gaps in cells.gaps(*pair).items()
+        for scope, gaps in cells.gaps(*pair).items()
         if not np.isnan(gaps).all()
     }
 
@@ -146,15 +146,16 @@ class _Cells:
     """Each agent's win rate in each cell: a deal, a board, a side, and the rest of the table."""
 
     def __init__(self, seats: pd.DataFrame) -> None:
-        won = seats.groupby(["deal_key", "board", "team", "stratum", "agent"])["won"]
+        keys = ["deal_key", "board", "team", "stratum", "opponent", "agent"]
+        won = seats.fillna({"opponent": ""}).groupby(keys)["won"]
         rates, sizes = won.mean().unstack("agent"), won.size().unstack("agent")
         self.rates = {str(agent): rates[agent].to_numpy(float) for agent in rates}
         self._sizes = {str(agent): sizes[agent].to_numpy(float) for agent in sizes}
         cells = rates.index.to_frame(index=False)
         self._deal, deals = pd.factorize(cells["deal_key"])
         self._good = (cells["team"] == "good").to_numpy(int)
-        self._by_seat = cells["stratum"].str.startswith(LINEUP_PREFIX).to_numpy(bool)
-        self._against = {agent: (cells["stratum"] == agent).to_numpy(bool) for agent in self.rates}
+        self._by_seat = (cells["opponent"] == "").to_numpy(bool)
+        self._against = {agent: (cells["opponent"] == agent).to_numpy(bool) for agent in self.rates}
         self._deals = len(deals)
         self.numbers = seats.groupby("deal_key")["deal"].first()[deals].to_numpy(np.int64)
 
@@ -191,8 +192,8 @@ class _Cells:
 
     def _by_side(self, values: Floats | float, chosen: NDArray[np.bool_]) -> Floats:
         """The sums over the chosen cells, with a row for each deal: the wolves', then the good."""
-        places, terms = 2 * self._deal + self._good, np.where(chosen, values, 0)
-        return np.bincount(places, terms, 2 * self._deals).reshape(-1, 2).astype(float)
+        bins, terms = 2 * self._deal + self._good, np.where(chosen, values, 0)
+        return np.bincount(bins, terms, 2 * self._deals).reshape(-1, 2).astype(float)
 
 
 class _RoleCells:
@@ -200,21 +201,21 @@ class _RoleCells:
 
     def __init__(self, seats: pd.DataFrame) -> None:
         rates = (
-            seats.groupby(["deal_key", "place", "stratum", "agent"])["won"].mean().unstack("agent")
+            seats.groupby(["deal_key", "scope", "stratum", "agent"])["won"].mean().unstack("agent")
         )
         self.rates = {str(agent): rates[agent].to_numpy(float) for agent in rates}
         self._deal, deals = pd.factorize(rates.index.get_level_values("deal_key"))
-        places = rates.index.get_level_values("place")
-        self._in = {str(place): np.asarray(places == place) for place in places.unique()}
+        scopes = rates.index.get_level_values("scope")
+        self._in = {str(scope): np.asarray(scopes == scope) for scope in scopes.unique()}
         self.numbers = seats.groupby("deal_key")["deal"].first()[deals].to_numpy(np.int64)
 
     def gaps(self, agent: str, other: str) -> dict[str, Floats]:
         """For each key, the mean gap in each deal over the line-ups that differ in it alone."""
         gap, found = self.rates[agent] - self.rates[other], {}
-        for place, here in self._in.items():
+        for scope, here in self._in.items():
             shared = here & ~np.isnan(gap)
             sums, counts = (np.bincount(self._deal, x) for x in (np.where(shared, gap, 0), shared))
-            found[place] = _means(sums.astype(float), counts.astype(float))
+            found[scope] = _means(sums.astype(float), counts.astype(float))
         return found
 
 

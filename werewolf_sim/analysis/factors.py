@@ -39,7 +39,7 @@ class Factors:
         order = list(dict.fromkeys(item for own in levels.values() for item in own.items()))
         factors = list(dict.fromkeys(factor for factor, _ in order))
         order.sort(key=lambda item: factors.index(item[0]))
-        self._order = {item: place for place, item in enumerate(order)}
+        self._order = {item: index for index, item in enumerate(order)}
         # For two agents, the contrast that they show, and the sign of their gap in it.
         self._contrasts: dict[tuple[str, str], tuple[Contrast, int]] = {}
         for (one, ours), (other, theirs) in combinations(levels.items(), 2):
@@ -58,22 +58,22 @@ class Factors:
     def add(self, gaps: Mapping[Key, Floats]) -> None:
         """Each array has a pair's gap in each of the same deals, or NaN."""
         stacks: dict[tuple[Contrast, str], list[Floats]] = defaultdict(list)
-        for (agent, other, place), own in gaps.items():
+        for (agent, other, scope), own in gaps.items():
             if found := self._contrasts.get((agent, other)):
-                stacks[found[0], place].append(found[1] * own)
-                self._pairs[found[0], place].add((agent, other))
+                stacks[found[0], scope].append(found[1] * own)
+                self._pairs[found[0], scope].add((agent, other))
         for key, stack in stacks.items():
             by_pair = np.array(stack)
             self._effects[key].add(np.nanmean(by_pair[:, ~np.isnan(by_pair).all(0)], axis=0))
 
     def table(self, by_role: bool, ruleset: Ruleset) -> pd.DataFrame:
         def position(key: tuple[Contrast, str]) -> tuple[Any, ...]:
-            (factor, level, other), place = key
+            (factor, level, other), scope = key
             return (
                 self._order[factor, other],
                 self._order[factor, level],
-                place != "both",
-                place != "wolves",
+                scope != "both",
+                scope != "wolves",
             )
 
         keys = sorted(self._effects, key=position)

@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from werewolf_sim.analysis.differences import place_of, reversed_pair
+from werewolf_sim.analysis.differences import reversed_pair, scope_of
 from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.sample import GameTotals
-from werewolf_sim.analysis.usage import cut_prompt_notes
+from werewolf_sim.analysis.usage import call_notes, fallback_note
+from werewolf_sim.base.safe import without_folders
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta
-from werewolf_sim.wording.safe import without_folders
 
 _MOST_SENTENCES, _MOST_PAIRS = 12, 6
 
@@ -95,7 +95,7 @@ def factor_findings(factors: pd.DataFrame) -> list[str]:
         gap, low, high = (100 * row[key] + 0 for key in ("difference", "low", "high"))
         verdict = "matters" if row["distinct"] else "has no clear effect"
         sentences.append(
-            f"The factor {row['factor']} {verdict}{_as(place_of(row))}: {row['level']} minus "
+            f"The factor {row['factor']} {verdict}{_as(scope_of(row))}: {row['level']} minus "
             f"{row['other']} is {gap:+.1f} points (95% interval {low:.1f} to {high:.1f}, "
             f"{count(row['deals'], 'deal')}, {_corrected_p(row)})."
         )
@@ -115,23 +115,23 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
     if row["distinct"]:
         overall = " Over both sides the run cannot tell them apart." if row is not rows[0] else ""
         return (
-            f"{ahead} wins more often than {behind}{_as(place_of(row))}, by {100 * gap:.1f} points "
+            f"{ahead} wins more often than {behind}{_as(scope_of(row))}, by {100 * gap:.1f} points "
             f"({interval}, {_corrected_p(row)}).{overall}"
         )
     if margin:
         return (
-            f"{ahead} and {behind} are within {100 * margin:g} points of each other{_as(place_of(row))}: "
+            f"{ahead} and {behind} are within {100 * margin:g} points of each other{_as(scope_of(row))}: "
             f"the gap is {100 * gap:.1f} points ({interval})."
         )
     if row["deals"] < (fewest := fewest_deals(comparisons)):
         return (
-            f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: it has "
+            f"This run cannot tell {ahead} from {behind}{_as(scope_of(row))}: it has "
             f"{count(row['deals'], 'deal')}, and even the largest gap needs {fewest} to be significant."
         )
     if low > 0:
         interval += f", but {_corrected_p(row)} over all the comparisons"
     return (
-        f"This run cannot tell {ahead} from {behind}{_as(place_of(row))}: the gap is {100 * gap:.1f} "
+        f"This run cannot tell {ahead} from {behind}{_as(scope_of(row))}: the gap is {100 * gap:.1f} "
         f"points ({interval}).{_games_to_find('', row['games_needed'])}"
     )
 
@@ -194,9 +194,7 @@ def caveats(
     }
     for row in by_agent[by_agent["fallback_rate"] > 0].to_dict("records"):
         why = "for missed deadlines" if row["agent"] in people else "in place of unusable replies"
-        notes.append(
-            f"{row['fallback_rate']:.1%} of {row['agent']}'s moves were fallbacks: passes {why}."
-        )
+        notes.append(fallback_note(row["agent"], row["fallback_rate"], why))
     for row in models[models["unknown_cost_calls"] > 0].to_dict("records"):
         notes.append(
             f"The cost of {count(row['unknown_cost_calls'], 'call')} by {row['agent']} is unknown: "
@@ -225,7 +223,7 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
             f"unfinished{why}. Long games are likelier to be cut off, so finish the run before "
             "you rely on it."
         )
-    if background := meta.schedule.get("background"):
+    if background := meta.background:
         yield f"The other seats were held by the background, {background}, and are left out."
         if not (run.folder / BACKGROUND_FOLDER).is_dir():
             yield (
@@ -244,11 +242,13 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
             f"{prefix}What {' and '.join(learners)} learnt in one deal bears on the next, so the "
             "intervals hold for this history of learning alone. Repeat the run with other seeds."
         )
-    if len(meta.boards) > 1 and meta.design == "records":
+    if len(meta.boards) > 1 and meta.design.is_imported:
         yield f"{prefix}The games were played on {len(meta.boards)} different boards or sets of rules."
-    if meta.design == "fork":
+    if meta.design.is_fork:
         yield "A fork's games go on from one position, so its intervals hold for that position alone."
-    yield from (prefix + note for note in (*meta.notes, *cut_prompt_notes(run)))
+    yield from (prefix + note for note in call_notes(run))
+    for study in run.annotations():
+        yield from (f"{prefix}In {study.name}: {note}" for note in call_notes(study))
 
 
 def count(number: int, noun: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from werewolf_sim.analysis.intervals import Paired, holm, wilson
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.store.reader import Reader
 
 COLUMNS = "run games wolf_rate low high pairs difference difference_low difference_high p_holm"
@@ -19,7 +19,7 @@ def compare_forks(runs: Sequence[Reader]) -> pd.DataFrame:
 
     Games of one number are paired: they have the same agents' seeds where the seating is the same.
     """
-    if any(run.meta.design != "fork" for run in runs):
+    if any(not run.meta.design.is_fork for run in runs):
         return pd.DataFrame(columns=COLUMNS.split())
     for run in runs:
         if run.meta.schedule.get("source") != runs[0].meta.schedule.get("source"):

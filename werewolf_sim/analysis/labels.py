@@ -36,9 +36,9 @@ def summarise_answers(runs: Sequence[Reader]) -> tuple[pd.DataFrame, pd.DataFram
             new = [each for each in own.answers if (*game, *each[0][1:4]) not in counted]
             counted.update((*game, *answer[1:4]) for answer, _ in new)
             own = own._replace(answers=new)
-            place = (own.row.game, own.row.deal_key, 1)
-            labels += [(name, *each, *place) for each in _labels(own)]
-            checks += [(name, *each, *place) for each in _checks(own)]
+            ids = (own.row.game, own.row.deal_key, 1)
+            labels += [(name, *each, *ids) for each in _labels(own)]
+            checks += [(name, *each, *ids) for each in _checks(own)]
             scales |= {(name, key): _bounds(field) for key, field in question["answer"].items()}
     table = _rates(labels, [*_STUDY, "field", "value", "side", "agent"])
     for index, row in enumerate(table.to_dict("records")):

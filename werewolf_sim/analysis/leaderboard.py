@@ -21,7 +21,7 @@ class Leaderboard:
 
     def __init__(self) -> None:
         measures = {"won": ("weighted_win", "weight"), "fallbacks": ("fallbacks", "decisions")}
-        self._rates = Rates(["place", "agent"], measures)
+        self._rates = Rates(["scope", "agent"], measures)
 
     def add(self, seats: pd.DataFrame) -> None:
         # Where an agent plays whole sides, the two weigh the same, as they do in the differences.
@@ -31,46 +31,46 @@ class Leaderboard:
 
     def table(
         self,
-        places: Sequence[str],
+        scopes: Sequence[str],
         by_side: pd.DataFrame,
         ratings: pd.DataFrame,
         differences: pd.DataFrame,
         models: pd.DataFrame,
     ) -> pd.DataFrame:
-        """`places` are the keys of a line-up, or "both" alone. `ratings` are over both sides."""
+        """`scopes` are the keys of a line-up, or "both" alone. `ratings` are over both sides."""
         table = self._rates.table("won", once_a_game=True)
         if table.empty:
             return pd.DataFrame(columns=COLUMNS)
-        fallbacks = self._rates.table("fallbacks").set_index(["place", "agent"])["rate"]
-        table = table.join(fallbacks.rename("fallback_rate"), on=["place", "agent"])
+        fallbacks = self._rates.table("fallbacks").set_index(["scope", "agent"])["rate"]
+        table = table.join(fallbacks.rename("fallback_rate"), on=["scope", "agent"])
         by_agent = [
             models.set_index("agent")[["cost_per_seat"]],
             ratings.set_index("agent")[["rating", "low", "high"]].rename(
                 columns={"low": "rating_low", "high": "rating_high"}
             ),
         ]
-        for side in ("wolves", "good") if places == ["both"] else ():
+        for side in ("wolves", "good") if scopes == ["both"] else ():
             own = by_side[by_side["side"] == side].set_index("agent")
             by_agent.append(own[list(_ESTIMATE)].add_prefix(f"{side}_"))
         for columns in by_agent:
             table = table.join(columns.astype(float), on="agent")
-        boards = [_ranked(table[table["place"] == place], place, differences) for place in places]
+        boards = [_ranked(table[table["scope"] == scope], scope, differences) for scope in scopes]
         contested = [board for board in boards if len(board) > 1]
         whole = pd.concat(contested or boards, ignore_index=True).reindex(columns=COLUMNS)
         return whole.fillna({"fallback_rate": 0.0})
 
 
-def _ranked(rows: pd.DataFrame, place: str, differences: pd.DataFrame) -> pd.DataFrame:
+def _ranked(rows: pd.DataFrame, scope: str, differences: pd.DataFrame) -> pd.DataFrame:
     """Sort by rating, which allows for the opponents. Unrated agents follow, by win rate."""
     rows = rows.sort_values(["rating", "rate"], ascending=False, kind="stable")
-    own = differences if place == "both" else differences[differences["role"] == place]
+    own = differences if scope == "both" else differences[differences["role"] == scope]
     # A pair's first row is the one over both sides, where it has one.
     own = own.drop_duplicates(["agent", "other"])
     apart = {
         frozenset(pair) for pair in own[own["distinct"].astype(bool)][["agent", "other"]].to_numpy()
     }
     groups = letters(list(rows["agent"]), apart) if len(own) else ""
-    return rows.assign(role=None if place == "both" else place, group=groups)
+    return rows.assign(role=None if scope == "both" else scope, group=groups)
 
 
 def letters(ranked: Sequence[str], apart: set[frozenset[str]]) -> list[str]:

@@ -101,16 +101,16 @@ class Ratings:
         )
         if len(peers) < 2:
             return []
-        mean, rows = np.mean([blends[place] for place in peers], axis=0), []
-        for place, agent in enumerate(self._agents[n] for n in own):
-            estimate = fit.estimate(blends[place] - mean) if place in peers else (nan,) * 3
+        mean, rows = np.mean([blends[index] for index in peers], axis=0), []
+        for index, agent in enumerate(self._agents[n] for n in own):
+            estimate = fit.estimate(blends[index] - mean) if index in peers else (nan,) * 3
             rows.append(
-                (agent, "both", self._games[agent], *(ELO * x for x in estimate), place in peers)
+                (agent, "both", self._games[agent], *(ELO * x for x in estimate), index in peers)
             )
         return rows
 
     def _shares(self, game: Played) -> tuple[float, ...]:
-        background = game.meta.schedule.get("background")
+        background = game.meta.background
         shares, agents = [1.0] + [0.0] * 2 * len(self._agents), len(self._agents)
         rated = [seat for seat in game.seats if seat.agent != background]
         wolves = [seat.agent for seat in rated if seat.role in game.wolf_team]

@@ -99,7 +99,7 @@ class Statistics:
             *sorted(ruleset.roles, key=lambda role: role == "villager"),
         )
         self.agents = list(agents)
-        self._several_boards = len(self._boards) > 1 and metas[0].design != "records"
+        self._several_boards = len(self._boards) > 1 and not metas[0].design.is_imported
         measures = {
             "won": ("weighted_win", "weight"),
             "seats": ("one", "one"),
@@ -127,7 +127,7 @@ class Statistics:
             self.matchups.add(sample.matchups_frame(games))
             self.factors.add(self.differences.add(seats))
             # A side's rating is the mean over its seats, which says nothing of one role.
-            if games[0].meta.design != "roles":
+            if not games[0].meta.design.compares_roles:
                 self.ratings.add(games)
             self.leaderboard.add(seats)
             self.behaviour.add(seats)
@@ -148,11 +148,11 @@ class Statistics:
 
     def in_order(self, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         """Agents as the experiment lists them, and roles as the rulebook does."""
-        agents = {agent: place for place, agent in enumerate(self.agents)}
+        agents = {agent: index for index, agent in enumerate(self.agents)}
         orders = dict.fromkeys(("agent", "opponent", "wolves", "good"), agents)
-        orders["board"] = {board: place for place, board in enumerate(self._boards)}
-        orders["side"] = {side: place for place, side in enumerate(self._sides)}
-        orders["role"] = {role: place for place, role in enumerate(self._roles)}
+        orders["board"] = {board: index for index, board in enumerate(self._boards)}
+        orders["side"] = {side: index for index, side in enumerate(self._sides)}
+        orders["role"] = {role: index for index, role in enumerate(self._roles)}
         return table.sort_values(
             keys,
             key=lambda column: (
@@ -165,7 +165,7 @@ class Statistics:
 
 def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     first, statistics = runs[0].meta, Statistics([run.meta for run in runs])
-    ruleset, roles = first.ruleset, list(first.schedule.get("lineup", ()))
+    ruleset, roles = first.ruleset, list(first.lineup)
     margin = first.experiment.get("margin") if statistics.sequential and first.decided else None
     counts, forks, changes = sample.GameTotals(), compare_forks(runs), []
     if len(forks) < 2:

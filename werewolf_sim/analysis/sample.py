@@ -13,16 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import InputError
-from werewolf_sim.experiment.design import lineup_key
 from werewolf_sim.store.counts import FIELDS
+from werewolf_sim.store.designs import lineup_key
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow, Meta, Seat
 
 _CHUNK_GAMES = 2500
-# Prefix for strata made from a whole line-up. Agent names cannot contain it.
-LINEUP_PREFIX = "\t"
+_COUNTS = msgspec.json.Decoder(list[tuple[float, ...]])
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Played:
 
     @property
     def _has_stated_deal_key(self) -> bool:
-        return self.meta.design == "records" and self.row.deal_key != self.transcript.seed
+        return self.meta.design.is_imported and self.row.deal_key != self.transcript.seed
 
     @cached_property
     def wolf_team(self) -> frozenset[str]:
@@ -68,13 +67,8 @@ class Played:
         """The wolves' agent and the good side's, if the design gives each side one agent."""
         wolves = {seat.agent for seat in self.seats if seat.role in self.wolf_team}
         good = {seat.agent for seat in self.seats if seat.role not in self.wolf_team}
-        if (
-            self.meta.design in ("mixed", "seat", "roles", "shuffled")
-            or len(wolves) > 1
-            or len(good) > 1
-        ):
-            return None
-        return wolves.pop(), good.pop()
+        is_matchup = self.meta.design.has_matchups and len(wolves) == len(good) == 1
+        return (wolves.pop(), good.pop()) if is_matchup else None
 
 
 @dataclass
@@ -93,17 +87,19 @@ def check_combinable(runs: Sequence[Reader], allow_changes: bool) -> list[str]:
     first, notes = runs[0], []
     known: dict[str, Reader] = {}
     for run in runs:
-        if run.meta.design in ("quiz", "annotation", "environment"):
+        if not run.meta.design.holds_games:
             raise InputError(
-                f"{run.folder} holds the {run.meta.design}'s calls, not games. Name a run of games."
+                f"{run.folder} holds the {run.meta.design.name}'s calls, not games. Name a run of games."
             )
         pair = f"{first.folder} and {run.folder} cannot be reported together"
         designs = {first.meta.design, run.meta.design}
-        if len(designs) > 1 and designs & {"fork", "seat", "roles"}:
-            raise InputError(f"{pair}: their designs are {' and '.join(sorted(designs))}.")
-        if first.meta.schedule.get("background") != run.meta.schedule.get("background"):
+        if len(designs) > 1 and not all(design.pools_with_others for design in designs):
+            raise InputError(
+                f"{pair}: their designs are {' and '.join(sorted(d.name for d in designs))}."
+            )
+        if first.meta.background != run.meta.background:
             raise InputError(f"{pair}: their backgrounds differ.")
-        if len({frozenset(each.meta.schedule.get("lineup", ())) for each in (first, run)}) > 1:
+        if len({frozenset(each.meta.lineup) for each in (first, run)}) > 1:
             raise InputError(f"{pair}: their line-ups name different roles.")
         if differing := _differing_rules(first.meta, run.meta):
             raise InputError(f"{pair}: they differ in {', '.join(differing)}.")
@@ -186,9 +182,9 @@ def compared(seats: pd.DataFrame) -> pd.DataFrame:
 def every_seat(games: Sequence[Played]) -> pd.DataFrame:
     """A row for each seat of each game.
 
-    Two agents' seats are compared only within one `stratum`: the same opponent, or the same rest of
-    the line-up. `place` is the key of the line-up that seated the agent, or "both" in a design that
-    has no line-up.
+    Two agents' seats are compared only if they have the same `opponent`, or else the same
+    `stratum`, which stands for the rest of the table. `scope` is the key of the line-up that seated
+    the agent, or "both" in a design that has no line-up.
     """
     seats = [seat for game in games for seat in game.seats]
     sizes = [len(game.seats) for game in games]
@@ -201,13 +197,11 @@ def every_seat(games: Sequence[Played]) -> pd.DataFrame:
     wolf = np.array([seat.role in game.wolf_team for game in games for seat in game.seats])
     wolves, good = (each_seat([game.matchup and game.matchup[n] for game in games]) for n in (0, 1))
     opponent = np.where(wolf, good, wolves)
-    backgrounds = [game.meta.schedule.get("background") for game in games]
-    tables = [
-        b or "\t".join(sorted(game.meta.agents)) for b, game in zip(backgrounds, games, strict=True)
+    backgrounds = [game.meta.background for game in games]
+    companies = [
+        hash(b or frozenset(g.meta.agents)) for b, g in zip(backgrounds, games, strict=True)
     ]
-    # One flat list is far quicker to decode than a list for each seat.
-    flat = ",".join([game.row.counts for game in games]).replace("[", "").replace("]", "")
-    counts = np.array(msgspec.json.decode(f"[{flat}]"), float).reshape(len(seats), len(FIELDS))
+    counts = np.array([seat for game in games for seat in _COUNTS.decode(game.row.counts)])
     frame = pd.DataFrame(
         {
             "game": each_seat(list(range(len(games))), int),
@@ -221,30 +215,30 @@ def every_seat(games: Sequence[Played]) -> pd.DataFrame:
             "side": side,
             "team": np.where(wolf, "wolves", "good"),
             "opponent": opponent,
-            "stratum": np.where(
-                pd.isna(opponent), each_seat([LINEUP_PREFIX + t for t in tables]), opponent
-            ),
+            "stratum": np.where(pd.isna(opponent), each_seat(companies, np.int64), 0),
             "won": side == each_seat([game.row.winner for game in games]),
             "one": 1,
             "compared": agent != each_seat(backgrounds),
-            "place": "both",
+            "scope": "both",
             "board": each_seat([game.board or "" for game in games]),
             "name": np.array([seat.name for seat in seats], object),
             "persona": np.array([seat.persona for seat in seats], object),
             **dict(zip(FIELDS, counts.T, strict=True)),
         }
     )
-    if games[0].meta.design == "roles":
-        frame[["place", "stratum"]] = [each for game in games for each in _places(game)]
+    if games[0].meta.design.compares_roles:
+        frame["scope"], frame["stratum"] = zip(
+            *(s for game in games for s in _scopes(game)), strict=True
+        )
     return frame
 
 
-def _places(game: Played) -> list[tuple[str, str]]:
+def _scopes(game: Played) -> list[tuple[str, int]]:
     """Each seat's key in the line-up, and the rest of that line-up as its stratum."""
-    lineup, ruleset = game.meta.schedule["lineup"], game.meta.ruleset
+    lineup, ruleset = game.meta.lineup, game.meta.ruleset
     keys = [lineup_key(seat.role, lineup, ruleset) for seat in game.seats]
     agents = sorted({(key, seat.agent) for key, seat in zip(keys, game.seats, strict=True)})
-    rest = {key: str([game.board, *(a for a in agents if a[0] != key)]) for key, _ in agents}
+    rest = {key: hash((game.board, *(a for a in agents if a[0] != key))) for key, _ in agents}
     return [(key, rest[key]) for key in keys]
 
 

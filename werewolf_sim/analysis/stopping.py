@@ -16,7 +16,7 @@ class StopRule:
 
     def __init__(self, meta: Meta, margin: float) -> None:
         self._meta, self._margin = meta, margin
-        self._agents = [name for name in meta.agents if name != meta.schedule.get("background")]
+        self._agents = [name for name in meta.agents if name != meta.background]
         self._waiting: dict[int, list[GameRow]] = {}
         self._judged = 0
         self._comparisons: dict[Key, Comparison] = {}

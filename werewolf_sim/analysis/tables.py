@@ -12,7 +12,7 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import PASS
 from werewolf_sim.engine.boards import label_of
 from werewolf_sim.engine.causes import effects, speech_decisions
-from werewolf_sim.hearing.speeches import heard_in
+from werewolf_sim.language.hearing.speeches import heard_in
 from werewolf_sim.records.export import to_record
 from werewolf_sim.store.counts import FIELDS
 from werewolf_sim.store.reader import Reader
@@ -98,8 +98,8 @@ class _Game:
         """By a decision's number. Its call is the last of its move, which is the one that was read."""
         calls = {(call.seat, call.move): call.call for call in self._run.calls(self.row.game)}
         return {
-            number: {"decision": number, "move": place[1], "call_id": calls.get(place)}
-            for place, number in self.transcript.decision_numbers().items()
+            number: {"decision": number, "move": ids[1], "call_id": calls.get(ids)}
+            for ids, number in self.transcript.decision_numbers().items()
         }
 
 
@@ -153,7 +153,7 @@ def _votes(game: _Game) -> Iterator[Row]:
     }
     for number, event in enumerate(transcript.events, 1):
         if isinstance(event, ev.Ballot):
-            place = {"round": event.round, "phase": event.phase, "ballot": event.ballot}
+            ids = {"round": event.round, "phase": event.phase, "ballot": event.ballot}
             for seat, target in event.votes:
                 if target:
                     keys = {
@@ -161,7 +161,7 @@ def _votes(game: _Game) -> Iterator[Row]:
                         "decision": cast.get((event.round, event.phase, event.ballot, seat)),
                     }
                     yield (
-                        place
+                        ids
                         | who[seat]
                         | {"target": target, "target_role": who[target]["role"]}
                         | keys
@@ -230,7 +230,7 @@ def _records(run: Reader) -> Iterator[Row]:
     for row, game in run.transcripts():
         agents = [seat.agent for seat in row.seat_list()]
         id = row.label or f"game-{row.game}"
-        deal_key = row.deal_key if run.meta.design == "records" else None
+        deal_key = row.deal_key if run.meta.design.is_imported else None
         yield {"game": row.game} | to_record(game, id, agents, deal_key)
 
 

@@ -1,7 +1,9 @@
-"""What each model agent's calls took and cost, also in games that are not finished."""
+"""What each model agent's calls took and cost, and what went wrong in them, for any kind of job."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ _SUMMED = (
     *("cache_write_tokens", "reasoning_tokens", "repairs", "dropped_statements"),
 )
 COLUMNS = [
-    *("agent", "served_by", "calls", "outcomes", "shortened", *_SUMMED[:4]),
+    *("agent", "model", "served_by", "calls", "outcomes", "shortened", *_SUMMED[:4]),
     *("unknown_cost_calls", "cost_per_seat", "median_seconds", "p95_seconds"),
     *(*_SUMMED[4:], "prices"),
 ]
@@ -37,6 +39,7 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
             if len(runs) > 1:
                 counted.add(call)
             own = agents[call.agent]
+            own.model = run.meta.agents.get(call.agent, {}).get("model")
             own.outcomes[call.outcome] += 1
             own.models.add(call.model)
             own.seconds.append(call.seconds)
@@ -58,24 +61,56 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
     )
 
 
-def cut_prompt_notes(run: Reader) -> Iterator[str]:
-    """A ceiling shows only after several prompts, and the replies to the first ones have been used."""
-    games: dict[str, list[int]] = defaultdict(list)
-    for call in run.last_calls_with("truncated"):
-        if run.has_game(call.game) or not run.meta.planned:
-            games[call.agent].append(call.game)
-    for agent, own in games.items():
-        numbers = ", ".join(map(str, sorted(set(own))[:20]))
+def call_notes(store: Reader) -> Iterator[str]:
+    """What a reader of a run, a quiz or a judge must know about its calls."""
+    yield from store.meta.notes
+    moves, shortened, cut = Counter[str](), Counter[str](), defaultdict[str, list[int]](list)
+    for call in store.last_calls():
+        moves[call.agent] += 1
+        shortened[call.agent] += call.rounds_left_out > 0
+        # A ceiling shows only after several prompts, whose replies have been used by then.
+        if call.outcome == "truncated" and (store.has_game(call.game) or not store.meta.planned):
+            cut[call.agent].append(call.game)
+    for agent, number in (+shortened).items():
         yield (
-            f"{len(own):,} of {agent}'s replies were used before the server was found to have cut "
+            f"{number:,} of {agent}'s {moves[agent]:,} answers came from shortened prompts, which "
+            "lacked the oldest speeches. Raise its context length."
+        )
+    for agent, games in cut.items():
+        numbers = ", ".join(map(str, sorted(set(games))[:20]))
+        yield (
+            f"{len(games):,} of {agent}'s replies were used before the server was found to have cut "
             f"their prompts. Their calls are marked truncated, in these games: {numbers}."
         )
+
+
+def fallback_note(agent: str, share: float, why: str = "in place of unusable replies") -> str:
+    return f"{share:.1%} of {agent}'s moves were fallbacks: passes {why}."
+
+
+def calls_in(folders: Iterable[Path]) -> tuple[pd.DataFrame, list[str]]:
+    """The table `models` and the notes of these stores."""
+    with ExitStack() as stack:
+        stores = [stack.enter_context(Reader(folder)) for folder in folders]
+        return usage(stores), [note for store in stores for note in call_notes(store)]
+
+
+def spent_by(models: pd.DataFrame) -> dict[str, Any]:
+    """The calls in these rows of `models`, and their cost unless some of it is unknown."""
+    is_known = not models["unknown_cost_calls"].any()
+    cost = float(models["cost"].sum()) if is_known else None
+    return {
+        "calls": int(models["calls"].sum()),
+        "cost": cost,
+        "shortened": int(models["shortened"].sum()),
+    }
 
 
 class _Usage:
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()
         self.sums: Counter[str] = Counter()
+        self.model: str | None = None
         self.models: set[str | None] = set()
         self.seconds: list[float] = []
         self.seats: set[tuple[int, int, int]] = set()
@@ -87,6 +122,7 @@ class _Usage:
         median, slow = np.quantile(self.seconds or [np.nan], [0.5, 0.95])
         costs = pd.Series(self.costs_in_games, dtype=float)
         return {
+            "model": self.model,
             "served_by": ", ".join(sorted(filter(None, self.models))),
             "calls": self.outcomes.total(),
             "outcomes": dict(self.outcomes.most_common()),

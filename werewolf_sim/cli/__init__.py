@@ -7,6 +7,9 @@ from typing import Annotated
 
 import typer
 
+from werewolf_sim.base.errors import InputError, WerewolfError
+from werewolf_sim.base.safe import for_terminal
+from werewolf_sim.base.version import VERSION
 from werewolf_sim.cli import (
     annotate,
     boards,
@@ -25,9 +28,6 @@ from werewolf_sim.cli import (
     view,
 )
 from werewolf_sim.display.streams import surviving_closed_output
-from werewolf_sim.errors import InputError, WerewolfError
-from werewolf_sim.version import VERSION
-from werewolf_sim.wording.safe import for_terminal
 
 app = typer.Typer(
     help="Werewolf (狼人杀) tournaments between random, heuristic, Bayesian and LLM agents.",

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.base.errors import RunError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
 from werewolf_sim.display.commands import command
-from werewolf_sim.errors import RunError
-from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.studies.annotation.job import Job
+    from werewolf_sim.studies.annotation.asking import AnnotationPlan
 
 
 def annotate(
@@ -48,16 +48,16 @@ def annotate(
     from werewolf_sim.display.dry_run import estimate_lines
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
-    from werewolf_sim.llm.ledger import how_to_go_on
+    from werewolf_sim.models.job_state import how_to_go_on
     from werewolf_sim.store.reader import Reader
+    from werewolf_sim.studies.annotation.asking import plan_annotation, run_annotation
     from werewolf_sim.studies.annotation.file import load_annotation
-    from werewolf_sim.studies.annotation.job import estimate_job, plan_job, run_job
 
     common.refuse_dry_json(dry_run, as_json)
     annotation = load_annotation(file, name)
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
     with Reader(run, [*casting.plugins, *(plugin or ())]) as reader:
-        job = plan_job(
+        plan = plan_annotation(
             reader,
             annotation,
             agent or (),
@@ -70,52 +70,56 @@ def annotate(
             allow_changes=allow_changes,
         )
         if dry_run:
-            _print_first_prompt(reader, job)
-            print(for_terminal("\n".join(estimate_lines(estimate_job(reader, job), "questions"))))
+            _print_first_prompt(reader, plan)
+            print(for_terminal("\n".join(estimate_lines(plan.estimate(reader), "questions"))))
             return
-        with common.resumable(job.folder), ProgressBar("questions") as bar:
-            stopped = run_job(reader, job, allow_changes, bar.update)
-        _show(reader, job, as_json)
+        with common.resumable(plan.folder), ProgressBar("questions") as bar:
+            stopped = run_annotation(reader, plan, allow_changes, bar.update)
+        _show(reader, plan, as_json)
     if stopped:
         raise RunError(f"Questions are unanswered: {stopped}. {how_to_go_on(stopped)}")
 
 
-def _print_first_prompt(run: "Reader", job: "Job") -> None:
+def _print_first_prompt(run: "Reader", plan: "AnnotationPlan") -> None:
     from werewolf_sim.display.transcript import print_messages
-    from werewolf_sim.studies.annotation.job import replayed
+    from werewolf_sim.studies.annotation.asking import replayed
 
-    first = job.queries[0]
-    annotator = job.annotator(first, replayed(run, first.moment.game), None)
-    print(f"The first of {len(job.queries):,} questions:")
+    first = plan.queries[0]
+    annotator = plan.annotator(first, replayed(run, first.moment.game), None)
+    print(f"The first of {len(plan.queries):,} questions:")
     print_messages(common.console(), annotator.messages(annotator.view))
 
 
-def _show(run: "Reader", job: "Job", as_json: bool) -> None:
+def _show(run: "Reader", plan: "AnnotationPlan", as_json: bool) -> None:
     from werewolf_sim.analysis.labels import summarise_answers
     from werewolf_sim.analysis.report import records_of
+    from werewolf_sim.analysis.usage import calls_in, spent_by
     from werewolf_sim.display import files, study_tables, terminal
+    from werewolf_sim.display.report_tables import model_calls
 
-    name, (answered, calls) = job.annotation.name, job.stored()
-    labels, checks = (table[table["study"] == name] for table in summarise_answers([run]))
+    name, unanswered = plan.annotation.name, len(plan.unanswered())
+    # Until an edited question has all its answers, the stored ones are the old question's.
+    has_own = unanswered < len(plan.queries)
+    labels, checks = (t[(t["study"] == name) & has_own] for t in summarise_answers([run]))
+    models, notes = calls_in([plan.folder])
+    if labels.loc[labels["value"] == "unusable", "rate"].any():
+        notes.append("The unusable answers are stored empty, and no other row counts them.")
     if as_json:
-        costs = [call.cost for call in calls]
-        summary = {
-            "study": name,
-            "models": {own: entrant.spec.model for own, entrant in job.roster.items()},
-            "questions": len(job.queries),
-            "unanswered": len(set(job.queries) - answered),
-            "calls": len(calls),
-            "cost": None if None in costs else sum(filter(None, costs)),
-        }
-        tables = {"labels": records_of(labels), "judge_checks": records_of(checks)}
-        print(files.as_json(summary | tables))
+        summary = {"study": name, "questions": len(plan.queries), "unanswered": unanswered}
+        tables = {"labels": labels, "judge_checks": checks, "models": models}
+        rows = {key: records_of(table) for key, table in tables.items()}
+        print(files.as_json(summary | spent_by(models) | rows | {"notes": notes}))
         return
-    for table in (study_tables.labels(labels), study_tables.judge_checks(checks)):
+    for table in (
+        study_tables.labels(labels),
+        study_tables.judge_checks(checks),
+        model_calls(models),
+    ):
         if table.rows:
             terminal.print_table(common.console(), table)
-    if labels.loc[labels["value"] == "unusable", "rate"].any():
-        tell("Note: the unusable answers are stored empty, and no other row counts them.")
+    for note in notes:
+        tell(f"Note: {note}")
     tell(
-        f"{len(answered):,} model-labelled answers are stored in {job.folder}. Next:\n"
+        f"{len(plan.stored()[1]):,} model-labelled answers are stored in {plan.folder}. Next:\n"
         f"  {command('view', run.folder)}\n  {command('export', run.folder, 'answers')}"
     )

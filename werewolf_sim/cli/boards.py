@@ -4,12 +4,14 @@ from typing import Annotated
 
 from typer import Argument
 
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.display.commands import command
-from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, make_board
-from werewolf_sim.engine.named_boards import BOARDS
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.settings import as_typed, unusual
-from werewolf_sim.wording.safe import for_terminal
+from werewolf_sim.language.prompter import PromptStyle
+from werewolf_sim.plugins.boards import DEFAULT_BOARD, make_board
+from werewolf_sim.plugins.named_boards import BOARDS
 
 _SETTINGS = {
     "en": ("Settings that differ from the defaults", "None."),
@@ -37,8 +39,8 @@ def boards(
         common.tell(f"\nFor one board's rules: {command('boards', 'arena-8')}")
         return
 
+    from werewolf_sim.base.languages import parse_language
     from werewolf_sim.plugins.loading import load_ruleset
-    from werewolf_sim.wording.phrasebook import parse_language
 
     rules = common.pairs("--rule", "NAME=VALUE", rule)
     board = make_board(name or DEFAULT_BOARD, rules, load_ruleset(plugin or ()))
@@ -46,10 +48,9 @@ def boards(
 
 
 def _rules_in_words(board: Board, language: str) -> str:
-    from werewolf_sim.llm.options import ModelOptions
-    from werewolf_sim.llm.prompter import Prompter
+    from werewolf_sim.language.prompter import Prompter
 
-    rules = Prompter(language, ModelOptions(), board.ruleset).rules(board)
+    rules = Prompter(language, PromptStyle(), board.ruleset).rules(board)
     heading, none = _SETTINGS[language]
     settings = "\n".join(as_typed(*setting) for setting in unusual(board.settings).items())
     # What comes before the first heading addresses a model.

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.base.errors import InputError, RunError, WerewolfError, brief
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.display.commands import command
-from werewolf_sim.errors import InputError, RunError, WerewolfError, brief
-from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -131,7 +131,7 @@ def conclude(folder: Path, unfinished: str | None) -> None:
     """End a run: its win rates, its report, and where to look next."""
     from werewolf_sim.analysis.report import make_report
     from werewolf_sim.display import terminal
-    from werewolf_sim.llm.ledger import how_to_go_on
+    from werewolf_sim.models.job_state import how_to_go_on
     from werewolf_sim.store.reader import Reader
 
     with Reader(folder) as run:

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import one_of
 from werewolf_sim.cli import common
-from werewolf_sim.engine.spelling import one_of
-from werewolf_sim.errors import InputError
 
 _ENDINGS = {"jsonl": (".jsonl", ".ndjson"), "csv": (".csv",), "parquet": (".parquet",)}
 
@@ -50,9 +50,9 @@ def export(
 ) -> None:
     """Write one of a run's tables."""
     from werewolf_sim.analysis.tables import TABLES
+    from werewolf_sim.base.languages import parse_language
     from werewolf_sim.display import files
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.wording.phrasebook import parse_language
 
     name = one_of("table", table, [*TABLES, "chat", "kto"])
     kind = one_of("format", format, _ENDINGS) if format else _format_of(out)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
-from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
     from werewolf_sim.web.host.people import Person
@@ -41,8 +41,7 @@ def host(
     from werewolf_sim.experiment.file import default_folder, load_experiment
     from werewolf_sim.experiment.plan import plan_of
     from werewolf_sim.experiment.spec import Hosting
-    from werewolf_sim.runner.tournament import RunOptions
-    from werewolf_sim.studies.experiments import play_until_done
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
     from werewolf_sim.web.host.venue import Address, Host
 
     loaded, folder = load_experiment(experiment, games), out or default_folder(experiment)
@@ -66,5 +65,5 @@ def host(
     venue = Host(plan, loaded.host or Hosting(), Address(listen, port, url), announce, tell)
     with common.resumable(folder), ProgressBar(None) as bar:
         options = RunOptions(allow_changes=allow_changes, watch=bar.update, venue=venue)
-        unfinished = play_until_done(plan, folder, options)
+        unfinished = play_plan(plan, folder, options)
     common.conclude(folder, unfinished)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.cli.common import tell
 from werewolf_sim.display.commands import command
-from werewolf_sim.errors import InputError
 
 
 def init(
@@ -24,8 +24,9 @@ def init(
 
     import tomli_w
 
+    from werewolf_sim.base.languages import LANGUAGES, built_in_folder
     from werewolf_sim.display.files import write_text
-    from werewolf_sim.wording.phrasebook import LANGUAGES, built_in_folder, load_phrases
+    from werewolf_sim.plugins.phrasebook import load_phrases
 
     if (prompts or file).exists():
         raise InputError(f"{prompts or file} exists already. Choose another name.")

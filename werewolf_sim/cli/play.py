@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from werewolf_sim.base.errors import InputError, RunError
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import console, tell
 from werewolf_sim.display.commands import command
-from werewolf_sim.engine.boards import DEFAULT_BOARD, BoardLike, make_board
-from werewolf_sim.errors import InputError, RunError
+from werewolf_sim.plugins.boards import DEFAULT_BOARD, BoardLike, make_board
 
 if TYPE_CHECKING:
-    from werewolf_sim.engine.game import Game
+    from werewolf_sim.engine.game import GameState
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.experiment.plan import Plan
     from werewolf_sim.web.host.people import Person
@@ -113,11 +113,11 @@ def _table_plan(
     lang: str | None,
     plugins: list[Path],
 ) -> "Plan":
+    from werewolf_sim.base.languages import parse_language
     from werewolf_sim.experiment.plan import Plan
     from werewolf_sim.experiment.roster import load_roster
-    from werewolf_sim.experiment.schedule import Identities, identities_of, one_table
+    from werewolf_sim.experiment.schedule import Identities, identities_of, one_game
     from werewolf_sim.plugins.loading import load_ruleset
-    from werewolf_sim.wording.phrasebook import parse_language
 
     source = casting.source
     cards: BoardLike = board_name or (source.made_boards[0] if source else DEFAULT_BOARD)
@@ -127,7 +127,7 @@ def _table_plan(
     identities = identities_of(source) if source else Identities()
     if any(0 < len(given) < board.size for given in (identities.names, identities.personas)):
         raise InputError(f"The experiment has too few names or personas for {board.size} seats.")
-    schedule = one_table(
+    schedule = one_game(
         board,
         seed,
         casting.cast(wolves),
@@ -136,7 +136,7 @@ def _table_plan(
         identities,
     )
     casting.check_flags_used()
-    specs = {name: spec for name, spec in casting.specs.items() if name in schedule.tables[0]}
+    specs = {name: spec for name, spec in casting.specs.items() if name in schedule.matchups[0]}
     roster = load_roster(specs, language, [board])
     return Plan(schedule, roster, language, 1, casting.budget, plugins=[*casting.plugins, *plugins])
 
@@ -148,10 +148,10 @@ def _new_folder() -> Path:
 def _play_in_browser(plan: "Plan", people: int, out: Path | None, allow_changes: bool) -> None:
     import webbrowser
 
+    from werewolf_sim.base.threads import in_thread
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.spec import Hosting
     from werewolf_sim.runner.tournament import RunOptions, play_plan
-    from werewolf_sim.threads import in_thread
     from werewolf_sim.web.host.venue import Address, Host
 
     folder = out or _new_folder()
@@ -159,7 +159,7 @@ def _play_in_browser(plan: "Plan", people: int, out: Path | None, allow_changes:
         raise InputError(f"{folder} already holds a finished game. Choose another --out.")
 
     def announce(person: "Person", link: str) -> None:
-        print(f"Seat {person.places[0].seat}: {link}", flush=True)
+        print(f"Seat {person.bookings[0].seat}: {link}", flush=True)
         if people == 1 and sys.stdout.isatty():
             in_thread(webbrowser.open, link)
 
@@ -189,7 +189,7 @@ def _narrate(
     from werewolf_sim.display.resources import labels
     from werewolf_sim.display.transcript import TranscriptPrinter
     from werewolf_sim.engine.game import transcript_of
-    from werewolf_sim.llm.ledger import BUDGET_SPENT
+    from werewolf_sim.models.job_state import BUDGET_SPENT
     from werewolf_sim.runner.stalls import AgentError
     from werewolf_sim.runner.tournament import RunOptions, play_plan
 
@@ -208,7 +208,7 @@ def _narrate(
     if not person:  # The seed gives away the deal.
         title.append(labels(plan.language)["seed"].format(fixture.seed))
 
-    def on_move(game: "Game") -> None:
+    def on_move(game: "GameState") -> None:
         if title:
             printer.title(title, transcript_of(game))
             title.clear()

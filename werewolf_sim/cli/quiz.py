@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from werewolf_sim.base.errors import RunError, WerewolfError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
-from werewolf_sim.errors import RunError, WerewolfError
-from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
-    from werewolf_sim.studies.quiz import QuizResult
+    from werewolf_sim.studies.quiz.sitting import QuizResult
 
 
 def quiz(
@@ -63,8 +63,8 @@ def quiz(
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.store.database import QUIZ_FOLDER
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.studies.quiz import plan_quiz, take_quiz
-    from werewolf_sim.studies.quiz_estimate import estimate_quiz
+    from werewolf_sim.studies.quiz.plan import plan_quiz
+    from werewolf_sim.studies.quiz.sitting import take_quiz
 
     common.refuse_dry_json(dry_run, as_json)
     casting = Casting(experiment, model, base_url, api_key_env, allow_unusable)
@@ -85,8 +85,8 @@ def quiz(
             allow_changes=allow_changes,
         )
         if dry_run:
-            print(f"Positions to ask: {len(quiz.places):,}.")
-            print(for_terminal("\n".join(estimate_lines(estimate_quiz(reader, quiz), "positions"))))
+            print(f"Positions to ask: {len(quiz.keys):,}.")
+            print(for_terminal("\n".join(estimate_lines(quiz.estimate(reader), "positions"))))
             return
         folder = out or reader.folder / QUIZ_FOLDER
         with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):
@@ -96,7 +96,7 @@ def quiz(
 
 def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     from werewolf_sim.display import files, quiz_page, terminal
-    from werewolf_sim.llm.ledger import how_to_go_on
+    from werewolf_sim.models.job_state import how_to_go_on
 
     summary = result.to_dict()
     tables = quiz_page.quiz_tables(result, summary)
@@ -111,7 +111,7 @@ def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     try:
         html = quiz_page.quiz_html(result, tables, run)
         page = files.write_beside(folder / f"{result.quiz.task}.html", html)
-        calls = f" The calls are stored in {folder}." if result.spent else ""
+        calls = f" The calls are stored in {folder}." if result.quiz.folders else ""
         tell(f"Every answer is in {page}.{calls}")
     except WerewolfError as error:
         tell(f"The page was not written. {error} Choose a folder with --out.")

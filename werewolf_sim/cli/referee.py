@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
 from werewolf_sim.display.commands import command
 from werewolf_sim.engine.settings import Settings, amended
-from werewolf_sim.errors import InputError
-from werewolf_sim.wording.safe import for_terminal
 
 
 def referee(
@@ -26,12 +26,12 @@ def referee(
     rule: common.Rules = None,
 ) -> None:
     """Judge recorded games: who died, who won, which rule was broken."""
+    from werewolf_sim.base.languages import parse_language
     from werewolf_sim.display import files
     from werewolf_sim.plugins.loading import load_ruleset
     from werewolf_sim.records.archive import Archive
     from werewolf_sim.records.referee import summary
     from werewolf_sim.records.sources import judge_all
-    from werewolf_sim.wording.phrasebook import parse_language
 
     language = parse_language(lang) if lang else None
     ruleset = load_ruleset(plugin or ())

@@ -1,7 +1,7 @@
 """`werewolf review`."""
 
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
-from werewolf_sim.wording.safe import for_terminal
 
 
 def review(
@@ -11,11 +11,11 @@ def review(
     lang: common.Language = None,
 ) -> None:
     """Show the wolves' chance through a game, and the moves that changed it most."""
+    from werewolf_sim.base.languages import parse_language
     from werewolf_sim.display import files
     from werewolf_sim.display.review import lines, summary
     from werewolf_sim.store.reader import Reader
     from werewolf_sim.studies.review import review
-    from werewolf_sim.wording.phrasebook import parse_language
 
     with Reader(run) as reader:
         language = parse_language(lang or reader.meta.language)

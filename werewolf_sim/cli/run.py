@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from werewolf_sim.base.errors import RunError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import console, tell
 from werewolf_sim.display.commands import command
-from werewolf_sim.errors import RunError
-from werewolf_sim.wording.safe import for_terminal
 
 if TYPE_CHECKING:
     from werewolf_sim.experiment.plan import Plan
@@ -34,8 +34,7 @@ def run(
     from werewolf_sim.experiment.file import default_folder, load_experiment
     from werewolf_sim.experiment.plan import plan_of
     from werewolf_sim.runner.stalls import AgentError
-    from werewolf_sim.runner.tournament import RunOptions
-    from werewolf_sim.studies.experiments import play_until_done
+    from werewolf_sim.runner.tournament import RunOptions, play_plan
 
     plan = plan_of(load_experiment(experiment, games), allow_unusable)
     if budget is not None:
@@ -49,7 +48,7 @@ def run(
         return
     try:
         with common.resumable(folder), ProgressBar("games") as bar:
-            unfinished = play_until_done(
+            unfinished = play_plan(
                 plan, folder, RunOptions(workers, scheduler, allow_changes, bar.update)
             )
     except AgentError as error:
@@ -65,27 +64,29 @@ def run(
 
 def _print_estimate(plan: "Plan", folder: Path) -> None:
     from werewolf_sim.display.dry_run import estimate_lines
-    from werewolf_sim.runner.estimate import estimate
+    from werewolf_sim.runner.estimate import estimate, stored_calls
+    from werewolf_sim.runner.rehearsal import Rehearsal
     from werewolf_sim.store.database import FILE_NAME
     from werewolf_sim.store.reader import Reader
 
-    stored, calls = set(), []
+    stored = set()
     if (folder / FILE_NAME).exists():
         with Reader(folder) as run:
-            stored, calls = run.game_numbers(), list(run.calls())
+            stored = run.game_numbers()
     numbers = [number for number in range(1, plan.games + 1) if number not in stored]
     _print_first_prompts(plan)
     per_deal = plan.schedule.per_deal
     print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
     if plan.margin is not None:
         print("That is the most: the run stops once its comparisons are decided.")
-    print(for_terminal("\n".join(estimate_lines(estimate(plan, numbers, calls)))))
+    estimates = estimate(plan.roster, Rehearsal(plan).of_games(numbers), stored_calls([folder]))
+    print(for_terminal("\n".join(estimate_lines(estimates))))
 
 
 def _print_first_prompts(plan: "Plan") -> None:
     """Print the first model's prompt in full, and each other model's as a difference from it."""
     from werewolf_sim.display.transcript import print_messages
-    from werewolf_sim.llm.prompter import difference
+    from werewolf_sim.language.prompter import difference
 
     game = plan.schedule.start(plan.schedule.fixture(1))
     view, first = game.observe(game.pending[0]), None

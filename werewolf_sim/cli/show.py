@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import seat_number, whole_number
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import console, tell
-from werewolf_sim.engine.spelling import seat_number, whole_number
-from werewolf_sim.errors import InputError
+from werewolf_sim.language.prompter import PromptStyle
 
 if TYPE_CHECKING:
     from werewolf_sim.store.reader import Reader
@@ -26,10 +27,10 @@ def show(
     plugin: common.Plugins = None,
 ) -> None:
     """Print a game's transcript."""
+    from werewolf_sim.base.languages import parse_language
     from werewolf_sim.display.resources import labels
     from werewolf_sim.display.transcript import TranscriptPrinter
     from werewolf_sim.store.reader import Reader
-    from werewolf_sim.wording.phrasebook import parse_language
 
     with Reader(run, plugin or ()) as reader:
         language = parse_language(lang or reader.meta.language)
@@ -67,8 +68,7 @@ def show(
 
 def _show_decision(reader: "Reader", game: int, number: int, language: str) -> None:
     from werewolf_sim.display.transcript import print_exchange, print_messages
-    from werewolf_sim.llm.options import ModelOptions
-    from werewolf_sim.llm.prompter import Prompter
+    from werewolf_sim.language.prompter import Prompter
 
     transcript = reader.game_so_far(game)[1]
     whole_number("--decision", number, 1, len(transcript.decisions))
@@ -80,7 +80,7 @@ def _show_decision(reader: "Reader", game: int, number: int, language: str) -> N
         position = reader.position(game, number - 1)
         observation = position.observe(transcript.decisions[number - 1].seat)
         print_messages(
-            console(), Prompter(language, ModelOptions(), reader.ruleset).messages(observation)
+            console(), Prompter(language, PromptStyle(), reader.ruleset).messages(observation)
         )
         tell(
             "No model made this decision. That is the prompt that one would have been given."

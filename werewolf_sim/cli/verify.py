@@ -1,8 +1,8 @@
 """`werewolf verify`."""
 
+from werewolf_sim.base.errors import RunError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
-from werewolf_sim.errors import RunError
-from werewolf_sim.wording.safe import for_terminal
 
 
 def verify(run: common.RunFolder, plugin: common.Plugins = None) -> None:

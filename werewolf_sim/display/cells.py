@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from werewolf_sim.analysis.detection import ALL_AGENTS
-from werewolf_sim.analysis.differences import place_of
+from werewolf_sim.analysis.differences import scope_of
 
 Row = dict[Any, Any]
 Filters = dict[str, str]
@@ -65,7 +65,7 @@ def corrected_p(row: Row, key: str = "p_holm") -> str:
 
 def with_as_column(table: pd.DataFrame) -> pd.DataFrame:
     """Add the column `as`: the role in which each row compares two agents, or else the side."""
-    return table.assign(**{"as": [place_of(row) for row in table.to_dict("records")]})
+    return table.assign(**{"as": [scope_of(row) for row in table.to_dict("records")]})
 
 
 def table_of(
@@ -77,13 +77,18 @@ def table_of(
     cells: dict[str, Callable[[Row], str]],
 ) -> ReportTable:
     rows = [
-        [str(row[key]) if key in _AS_NAMED else words(row[key]) for key in labels]
-        + [cell(row) for cell in cells.values()]
+        [_label(row, key) for key in labels] + [cell(row) for cell in cells.values()]
         for row in table.to_dict("records")
     ]
     header = [*(key.capitalize() for key in labels), *cells]
     games = list(map(filters_for, table.to_dict("records")))
     return ReportTable(name, title, note, header, rows, len(labels), games)
+
+
+def _label(row: Row, key: str) -> str:
+    if key == "role":
+        return words(row.get("roles", row[key]))
+    return str(row[key]) if key in _AS_NAMED else words(row[key])
 
 
 def filters_for(row: Row) -> Filters:
@@ -95,7 +100,7 @@ def filters_for(row: Row) -> Filters:
     elif "other" in row:
         found["agent"] += f"\t{row['other']}"
     # Roles that share a row share their games, so the first stands for them all.
-    role = row["role"].partition(",")[0] if isinstance(row.get("role"), str) else "others"
+    role = row["role"] if isinstance(row.get("role"), str) else "others"
     if role in ("all wolves", "all good", "wolves"):
         found["side"] = role.removeprefix("all ")
     elif role != "others":

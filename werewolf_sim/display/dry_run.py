@@ -12,7 +12,7 @@ def estimate_lines(estimates: dict[str, Estimate], unit: str = "games") -> Itera
         yield "No agent calls a model: 0 calls, 0 tokens, no cost."
         return
     for name, own in estimates.items():
-        yield f"\n{name}\n  {unit}: {own.games:,}\n  calls: about {_rounded(own.calls.calls)}"
+        yield f"\n{name}\n  {unit}: {own.calls.pieces:,}\n  calls: about {_rounded(own.calls.calls)}"
         yield (
             f"  prompt tokens: about {_rounded(own.calls.prompt)}, "
             f"of which {_rounded(own.calls.cached)} can be cached"

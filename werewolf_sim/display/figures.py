@@ -142,9 +142,9 @@ def _panels(
 ) -> list[Panel]:
     """One for each side or role in the column `key`, with the wolves' first."""
     panels = []
-    for place, rows in table.groupby(key, sort=False):
-        side = report._sides.get(str(place), str(place).removeprefix("all "))
-        title = "On both sides" if place == "both" else f"As {words(place)}"
+    for group, rows in table.groupby(key, sort=False):
+        side = report._sides.get(str(group), str(group).removeprefix("all "))
+        title = "On both sides" if group == "both" else f"As {words(group)}"
         marks = list(map(mark, rows.to_dict("records")))
         panels.append(Panel(title, SIDE_COLOURS.get(side, THIRD_SIDE_COLOUR), marks, unit, form))
     order = [*SIDE_COLOURS.values(), THIRD_SIDE_COLOUR]
@@ -165,8 +165,8 @@ def _matchups(matchups: pd.DataFrame) -> Iterator[Drawn]:
         (wolves.index(r["wolves"]), good.index(r["good"])): r for r in matchups.to_dict("records")
     }
     rates = np.full((len(wolves), len(good)), np.nan)
-    for place, row in cells.items():
-        rates[place] = row["wolf_rate"]
+    for group, row in cells.items():
+        rates[group] = row["wolf_rate"]
 
     def detail(y: int, x: int) -> str:
         return f"{100 * cells[y, x]['low']:.0f}–{cells[y, x]['high']:.0%}, n = {cells[y, x]['games']:,}"

@@ -9,8 +9,8 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from werewolf_sim.errors import InputError, WerewolfError
-from werewolf_sim.wording import safe
+from werewolf_sim.base import safe
+from werewolf_sim.base.errors import InputError, WerewolfError
 
 Rows = Iterable[Mapping[Any, Any]]
 

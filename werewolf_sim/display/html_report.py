@@ -13,18 +13,18 @@ import tomli_w
 from markupsafe import Markup
 
 from werewolf_sim.analysis.report import Report
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.safe import without_folders
+from werewolf_sim.base.version import VERSION
 from werewolf_sim.display import files, markup
 from werewolf_sim.display.figures import plots, save_pdfs
 from werewolf_sim.display.report_tables import report_tables
 from werewolf_sim.display.resources import asset
 from werewolf_sim.display.terminal import headline
 from werewolf_sim.engine.boards import label_of
-from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.sharing import with_paths
 from werewolf_sim.store.formats import stored_board
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.version import VERSION
-from werewolf_sim.wording.safe import without_folders
 
 FILE_NAME = "report.html"
 

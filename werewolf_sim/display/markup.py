@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from werewolf_sim.base import safe
 from werewolf_sim.display.cells import ReportTable
-from werewolf_sim.wording import safe
 
 _ROWS_ON_A_PAGE = 40
 _SHRINK_TO_FIT = r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"

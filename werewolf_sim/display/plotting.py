@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, MaxNLocator, PercentFormatter
 
-from werewolf_sim.wording.safe import for_terminal
+from werewolf_sim.base.safe import for_terminal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 SIDE_COLOURS = {"wolves": "#D55E00", "good": "#0072B2", "both": "#333333"}
@@ -126,10 +126,10 @@ def interval_plot(rows: Sequence[str], panels: Sequence[Panel]) -> Figure:
         axes.set(ylim=(len(rows) - 0.55, -0.75), yticks=[])
         _scale(axes, panel.unit, [m for p in panels if p.unit == panel.unit for m in p.marks])
         _draw_marks(axes, panel, rows)
-        for place, label in enumerate(labels if along == 0 else ()):
+        for index, label in enumerate(labels if along == 0 else ()):
             axes.text(
                 -0.1 / width,
-                place,
+                index,
                 label,
                 transform=axes.get_yaxis_transform(),
                 ha="right",
@@ -153,17 +153,17 @@ def _scale(axes: Axes, unit: str, marks: Sequence[Mark]) -> None:
 
 def _draw_marks(axes: Axes, panel: Panel, rows: Sequence[str]) -> None:
     marks = [mark for mark in panel.marks if mark.row in rows]
-    places = [rows.index(mark.row) for mark in marks]
+    indices = [rows.index(mark.row) for mark in marks]
     axes.hlines(
-        places, [m.low for m in marks], [m.high for m in marks], panel.colour, linewidth=1.3
+        indices, [m.low for m in marks], [m.high for m in marks], panel.colour, linewidth=1.3
     )
     fills = ["white" if mark.hollow else panel.colour for mark in marks]
     axes.scatter(
-        [m.value for m in marks], places, 16, fills or None, edgecolors=panel.colour, zorder=3
+        [m.value for m in marks], indices, 16, fills or None, edgecolors=panel.colour, zorder=3
     )
-    for mark, place in zip(marks, places, strict=True):
+    for mark, index in zip(marks, indices, strict=True):
         text = panel.form.format(mark.value).replace("-", "−")
-        axes.text(mark.value, place - 0.13, text, ha="center", va="bottom", size=_POINTS - 1)
+        axes.text(mark.value, index - 0.13, text, ha="center", va="bottom", size=_POINTS - 1)
 
 
 def heat_map(
@@ -206,11 +206,11 @@ def heat_map(
             axes.text(x + 0.5, y + 0.5, f"{100 * rate:.0f}", size=7, **ink)
     axes.set(xticks=[], yticks=[], ylim=(len(rows), 0))
     axes.spines["bottom"].set_visible(False)
-    for place, label in enumerate(rows):
-        axes.text(-0.06 / cell, place + 0.5, label, ha="right", va="center")
-    for place, label in enumerate(columns):
+    for index, label in enumerate(rows):
+        axes.text(-0.06 / cell, index + 0.5, label, ha="right", va="center")
+    for index, label in enumerate(columns):
         axes.text(
-            place + 0.5,
+            index + 0.5,
             len(rows) + 0.06 / tall,
             label,
             ha="center",

@@ -9,8 +9,9 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from werewolf_sim.llm.ledger import Ledger
-from werewolf_sim.wording.safe import for_terminal
+from werewolf_sim.base.safe import for_terminal
+from werewolf_sim.models.job_state import JobState
+from werewolf_sim.models.ledger import Ledger
 
 _LOG_SECONDS = 10
 
@@ -57,23 +58,23 @@ class ProgressBar:
         elif self._last_line:
             self._say(self._last_line)
 
-    def update(self, done: int, planned: int, ledger: Ledger) -> None:
+    def update(self, done: int, planned: int, state: JobState) -> None:
         now = time.monotonic()
-        for note in ledger.notes:
+        for note in state.notes:
             self._say(f"Note: {note}")
-        if ledger.stopped.is_set() and ledger.in_flight:
+        if state.stopping.is_set() and state.in_flight:
             self._say("Stopping once the replies in flight are stored. Ctrl-C now gives them up.")
-        account = [spending(ledger)] if ledger.totals.calls or ledger.in_flight else []
-        waits = {why: end - now for end, why in sorted(ledger.waits.values(), reverse=True)}
+        account = [spending(state.ledger)] if state.ledger.totals.calls or state.in_flight else []
+        waits = {why: end - now for end, why in sorted(state.waits.values(), reverse=True)}
         if self._unit and self._console.is_terminal:
-            lines = [f"{line} · {ledger.in_flight} in flight" for line in account]
+            lines = [f"{line} · {state.in_flight} in flight" for line in account]
             lines += [f"Retrying in {max(0, s):.0f} s. {why}" for why, s in list(waits.items())[:3]]
             self._draw(done, planned, lines)
             return
         for why, seconds in waits.items():
             self._say(f"Retrying in {max(0, seconds):.1f} s. {why}", why[:40], _LOG_SECONDS)
         counted = [f"{done:,}/{planned:,} {self._unit}"] if self._unit else []
-        flying = [f"{ledger.in_flight} in flight"] if ledger.in_flight else []
+        flying = [f"{state.in_flight} in flight"] if state.in_flight else []
         self._last_line = " · ".join(counted + account + flying)
         if self._unit and now - self._logged_at >= _LOG_SECONDS:
             self._logged_at = now

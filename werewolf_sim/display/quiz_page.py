@@ -5,11 +5,12 @@ from typing import Any
 
 from werewolf_sim.analysis.differences import reversed_pair
 from werewolf_sim.analysis.findings import count
+from werewolf_sim.base.version import VERSION
 from werewolf_sim.display.cells import ReportTable, corrected_p, decimal, percent, signed
 from werewolf_sim.display.html_report import render
+from werewolf_sim.display.report_tables import model_calls
 from werewolf_sim.engine.actions import Action, describe
-from werewolf_sim.studies.quiz import QuizResult
-from werewolf_sim.version import VERSION
+from werewolf_sim.studies.quiz.sitting import QuizResult
 
 MOST_SHOWN = 2000
 MEANINGS = {
@@ -95,16 +96,8 @@ def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, Report
             ],
             2,
         ),
-        ReportTable(
-            "cost",
-            "Model calls",
-            "All that are stored for this task, from earlier sittings too.",
-            ["Agent", "Calls", "Cost (USD)"],
-            [
-                [name, f"{s['calls']:,}", "unknown" if s["cost"] is None else f"{s['cost']:,.4f}"]
-                for name, s in result.spent.items()
-            ],
-            1,
+        model_calls(result.models)._replace(
+            note="All that are stored for this task, from earlier quizzes too."
         ),
     ]
     return {table.name: table for table in tables if table.rows}

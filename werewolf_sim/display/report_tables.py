@@ -37,12 +37,12 @@ def report_tables(report: Report) -> dict[str, ReportTable]:
 def shared_roles(report: Report, name: str = "win_rates") -> pd.DataFrame:
     """A table of the report, with one row for the roles of a side that share a win rate.
 
-    They share it when one agent played the whole side. `role` lists the roles of a row, and `short`
-    is a label such as "all good".
+    They share it when one agent played the whole side. `roles` names them all, `role` is the first
+    of them, and `short` is a label such as "all good".
     """
     table: pd.DataFrame = getattr(report, name)
     if report.matchups.empty or table.empty:
-        return table.assign(short=table["role"])
+        return table.assign(short=table["role"], roles=table["role"])
     keys = [key for key in ("agent", "opponent") if key in table]
     side = table["role"].map(report._sides)
     alike = table.groupby(
@@ -50,11 +50,11 @@ def shared_roles(report: Report, name: str = "win_rates") -> pd.DataFrame:
     )["role"]
     short = table["role"].where(alike.transform("size") == 1, "all " + side)
     merged = table.assign(
-        role=(table["role"] + ", ").groupby(alike.ngroup()).transform("sum").str[:-2],
+        roles=alike.transform(", ".join),
         short=short,
         fallback_rate=table["fallback_rate"].groupby(alike.ngroup()).transform("max"),
     )
-    return merged.drop_duplicates([*keys, "role"])
+    return merged.drop_duplicates([*keys, "roles"])
 
 
 def _all_tables(report: Report) -> Iterator[ReportTable]:
@@ -127,7 +127,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         {"Count": lambda row: f"{row['count']:,}", "Rate (95% interval)": _behaviour_cell},
     )
     yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
-    yield _models(report.models)
+    yield model_calls(report.models)
     yield study_tables.leaderboard(report.leaderboard, has_fallbacks)
     yield study_tables.factors(report.factors)
     yield study_tables.by_board(report.by_board)
@@ -201,8 +201,9 @@ def price_words(price: dict[str, Any]) -> str:
     return f"{rates} (from {price['source']})"
 
 
-def _models(models: pd.DataFrame) -> ReportTable:
+def model_calls(models: pd.DataFrame) -> ReportTable:
     lines: dict[str, Callable[[Row], str]] = {
+        "Model": lambda row: row["model"] or UNKNOWN,
         "Served by": lambda row: row["served_by"] or UNKNOWN,
         "Calls": lambda row: f"{row['calls']:,}",
         "Outcomes": lambda row: ", ".join(f"{n:,} {words(k)}" for k, n in row["outcomes"].items()),
@@ -222,6 +223,8 @@ def _models(models: pd.DataFrame) -> ReportTable:
         "95th percentile": lambda row: known(row["p95_seconds"], "{:.2f}"),
     }
     agents = models.to_dict("records")
+    if models["cost_per_seat"].isna().all():
+        del lines["USD a seat a game"]
     rows = [[name, *map(cell, agents)] for name, cell in lines.items()] if agents else []
     games = [[{"agent": row["agent"]} for row in agents]] * len(rows)
     return ReportTable(

@@ -10,7 +10,7 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.experiment.agent_code import BOTS
 from werewolf_sim.experiment.sharing import copy_of
-from werewolf_sim.llm.prompter import shortened
+from werewolf_sim.language.prompter import shortened
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
 from werewolf_sim.studies.review import Move, Review

@@ -8,9 +8,9 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.causes import effects
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.hearing.speeches import inferred
+from werewolf_sim.language.hearing.speeches import inferred
+from werewolf_sim.language.narrator import Narrator, Statement, narrator
 from werewolf_sim.store.truth import holds_card, kept_badge_plan, really_saved, was_shown
-from werewolf_sim.wording.narrator import Narrator, Statement, narrator
 
 Numbered = tuple[int, Decision]
 

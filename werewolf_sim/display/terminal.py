@@ -9,9 +9,9 @@ from rich.text import Text
 
 from werewolf_sim.analysis.findings import count
 from werewolf_sim.analysis.report import Report
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.display.cells import ReportTable
 from werewolf_sim.display.report_tables import report_tables
-from werewolf_sim.wording.safe import for_terminal
 
 FULL = (
     *("leaderboard", "by_side", "win_rates", "background", "by_opponent", "matchups"),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich.console import Console
 from rich.text import Text
 
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.display.resources import labels
 from werewolf_sim.display.story import (
     Step,
@@ -19,10 +20,9 @@ from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import MISSED_DEADLINE
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.protocols.bidding import TurnWon
+from werewolf_sim.language.narrator import narrator
+from werewolf_sim.plugins.protocols.bidding import TurnWon
 from werewolf_sim.store.rows import Exchange
-from werewolf_sim.wording.narrator import narrator
-from werewolf_sim.wording.safe import for_terminal
 
 _WIDEST, _GUTTER = 110, 9
 _GRAVE = (ev.Died, ev.Dawn, ev.Elected)

@@ -1,33 +1,25 @@
-"""The game as its callers see it: observe, act, and see who won."""
+"""A game as the rest of the program sees it: observe, act, and see who won."""
 
-from collections.abc import Iterable, Mapping, Sequence
 from traceback import extract_tb
 from typing import Any, Self
 
+from werewolf_sim.base.errors import IllegalActionError, InputError, PluginError, brief
+from werewolf_sim.base.spelling import whole_number
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike, in_card_order, make_board
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws
 from werewolf_sim.engine.events import Event, Introduced
-from werewolf_sim.engine.names import checked_names, checked_personas, introduction
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
 from werewolf_sim.engine.script import play_game
-from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.engine.table import Table
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.errors import IllegalActionError, InputError, PluginError, brief
 
 MAX_SEED = 2**63 - 1
 
 
-class Game:
-    """One game: a function of its board, rules, seed and the actions taken.
-
-    `board` is a name, role counts or a list of roles. `deal` fixes each seat's role. `plugins`
-    are files with roles or protocols of your own. `names` and `personas` have one for each seat.
-    `pending` holds the seats being asked now, who may answer in any order. This object is the
-    moderator's and knows every secret: hand an agent only what `observe` returns.
-    """
+class GameState:
+    """A game under way. It steps the moderator's script, and keeps the decisions made so far."""
 
     pending: tuple[int, ...]
     over: bool
@@ -35,27 +27,22 @@ class Game:
 
     def __init__(
         self,
-        board: BoardLike | None = None,
-        seed: int = 0,
-        rules: Mapping[str, object] | None = None,
-        deal: Sequence[str] | None = None,
-        *,
-        plugins: Iterable[Any] = (),
-        names: Sequence[str] = (),
-        personas: Sequence[str] = (),
+        board: Board,
+        roles: tuple[str, ...],
+        draws: Draws,
+        introduced: Introduced | None = None,
     ) -> None:
-        ruleset = None
-        if plugins:
-            from werewolf_sim.plugins.loading import load_ruleset
-
-            ruleset = load_ruleset(plugins)
-        made = make_board((deal or DEFAULT_BOARD) if board is None else board, rules, ruleset)
-        draws = Draws(_checked_seed(seed))
-        roles = draws.deal(made.cards) if deal is None else _checked_deal(deal, made)
-        given = checked_names(names, made.ruleset), checked_personas(personas)
-        if any(len(each) not in (0, made.size) for each in given):
-            raise InputError(f"names and personas each take one for each of {made.size} seats.")
-        self._begin(made, roles, draws, introduction(*given))
+        self._introduced = introduced
+        self._decisions: list[Decision] = []
+        self._answers: dict[int, Action] = {}
+        try:
+            self._table = Table(board, roles, draws)
+            self._script = play_game(self._table, introduced)
+            self._questions = next(self._script)
+        except Exception as error:
+            _blame_plugins(board, error)
+            raise
+        self.pending, self.over, self.winner = tuple(self._questions), False, None
 
     @property
     def board(self) -> Board:
@@ -123,7 +110,7 @@ class Game:
             draws = self._table.draws
             rulings = draws.made | draws.overruled
         twin = object.__new__(type(self))
-        new_seed = old_seed if seed is None else _checked_seed(seed)
+        new_seed = old_seed if seed is None else checked_seed(seed)
         twin.__setstate__((board, roles, new_seed, rulings, moves, introduced))
         return twin
 
@@ -135,33 +122,13 @@ class Game:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         board, roles, seed, rulings, moves, introduced = state
-        self._begin(board, roles, Draws(seed, rulings), introduced)
+        GameState.__init__(self, board, roles, Draws(seed, rulings), introduced)
         for seat, action in moves:
             self.act(seat, action)
 
     def __repr__(self) -> str:
         state = f"won by {self.winner}" if self.over else f"asking {list(self.pending)}"
         return f"<Game {self.board.name}, round {self.round}, {state}>"
-
-    def _repr_html_(self) -> str:
-        from werewolf_sim.display.notebook import game_html
-
-        return game_html(transcript_of(self))
-
-    def _begin(
-        self, board: Board, roles: tuple[str, ...], draws: Draws, introduced: Introduced | None
-    ) -> None:
-        self._introduced = introduced
-        self._decisions: list[Decision] = []
-        self._answers: dict[int, Action] = {}
-        try:
-            self._table = Table(board, roles, draws)
-            self._script = play_game(self._table, introduced)
-            self._questions = next(self._script)
-        except Exception as error:
-            _blame_plugins(board, error)
-            raise
-        self.pending, self.over, self.winner = tuple(self._questions), False, None
 
     def _advance(self) -> None:
         table, answers = self._table, self._answers
@@ -205,32 +172,22 @@ def _blame_plugins(board: Board, error: Exception) -> None:
         ) from error
 
 
-def _checked_seed(seed: object) -> int:
+def checked_seed(seed: object) -> int:
     return whole_number("The seed", seed, -MAX_SEED, MAX_SEED)
 
 
-def _checked_deal(deal: Sequence[str], board: Board) -> tuple[str, ...]:
-    roles = tuple(map(board.ruleset.role_named, deal))
-    if in_card_order(roles, board.ruleset) != board.cards:
-        raise InputError(f"The deal must hold the cards of the board: {board.counts}.")
-    return roles
+def new_game(board: Board, seed: int = 0) -> GameState:
+    """A game whose cards are dealt by its seed."""
+    draws = Draws(seed)
+    return GameState(board, draws.deal(board.cards), draws)
 
 
-def dealt_game(
-    board: Board, roles: tuple[str, ...], draws: Draws, introduced: Introduced | None = None
-) -> Game:
-    """A new game with the caller's roles and draws, and perhaps a name for each player."""
-    game = object.__new__(Game)
-    game._begin(board, roles, draws, introduced)
-    return game
-
-
-def moves_of(game: Game) -> list[tuple[int, Action]]:
+def moves_of(game: GameState) -> list[tuple[int, Action]]:
     """Every answer so far, with those to a sealed question that is still open."""
     return [(made.seat, made.action) for made in game._decisions] + [*game._answers.items()]
 
 
-def transcript_of(game: Game) -> Transcript:
+def transcript_of(game: GameState) -> Transcript:
     table = game._table
     return Transcript(
         table.board,
@@ -243,19 +200,19 @@ def transcript_of(game: Game) -> Transcript:
     )
 
 
-def sides_of(game: Game) -> tuple[str, ...]:
+def sides_of(game: GameState) -> tuple[str, ...]:
     """Each seat's side as it is now."""
     return tuple(game._table.sides)
 
 
-def has_won(game: Game, seat: int) -> bool:
+def has_won(game: GameState, seat: int) -> bool:
     return game._table.sides[seat - 1] == game.winner
 
 
-def forget_planned_draws(game: Game) -> None:
+def forget_planned_draws(game: GameState) -> None:
     """Let the seed make the draws from here on, whatever a record says of them."""
     game._table.draws.planned.clear()
 
 
-def events_since(game: Game, count: int) -> list[Event]:
+def events_since(game: GameState, count: int) -> list[Event]:
     return game._table.events[count:]

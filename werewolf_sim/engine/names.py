@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from werewolf_sim.base.errors import InputError, brief
+from werewolf_sim.base.spelling import fold
 from werewolf_sim.engine.events import EVERYONE, Event, Introduced
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.engine.spelling import fold
-from werewolf_sim.errors import InputError, brief
 
 Names = tuple[str, ...]  # They are in seat order, and empty where players have only numbers.
 LONGEST_NAME, LONGEST_PERSONA = 40, 500

@@ -73,7 +73,7 @@ class Observation(Struct, frozen=True, gc=False):
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values."""
         fields = msgspec.structs.asdict(self) | {
-            "board": Board(self.board.name, self.board.cards, self.board.settings),
+            "board": {key: getattr(self.board, key) for key in ("name", "cards", "settings")},
             "events": [event.to_dict() for event in self.events],
         }
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(fields))

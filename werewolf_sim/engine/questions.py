@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from werewolf_sim.base.errors import IllegalActionError, InputError, brief
+from werewolf_sim.base.spelling import chance, seat_number, whole_number
 from werewolf_sim.engine.actions import Action, Belief, Verdict, describe
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.settings import MAX_STORED_TEXT
-from werewolf_sim.engine.spelling import chance, seat_number, whole_number
-from werewolf_sim.errors import IllegalActionError, InputError, brief
 
 MAX_STATEMENTS = 100
 LONGEST_BADGE_PLAN = 2
@@ -144,10 +144,10 @@ def _pair(what: str, item: object, key: str) -> tuple[object, object]:
 
 
 def _verdicts(what: str, items: object, board: Board) -> tuple[Verdict, ...]:
-    verdicts, place, seats = [], f"A seat in {what}", len(board.cards)
+    verdicts, where, seats = [], f"A seat in {what}", len(board.cards)
     for item in _items(what, items):
         seat, word = _pair(what, item, "verdict")
-        verdicts.append(Verdict(seat_number(place, seat, seats), board.ruleset.verdict_named(word)))
+        verdicts.append(Verdict(seat_number(where, seat, seats), board.ruleset.verdict_named(word)))
     return tuple(verdicts)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from werewolf_sim.base.errors import IllegalActionError, InputError
 from werewolf_sim.engine.boards import Board, under
 from werewolf_sim.engine.draws import Draws
 from werewolf_sim.engine.events import Event
-from werewolf_sim.engine.game import Game, dealt_game, events_since
+from werewolf_sim.engine.game import GameState, events_since
 from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.errors import IllegalActionError, InputError
 
 
 class ReplayError(InputError):
@@ -28,10 +28,10 @@ def playable(board: Board, ruleset: Ruleset) -> Board:
     return under(board, ruleset)
 
 
-def retrace(transcript: Transcript) -> Iterator[tuple[Game, Decision | None]]:
+def retrace(transcript: Transcript) -> Iterator[tuple[GameState, Decision | None]]:
     """The game just before each decision, and then at the end with None. It is one Game object."""
     draws = Draws(transcript.seed, transcript.rulings)
-    game = dealt_game(transcript.board, transcript.roles, draws, transcript.introduced)
+    game = GameState(transcript.board, transcript.roles, draws, transcript.introduced)
     checked = _check_events(game, transcript, 0)
     for number, decision in enumerate(transcript.decisions, 1):
         if checked != decision.after and checked < len(transcript.events):
@@ -48,7 +48,7 @@ def retrace(transcript: Transcript) -> Iterator[tuple[Game, Decision | None]]:
     yield game, None
 
 
-def _check_events(game: Game, transcript: Transcript, checked: int) -> int:
+def _check_events(game: GameState, transcript: Transcript, checked: int) -> int:
     """Compare the events that have happened since, and return how many have been compared."""
     stored = transcript.events
     for event in events_since(game, checked):

@@ -1,15 +1,14 @@
 """The roles and protocols that a game can use, as one value that a board carries."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self, TypeVar
 
+from werewolf_sim.base.errors import InputError, unknown
+from werewolf_sim.base.spelling import fold
 from werewolf_sim.engine.actions import FLOW_VERBS
 from werewolf_sim.engine.events import FLOW_EVENTS
 from werewolf_sim.engine.parts import Part, Role, Talk, Voting
-from werewolf_sim.engine.spelling import fold
-from werewolf_sim.errors import InputError, unknown
 
 # Raise it whenever the same actions can give other events. Each run and transcript records it.
 RULES_VERSION = 1
@@ -89,7 +88,7 @@ class Ruleset:
         return f"<Ruleset {' + '.join(['built-in', *(plugin.name for plugin in self.plugins)])}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (self._remake, (self.plugins,)) if self._remake else (built_in_rules, ())
+        return self._remake, (self.plugins,)
 
     def __deepcopy__(self, _: object) -> Self:
         return self
@@ -120,14 +119,6 @@ class Ruleset:
         if verdict in ("wolf", "werewolf", "good"):
             return self.accuses(verdict) == (role in self.wolves)
         return verdict == role
-
-
-@cache
-def built_in_rules() -> Ruleset:
-    # The built-in parts are written against the engine, so it cannot import them sooner.
-    from werewolf_sim.roles import BUILT_IN_PARTS
-
-    return Ruleset(BUILT_IN_PARTS)
 
 
 def _names_of(role: type[Role]) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Literal, get_args, get_type_hints
 import msgspec
 from msgspec import Struct, structs
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import chance, one_of, truth, whole_number
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.engine.spelling import chance, one_of, truth, whole_number
-from werewolf_sim.errors import InputError
 
 MAX_ROUNDS = 100
 MAX_TEXT = 100_000

@@ -13,8 +13,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from werewolf_sim.errors import InputError, unknown
-from werewolf_sim.user_code import explain, run_source
+from werewolf_sim.base.errors import InputError, unknown
+from werewolf_sim.base.user_code import explain, run_source
 
 BUILT_IN = {
     "random": "werewolf_sim.agents.random_agent:RandomAgent",
@@ -101,8 +101,8 @@ def find_code(agent: Any, data_files: Iterable[str] = ()) -> Code:
 
 def short_name(agent: Any) -> Any:
     """A built-in class by the name that a file would give it, and anything else as it is."""
-    place = f"{agent.__module__}:{agent.__qualname__}" if isinstance(agent, type) else None
-    return next((name for name, home in BUILT_IN.items() if home == place), agent)
+    reference = f"{agent.__module__}:{agent.__qualname__}" if isinstance(agent, type) else None
+    return next((name for name, home in BUILT_IN.items() if home == reference), agent)
 
 
 def read_code(path: Path) -> bytes:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from werewolf_sim.agents.llm import LLMAgent
-from werewolf_sim.engine.spelling import fold, seat_number
-from werewolf_sim.errors import InputError, unknown
+from werewolf_sim.base.errors import InputError, unknown
+from werewolf_sim.base.spelling import fold, seat_number
 from werewolf_sim.experiment.agent_code import BUILT_IN, find_code
 from werewolf_sim.experiment.file import load_experiment, parse_agent
 from werewolf_sim.experiment.helper_modules import claim_helper_modules
 from werewolf_sim.experiment.spec import MAX_NAME, AgentSpec, type_name
-from werewolf_sim.llm.addresses import checked_url
+from werewolf_sim.models.addresses import checked_url
 
 # A word as on the command line, a class, or the keys of an `[agents.NAME]` table.
 AgentLike = str | type | Mapping[str, Any]

@@ -1,24 +1,17 @@
 """Whether an experiment's design, agents, boards and names fit together."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from math import prod
 from typing import Any
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import fold, one_of
 from werewolf_sim.engine.names import checked_names, checked_personas
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.engine.spelling import fold, one_of
-from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.spec import Experiment
+from werewolf_sim.store.designs import OTHERS, WOLVES, lineup_key
 
-WOLVES, OTHERS = "wolves", "others"
 MAX_LINEUPS, MAX_NAMES = 10_000, 1000
-
-
-def lineup_key(role: str, keys: Collection[str], ruleset: Ruleset) -> str:
-    """The key of a `[lineup]` that seats this role. The role's own comes before `wolves`."""
-    if role in keys:
-        return role
-    return WOLVES if WOLVES in keys and role in ruleset.wolf_team else OTHERS
 
 
 def checked_design(experiment: Experiment) -> Experiment:

@@ -6,9 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from werewolf_sim.engine.named_boards import BOARDS
-from werewolf_sim.engine.spelling import fold, one_of
-from werewolf_sim.errors import InputError, brief
+from werewolf_sim.base.errors import InputError, brief
+from werewolf_sim.base.input_files import read_toml
+from werewolf_sim.base.languages import parse_language
+from werewolf_sim.base.spelling import fold, one_of
 from werewolf_sim.experiment.agent_code import short_name
 from werewolf_sim.experiment.design import checked_design
 from werewolf_sim.experiment.grid import expanded
@@ -21,11 +22,9 @@ from werewolf_sim.experiment.spec import (
     Hosting,
     SurveyQuestion,
 )
-from werewolf_sim.input_files import read_toml
-from werewolf_sim.llm.options import BACKENDS, Price
+from werewolf_sim.models.options import BACKENDS, Price
 from werewolf_sim.plugins.loading import backends_in
-from werewolf_sim.toml_faults import WINDOWS_PATH
-from werewolf_sim.wording.phrasebook import parse_language
+from werewolf_sim.plugins.named_boards import BOARDS
 
 DEFAULT_OPPONENT = "heuristic"
 _FILE_KEYS = {*Experiment.model_fields, *AgentSpec.model_fields}
@@ -60,12 +59,12 @@ def load_experiment(
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_agent(name: str, table: object, folder: Path, plugins: Sequence[str] = ()) -> AgentSpec:
+def parse_agent(name: str, section: object, folder: Path, plugins: Sequence[str] = ()) -> AgentSpec:
     where = f"agents.{name}"
     if not 0 < len(name.strip()) <= MAX_NAME or not name.isprintable():
         raise InputError(f"An agent's name is 1 to {MAX_NAME} printable characters: {brief(name)}.")
     fields = known_keys(
-        {"type": table} if isinstance(table, str | type) else table, AgentSpec, where
+        {"type": section} if isinstance(section, str | type) else section, AgentSpec, where
     )
     if not isinstance(fields.get("type"), str | type):
         raise InputError(f'{where} needs a type, such as type = "heuristic".')
@@ -112,20 +111,20 @@ def _parse(data: Mapping[str, Any], folder: Path, games: int | None) -> Experime
 
 def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpec]:
     """Each grid becomes its agents. One with nobody to play against gets the default opponent."""
-    tables = fields.get("agents")
+    sections = fields.get("agents")
     wrong_number = InputError(
         f"An experiment has 1 to {MAX_AGENTS} agents, each in a table such as "
         '[agents.baseline] with type = "heuristic".'
     )
-    if not isinstance(tables, Mapping) or not tables:
+    if not isinstance(sections, Mapping) or not sections:
         raise wrong_number
     agents: dict[str, AgentSpec] = {}
-    for given, table in tables.items():
-        if dotted := _dotted_name(str(given), table):
+    for given, section in sections.items():
+        if dotted := _dotted_name(str(given), section):
             raise InputError(
                 f'A dot in a name opens another table. Put the name in quotes: [agents."{dotted}"].'
             )
-        for name, own in expanded(str(given), table):
+        for name, own in expanded(str(given), section):
             if name in agents:
                 raise InputError(f"Two agents are named {brief(name)}. Rename one.")
             agents[name] = parse_agent(name, own, folder, fields["plugins"])
@@ -137,9 +136,9 @@ def _parse_agents(fields: Mapping[str, Any], folder: Path) -> dict[str, AgentSpe
     return agents
 
 
-def _dotted_name(name: str, table: object) -> str | None:
+def _dotted_name(name: str, section: object) -> str | None:
     """TOML reads [agents.qwen2.5] as a table "5" inside the agent "qwen2"."""
-    for key, inner in table.items() if isinstance(table, Mapping) else ():
+    for key, inner in section.items() if isinstance(section, Mapping) else ():
         if isinstance(inner, Mapping) and fold(key) not in (*AgentSpec.model_fields, "grid"):
             if any(fold(own) in ("type", "grid") for own in inner):
                 return f"{name}.{key}"
@@ -148,8 +147,8 @@ def _dotted_name(name: str, table: object) -> str | None:
     return None
 
 
-def _parse_hosting(table: object) -> Hosting:
-    fields = known_keys(table, Hosting, "host")
+def _parse_hosting(section: object) -> Hosting:
+    fields = known_keys(section, Hosting, "host")
     if isinstance(questions := fields.get("questions"), list):
         questions = {str(number): each for number, each in enumerate(questions, 1)}
     if isinstance(questions, Mapping):
@@ -189,7 +188,10 @@ def _resolve_backend(text: str, folder: Path, plugins: Sequence[str]) -> str:
 
 def absolute(path: str | Path, folder: Path) -> str:
     if any(char < " " for char in str(path)):  # TOML reads "bots\new.py" with a line break in it.
-        raise InputError(f"The path {brief(str(path))} holds a control character. {WINDOWS_PATH}")
+        raise InputError(
+            f"The path {brief(str(path))} holds a control character. Write a Windows path with "
+            "forward slashes, or in 'single quotes'."
+        )
     try:
         return (folder / Path(str(path).replace("\\", "/")).expanduser()).resolve().as_posix()
     except (OSError, RuntimeError, UnicodeError) as error:

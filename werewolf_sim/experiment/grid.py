@@ -6,9 +6,9 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from werewolf_sim.api_keys import keys_in_params
-from werewolf_sim.engine.spelling import fold
-from werewolf_sim.errors import InputError, brief
+from werewolf_sim.base.api_keys import keys_in_params
+from werewolf_sim.base.errors import InputError, brief
+from werewolf_sim.base.spelling import fold
 from werewolf_sim.experiment.spec import MAX_AGENTS, AgentSpec, Level
 
 _NESTED = ("params", "extra_body")
@@ -23,15 +23,15 @@ class _Choice(NamedTuple):
     keys: Mapping[str, Any]
 
 
-def expanded(name: str, table: object) -> Iterator[tuple[str, object]]:
-    """The name and table of each agent that `table` describes.
+def expanded(name: str, section: object) -> Iterator[tuple[str, object]]:
+    """The name and table of each agent that `section` describes.
 
     A name depends only on that agent's own levels, so it stays the same if the grid is changed.
     """
-    if not isinstance(table, Mapping) or "grid" not in map(fold, table):
-        yield name, table
+    if not isinstance(section, Mapping) or "grid" not in map(fold, section):
+        yield name, section
         return
-    keys = _folded(table, f"agents.{name}")
+    keys = _folded(section, f"agents.{name}")
     grid, where = keys.pop("grid"), f"agents.{name}.grid"
     if not isinstance(grid, Mapping) or not grid:
         raise InputError(f"{where} is a table of lists, such as {{ temperature = [0, 1] }}.")
@@ -81,7 +81,7 @@ def _choices(key: str, levels: object, where: str) -> list[_Choice]:
             for label, value in levels.items()
         ]
     elif isinstance(levels, list | tuple):
-        choices = [_listed(key, value, place) for place, value in enumerate(levels, 1)]
+        choices = [_listed(key, value, index) for index, value in enumerate(levels, 1)]
     else:
         raise InputError(f"{where}.{key} is a list of values, not {brief(levels)}. Put it in [ ].")
     if not choices or len({choice.in_name for choice in choices}) < len(choices):
@@ -89,7 +89,7 @@ def _choices(key: str, levels: object, where: str) -> list[_Choice]:
     return choices
 
 
-def _listed(key: str, value: object, place: int) -> _Choice:
+def _listed(key: str, value: object, index: int) -> _Choice:
     text = value.__name__ if isinstance(value, type) else value
     is_a_key = key not in AgentSpec.model_fields and any(keys_in_params({key: text}))
     if isinstance(text, str) and _FITS_A_NAME.fullmatch(text) and not is_a_key:
@@ -100,12 +100,12 @@ def _listed(key: str, value: object, place: int) -> _Choice:
         return _Choice(value, f"{key}-{str(value).lower()}", {key: value})
     if isinstance(value, int | float):
         return _Choice(value, f"{key}-{value:.12g}", {key: value})
-    return _Choice(f"#{place}", f"{key}-{place}", {key: value})
+    return _Choice(f"#{index}", f"{key}-{index}", {key: value})
 
 
-def _folded(table: Mapping[Any, Any], where: str) -> dict[str, Any]:
+def _folded(section: Mapping[Any, Any], where: str) -> dict[str, Any]:
     keys: dict[str, Any] = {}
-    for key, value in table.items():
+    for key, value in section.items():
         if fold(key) in keys:
             raise InputError(f"{where} gives {fold(key)} twice. Keep one.")
         keys[fold(key)] = value

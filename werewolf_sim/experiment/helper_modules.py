@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.experiment.agent_code import Code, read_code
 
 

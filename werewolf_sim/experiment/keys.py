@@ -5,17 +5,17 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+from werewolf_sim.base.errors import InputError, brief, nearest, unknown
+from werewolf_sim.base.spelling import fold, one_of
 from werewolf_sim.engine.settings import Settings
-from werewolf_sim.engine.spelling import fold, one_of
-from werewolf_sim.errors import InputError, brief, nearest, unknown
 from werewolf_sim.experiment.spec import AgentSpec, Experiment
 
 
-def known_keys(table: object, model: type[BaseModel], where: str) -> dict[str, Any]:
-    if not isinstance(table, Mapping):
-        raise InputError(f"{where} must be a table of keys, not {brief(table)}.")
+def known_keys(section: object, model: type[BaseModel], where: str) -> dict[str, Any]:
+    if not isinstance(section, Mapping):
+        raise InputError(f"{where} must be a table of keys, not {brief(section)}.")
     fields: dict[str, Any] = {}
-    for key, value in table.items():
+    for key, value in section.items():
         name = fold(key)
         if name not in model.model_fields:
             raise _unknown_key(key, model, where)
@@ -50,9 +50,9 @@ def _unknown_key(key: str, model: type[BaseModel], where: str) -> InputError:
     return unknown(f"key in {where}:", key, known)
 
 
-def refuse_misplaced(table: object, where: str, outer_keys: Collection[str]) -> None:
+def refuse_misplaced(section: object, where: str, outer_keys: Collection[str]) -> None:
     """TOML puts a line into the last table above it, and one with free keys would swallow it."""
-    for key in table if isinstance(table, Mapping) else ():
+    for key in section if isinstance(section, Mapping) else ():
         if fold(key) in outer_keys:
             raise InputError(f"{key} is in {where}. Move it above the line [{where}].")
 
@@ -62,7 +62,7 @@ def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any
         return model.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
-        place = prefix + ".".join(map(str, problem["loc"][:2]))
+        where = prefix + ".".join(map(str, problem["loc"][:2]))
         message = problem["msg"].removeprefix("Value error, ")
         secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body", "headers", "params")
         given = (
@@ -72,4 +72,4 @@ def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any
             message = 'give a number, and put a name with a dot in quotes, as in "qwen2.5" = 3'
         if problem["loc"][0] == "matchups":
             message = 'give a list of [wolves, good] pairs, such as [["a", "b"], ["b", "a"]]'
-        raise InputError(f"{place}: {message[0].lower()}{message[1:]}{given}.") from None
+        raise InputError(f"{where}: {message[0].lower()}{message[1:]}{given}.") from None

@@ -63,7 +63,7 @@ class Plan:
         name = schedule.slots[0][1]
         if len(self.roster) == 1 or self.roster[name].is_async or self.roster[name].is_person:
             return None
-        alone = replace(schedule, tables=((name, name),))
+        alone = replace(schedule, matchups=((name, name),))
         roster, games = {name: self.roster[name]}, deals * len(alone.slots)
         return Plan(alone, roster, self.language, games, plugins=self.plugins, folder=self.folder)
 
@@ -81,10 +81,10 @@ class Plan:
                     "prompts, so they can differ only by chance."
                 )
         for (name, entrant), board in product(self.roster.items(), self.schedule.boards):
-            if entrant.spec.templates and (unstated := entrant.prompter.unstated_settings(board)):
+            if entrant.spec.templates and (unstated := entrant.prompter.unstated_rules(board)):
                 yield (
-                    f"The rules.j2 of {name} never uses {', '.join(unstated)}, which this board "
-                    "changes. Check that it tells the model the rules that are played."
+                    f"The rules.j2 of {name} never mentions {', '.join(unstated)}, which this board "
+                    "has. Check that it tells the model the rules that are played."
                 )
         per_deal = self.schedule.per_deal
         if left_over := self.games % per_deal:

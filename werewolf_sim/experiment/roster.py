@@ -9,20 +9,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.agents.base import Agent, create, wants_the_result
-from werewolf_sim.api_keys import expand
+from werewolf_sim.base.api_keys import expand
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.game import new_game
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.agent_code import BOTS, Code, find_code
 from werewolf_sim.experiment.helper_modules import claim_helper_modules
 from werewolf_sim.experiment.spec import AgentSpec, type_name
-from werewolf_sim.llm.addresses import server_of
-from werewolf_sim.llm.backends import open_backend
-from werewolf_sim.llm.options import OPERATIONAL, ModelOptions
-from werewolf_sim.llm.prices import quote
+from werewolf_sim.models.addresses import server_of
+from werewolf_sim.models.options import OPERATIONAL, ModelOptions
+from werewolf_sim.models.prices import quote
 
 if TYPE_CHECKING:
-    from werewolf_sim.llm.prompter import Prompter
+    from werewolf_sim.language.prompter import Prompter
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class Entrant:
 
     @cached_property
     def prompter(self) -> "Prompter":
-        from werewolf_sim.llm.prompter import Prompter
+        from werewolf_sim.language.prompter import Prompter
 
-        return Prompter(self.language, self.spec, self.ruleset)
+        return Prompter(self.language, self.spec.prompt_style, self.ruleset)
 
     @property
     def is_bot(self) -> bool:
@@ -142,20 +142,6 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"Agent {name!r}: {error}") from error.__cause__
 
 
-def check_models(roster: Roster, budget: float | None) -> None:
-    """Check each model's backend and price before any call is made."""
-    for name, entrant in roster.items():
-        if entrant.is_model:
-            open_backend(name, entrant.spec)
-            if budget is not None and quote(entrant.spec) is None:
-                raise InputError(
-                    f"A budget needs the price of {name!r}, which the price table does not list. "
-                    "In an experiment file, give it "
-                    "price = { input = …, output = … } in USD per million tokens, with zeros for "
-                    "a free model. fork and quiz take such an agent with --experiment."
-                )
-
-
 def server_limits(roster: Roster) -> dict[tuple[str, int], int]:
     """The most concurrent calls to each server. Where its agents disagree, the lowest limit holds."""
     limits: dict[tuple[str, int], int] = {}
@@ -217,9 +203,8 @@ def _check(entrant: Entrant, board: Board) -> None:
 def _try_prompts(entrant: Entrant, board: Board) -> None:
     """Render a whole game's prompts, so that a faulty template fails before anything is paid."""
     from werewolf_sim.agents.heuristic import HeuristicAgent
-    from werewolf_sim.engine.game import Game
 
-    game = Game(board)
+    game = new_game(board)
     agents = {seat: HeuristicAgent.seeded(seat) for seat in range(1, board.size + 1)}
     while not game.over:
         observation = game.observe(game.pending[0])

@@ -9,10 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws, derive, shuffled
 from werewolf_sim.engine.events import Introduced
-from werewolf_sim.engine.game import Game, dealt_game
+from werewolf_sim.engine.game import GameState, new_game
 from werewolf_sim.engine.names import introduction
-from werewolf_sim.experiment.design import lineup_key
 from werewolf_sim.experiment.spec import Experiment
+from werewolf_sim.store import designs
+from werewolf_sim.store.designs import lineup_key
 
 
 class Fixture(NamedTuple):
@@ -29,8 +30,8 @@ class Fixture(NamedTuple):
     def agent_seeds(self) -> list[int]:
         """A seed for each seat. It depends on the line-up, so a deal's games are independent.
 
-        A background has the same seeds in all of a deal's games. Much of its luck then
-        cancels out of a comparison, which needs fewer games.
+        The background's seats use the same seeds in every game of a deal, so their luck cancels out
+        of the comparison.
         """
         game, deal = derive(self.seed, "agents", *self.lineup), derive(self.seed, "background")
         return [
@@ -50,8 +51,8 @@ class Identities(NamedTuple):
         """Draw a deal's names and personas, independently of the cards so that they reveal no role."""
 
         def drawn(items: Sequence[str], purpose: str) -> list[str]:
-            order = sorted(range(len(items)), key=lambda place: derive(seed, purpose, place))
-            return [items[place] for place in order[:seats]]
+            order = sorted(range(len(items)), key=lambda index: derive(seed, purpose, index))
+            return [items[index] for index in order[:seats]]
 
         personas = drawn(self.personas, "names" if self.tied else "personas")
         return introduction(drawn(self.names, "names"), personas)
@@ -59,21 +60,21 @@ class Identities(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    """The games of a run. Each deal is played on each board, once for each of `tables`.
+    """The games of a run. Each deal is played on each board, once for each of `matchups`.
 
-    A table lists the agents of one game, and a subclass's `lineup` gives them their seats.
+    A matchup lists the agents of one game, and a subclass's `lineup` gives them their seats.
     """
 
-    design: ClassVar[str]
+    design: ClassVar[designs.Design]
     boards: tuple[Board, ...]
     seed: int
-    tables: tuple[tuple[str, ...], ...]
+    matchups: tuple[tuple[str, ...], ...]
     identities: Identities = field(default=Identities(), kw_only=True)
 
     @cached_property
     def slots(self) -> tuple[tuple[str, ...], ...]:
         """The agents in each game of a deal."""
-        return self.tables * len(self.boards)
+        return self.matchups * len(self.boards)
 
     @property
     def per_deal(self) -> int:
@@ -86,100 +87,112 @@ class Schedule:
 
     def fixture(self, number: int) -> Fixture:
         deal = (number - 1) // self.per_deal
-        place, table = divmod((number - 1) % len(self.slots), len(self.tables))
-        seed, board = self.deal_seed(deal + 1), self.boards[place]
+        index, matchup = divmod((number - 1) % len(self.slots), len(self.matchups))
+        seed, board = self.deal_seed(deal + 1), self.boards[index]
         roles = Draws(seed).deal(board.cards)
-        lineup = self.lineup(deal, table, board, roles)
+        lineup = self.lineup(deal, matchup, board, roles)
         return Fixture(number, deal + 1, seed, board, roles, lineup, self.background)
 
-    def start(self, fixture: Fixture) -> Game:
+    def start(self, fixture: Fixture) -> GameState:
         introduced = self.identities.of_deal(fixture.seed, fixture.board.size)
-        return dealt_game(fixture.board, fixture.roles, Draws(fixture.seed), introduced)
+        return GameState(fixture.board, fixture.roles, Draws(fixture.seed), introduced)
 
     def deal_seed(self, deal: int) -> int:
         return derive(self.seed, "deal", deal)
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
-        """Each seat's agent. `deal` and `table` count from 0."""
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
+        """Each seat's agent. `deal` and `matchup` count from 0."""
         raise NotImplementedError
 
     def identity(self) -> dict[str, Any]:
         """What must not change when the run is resumed."""
         names, personas, tied = self.identities
         optional = {"names": list(names), "personas": list(personas), "tied personas": tied}
-        always = {"seed": self.seed, "matchups": [list(table) for table in self.tables]}
+        always = {"seed": self.seed, "matchups": [list(matchup) for matchup in self.matchups]}
         return always | {key: value for key, value in optional.items() if value}
 
 
 class OneAgentASide(Schedule):
     """One agent plays all the wolves, and one all the other seats."""
 
-    design = "sides"
+    design = designs.SIDES
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
-        (wolves, good), team = self.tables[table], board.ruleset.wolf_team
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
+        (wolves, good), team = self.matchups[matchup], board.ruleset.wolf_team
         return tuple([wolves if role in team else good for role in roles])
 
 
 class Mixed(Schedule):
     """The agents share the table, and rotate until each has held every seat."""
 
-    design = "mixed"
+    design = designs.MIXED
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
         # The agents are shuffled too, or the same two would always hold neighbouring shares.
-        names = shuffled(self.tables[0], self.seed, "rotation", deal)
-        places = shuffled(range(len(roles)), self.seed, "shares", deal)
-        return tuple([names[(place + table) % len(names)] for place in places])
+        names = shuffled(self.matchups[0], self.seed, "rotation", deal)
+        indices = shuffled(range(len(roles)), self.seed, "shares", deal)
+        return tuple([names[(index + matchup) % len(names)] for index in indices])
 
 
 class Shuffled(Schedule):
     """Each agent holds a set number of seats, drawn anew for each game. No deal is played twice."""
 
-    design = "shuffled"
+    design = designs.SHUFFLED
 
     @property
     def per_deal(self) -> int:
         return 1
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
-        return tuple(shuffled(self.tables[table], self.seed, "seats", deal))
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
+        return tuple(shuffled(self.matchups[matchup], self.seed, "seats", deal))
 
 
 class OneSeat(Schedule):
     """Each agent in turn takes one seat among copies of the background."""
 
-    design = "seat"
+    design = designs.SEAT
 
     @property
     def background(self) -> frozenset[str]:
-        return frozenset(self.tables[0][1:])
+        return frozenset(self.matchups[0][1:])
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
-        agent, background = self.tables[table]
-        cycle, place = divmod(deal, len(roles))
-        role = shuffled(board.cards, self.seed, "roles", cycle)[place]
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
+        agent, background = self.matchups[matchup]
+        cycle, index = divmod(deal, len(roles))
+        role = shuffled(board.cards, self.seed, "roles", cycle)[index]
         seats = [index for index, dealt in enumerate(roles) if dealt == role]
         own = seats[derive(self.seed, "seat", deal) % len(seats)]
         return tuple([agent if index == own else background for index in range(len(roles))])
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"background": self.tables[0][1]}
+        return super().identity() | {"background": self.matchups[0][1]}
 
 
 @dataclass(frozen=True)
 class ByRole(Schedule):
     """Each role goes to one of the agents that are listed for it, in every combination."""
 
-    design = "roles"
+    design = designs.ROLES
     choices: dict[str, list[str]]
 
     @cached_property
     def background(self) -> frozenset[str]:
         return frozenset(agents[0] for agents in self.choices.values() if len(agents) == 1)
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
-        agents = dict(zip(self.choices, self.tables[table], strict=True))
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
+        agents = dict(zip(self.choices, self.matchups[matchup], strict=True))
         return tuple([agents[lineup_key(role, agents, board.ruleset)] for role in roles])
 
     def identity(self) -> dict[str, Any]:
@@ -187,16 +200,18 @@ class ByRole(Schedule):
 
 
 @dataclass(frozen=True)
-class OneTable(Schedule):
+class OneGame(Schedule):
     """The one game of `werewolf play`: its seed is the game's own."""
 
-    design = "table"
+    design = designs.ONE_GAME
 
     def deal_seed(self, deal: int) -> int:
         return self.seed
 
-    def lineup(self, deal: int, table: int, board: Board, roles: Sequence[str]) -> tuple[str, ...]:
-        return self.tables[0]
+    def lineup(
+        self, deal: int, matchup: int, board: Board, roles: Sequence[str]
+    ) -> tuple[str, ...]:
+        return self.matchups[0]
 
 
 def identities_of(experiment: Experiment) -> Identities:
@@ -211,13 +226,13 @@ def schedule_of(experiment: Experiment) -> Schedule:
     if experiment.design == "mixed":
         return Mixed(boards, seed, (names,) * len(names), identities=identities)
     if seats := experiment.seats:
-        table = tuple(name for name, count in seats.items() for _ in range(count))
-        return Shuffled(boards, seed, (table,) * (experiment.tables or 1), identities=identities)
+        matchup = tuple(name for name, count in seats.items() for _ in range(count))
+        return Shuffled(boards, seed, (matchup,) * (experiment.tables or 1), identities=identities)
     if lineup := experiment.lineup:
         return ByRole(boards, seed, tuple(product(*lineup.values())), lineup, identities=identities)
     if background := experiment.background:
-        tables = tuple((name, background) for name in names if name != background)
-        return OneSeat(boards, seed, tables, identities=identities)
+        matchups = tuple((name, background) for name in names if name != background)
+        return OneSeat(boards, seed, matchups, identities=identities)
     # A grid's agents meet only agents outside a grid, so the cost is linear in the grid's size.
     pairs = [
         (a, b)
@@ -228,17 +243,17 @@ def schedule_of(experiment: Experiment) -> Schedule:
     return OneAgentASide(boards, seed, tuple(experiment.matchups or pairs), identities=identities)
 
 
-def one_table(
+def one_game(
     board: Board,
     seed: int,
     wolves: str,
     good: str,
     seats: Mapping[int, str],
     identities: Identities,
-) -> OneTable:
-    roles = Game(board, seed).roles
+) -> OneGame:
+    roles = new_game(board, seed).roles
     seating = tuple(
         seats.get(seat, wolves if role in board.ruleset.wolf_team else good)
         for seat, role in enumerate(roles, 1)
     )
-    return OneTable((board,), seed, (seating,), identities=identities)
+    return OneGame((board,), seed, (seating,), identities=identities)

@@ -11,10 +11,10 @@ from typing import Any
 
 import tomli_w
 
-from werewolf_sim.api_keys import Secrets, holds_a_key, keys_in_source
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.api_keys import Secrets, holds_a_key, keys_in_source
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.input_files import MAX_TOML_BYTES, read_text
 from werewolf_sim.experiment.roster import Entrant, Roster
-from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
 
 RESOLVED, SOURCES = "resolved.toml", "sources"
 _LARGEST_COPY = 64 * 1024**2
@@ -85,7 +85,7 @@ class OwnFiles:
 
     def _without_keys(self, text: str) -> str:
         for entrant in self._roster.values():
-            text = entrant.spec.secrets().besides_words().redact(text)
+            text = entrant.spec.secrets().without_placeholder_keys().redact(text)
         return str(Secrets(keys_in_source(text)).redact(text))
 
 

@@ -14,10 +14,11 @@ from pydantic import (
     field_validator,
 )
 
-from werewolf_sim.api_keys import Secrets, keys_in_params
-from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, make_board
+from werewolf_sim.base.api_keys import Secrets, keys_in_params
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.settings import Settings
-from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.models.options import ModelOptions
+from werewolf_sim.plugins.boards import DEFAULT_BOARD, make_board
 from werewolf_sim.plugins.loading import load_ruleset
 
 MAX_GAMES, MAX_AGENTS, MAX_NAME, MAX_BOARDS = 10_000_000, 100, 100, 20

@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.actions import Verb
 from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.parts import Part, Role, Talk, Voting
-from werewolf_sim.engine.ruleset import Plugin, Ruleset, built_in_rules
-from werewolf_sim.errors import InputError
+from werewolf_sim.engine.ruleset import Plugin, Ruleset
+from werewolf_sim.plugins.loading import built_in_rules
 from werewolf_sim.plugins.validation import check_part, check_words
 
 _KINDS: dict[str, type[Part]] = {"role": Role, "talk": Talk, "voting": Voting}

@@ -7,14 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.input_files import MAX_TOML_BYTES, read_text
+from werewolf_sim.base.spelling import one_of
+from werewolf_sim.base.user_code import explain, run_source
 from werewolf_sim.engine.parts import Part
-from werewolf_sim.engine.ruleset import Plugin, Ruleset, built_in_rules
-from werewolf_sim.engine.spelling import one_of
-from werewolf_sim.errors import InputError
-from werewolf_sim.input_files import MAX_TOML_BYTES, read_text
+from werewolf_sim.engine.ruleset import Plugin, Ruleset
 from werewolf_sim.plugins.backend import Backend
+from werewolf_sim.plugins.roles import BUILT_IN_PARTS
 from werewolf_sim.plugins.validation import check_part, check_words
-from werewolf_sim.user_code import explain, run_source
 
 
 def load_ruleset(files: str | PathLike[str] | Iterable[str | PathLike[str]]) -> Ruleset:
@@ -23,6 +24,10 @@ def load_ruleset(files: str | PathLike[str] | Iterable[str | PathLike[str]]) -> 
     # A file with backends alone has no bearing on the rules, so games replay without it.
     of_rules = (p for p in plugins if _defined_in(p, Part) or not _defined_in(p, Backend))
     return ruleset_of(tuple(dict.fromkeys(of_rules)))
+
+
+def built_in_rules() -> Ruleset:
+    return ruleset_of(())
 
 
 def backends_in(path: Path) -> dict[str, type[Backend]]:
@@ -46,7 +51,7 @@ def _read(path: Path) -> Plugin:
 @cache
 def ruleset_of(plugins: tuple[Plugin, ...]) -> Ruleset:
     if not plugins:
-        return built_in_rules()
+        return Ruleset(BUILT_IN_PARTS, (), ruleset_of)
     *earlier, plugin = plugins
     earlier_parts = ruleset_of(tuple(earlier)).parts
     try:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from inspect import isfunction, isgeneratorfunction
 
+from werewolf_sim.base.errors import InputError, unknown
+from werewolf_sim.base.languages import LANGUAGES
+from werewolf_sim.base.spelling import one_of
 from werewolf_sim.engine.actions import Verb
 from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.parts import Part, Role, Talk, Voting
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.engine.spelling import one_of
-from werewolf_sim.errors import InputError, unknown
-from werewolf_sim.wording.phrasebook import LANGUAGES, OWN_WORDS, blanks_in, load_phrases
+from werewolf_sim.plugins.phrasebook import OWN_WORDS, blanks_in, load_phrases
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _RESERVED = ("wolf", "good", "draw")

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from werewolf_sim.engine.boards import in_card_order, make_board
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.engine.named_boards import AIWOLF_RULES, BOARDS
-from werewolf_sim.engine.ruleset import built_in_rules
 from werewolf_sim.engine.settings import Settings
+from werewolf_sim.plugins.boards import in_card_order, make_board
+from werewolf_sim.plugins.loading import built_in_rules
+from werewolf_sim.plugins.named_boards import AIWOLF_RULES, BOARDS
 
 _FIRST_LINE = re.compile(r"\s*\d+,status,\d+,", re.IGNORECASE)
 _LINE = re.compile(r"(\d{1,3}),([A-Za-z]+),(.*)")

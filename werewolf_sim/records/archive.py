@@ -6,15 +6,16 @@ from typing import Self
 
 import msgspec
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.boards import under
 from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.events import Speech
-from werewolf_sim.engine.game import Game
+from werewolf_sim.engine.game import new_game
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import InputError
 from werewolf_sim.plugins.description import describe
 from werewolf_sim.records.sources import Judged
+from werewolf_sim.store import designs
 from werewolf_sim.store.rows import GameRow, Meta, PackedGame, pack_game, versions
 from werewolf_sim.store.writer import Writer
 
@@ -27,9 +28,13 @@ class Archive:
         self._language, self._ruleset = language, ruleset
         self._writer = Writer(folder)
         self._meta = self._writer.read_meta() or Meta(
-            design="records", language=language or "en", boards=[], planned=0, versions=versions()
+            design=designs.RECORDS,
+            language=language or "en",
+            boards=[],
+            planned=0,
+            versions=versions(),
         )
-        if self._meta.design != "records":
+        if not self._meta.design.is_imported:
             self._writer.__exit__()
             raise InputError(f"{folder} holds an experiment's games. Choose another --out.")
         if self._meta.boards and describe(self._meta.ruleset) != describe(ruleset):
@@ -109,7 +114,7 @@ def _is_same(game: Judged, row: GameRow, stored: Transcript) -> bool:
 
 def _deal_key(transcript: Transcript) -> int:
     """Exported games of one deal stay one deal. Any other game is a deal of its own."""
-    if transcript.seed and Game(transcript.board, transcript.seed).roles == transcript.roles:
+    if transcript.seed and new_game(transcript.board, transcript.seed).roles == transcript.roles:
         return transcript.seed
     return derive(transcript.roles, msgspec.json.encode(transcript.decisions))
 

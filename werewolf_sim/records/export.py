@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 
 from werewolf_sim.engine.actions import PASS
-from werewolf_sim.engine.boards import make_board
 from werewolf_sim.engine.draws import SPEAKER
-from werewolf_sim.engine.named_boards import BOARDS
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.settings import unusual
 from werewolf_sim.engine.transcript import Decision, Transcript
+from werewolf_sim.plugins.boards import make_board
+from werewolf_sim.plugins.named_boards import BOARDS
+from werewolf_sim.plugins.roles.little_girl import Peeked
 from werewolf_sim.records.record import stage_of
-from werewolf_sim.roles.little_girl import Peeked
 
 _IN_TURN = ("vote", "kill", "last_words")
 
@@ -73,8 +73,8 @@ def _entry(decision: Decision, peeks: dict[int, Peeked], ruleset: Ruleset) -> di
     if ruleset.verbs[action.action].question != decision.question:
         extra["question"] = decision.question
     if stage := stage_of(decision.question, decision.phase, decision.ballot, decision.turn):
-        place = dict(zip(("phase", "ballot", "turn"), stage, strict=True))
-        extra |= {key: value for key, value in place.items() if value not in ("day", 1)}
+        when = dict(zip(("phase", "ballot", "turn"), stage, strict=True))
+        extra |= {key: value for key, value in when.items() if value not in ("day", 1)}
     if action.action == "peek":
         peek = peeks[decision.round]
         extra |= {"saw": peek.saw} if peek.saw else {"caught": peek.caught}

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from werewolf_sim.errors import InputError
-from werewolf_sim.input_files import too_deep
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.input_files import too_deep
 from werewolf_sim.records.record import MAX_DECISIONS
 
 _RECORD_LINE = re.compile(r'^\{.*"(roles|decisions)"', re.MULTILINE | re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from werewolf_sim.engine.ruleset import built_in_rules
+from werewolf_sim.plugins.loading import built_in_rules
 
 RULES = {
     "sheriff": False,
@@ -48,7 +48,7 @@ def convert(events: list[dict[str, Any]]) -> dict[str, Any]:
             kill = {"action": "kill", "target": content["target_player"]}
             decisions.append({"round": content["night"]} | kill)
         elif kind == "speech":
-            speech = _place(content) | {"action": "speak", "text": content["context"]}
+            speech = _stage_and_seat(content) | {"action": "speak", "text": content["context"]}
             decisions.append(speeches.setdefault((content["day"], content["player"]), speech))
         elif kind == "speech_summary":
             speeches[content["day"], content["player"]].update(_statements(content))
@@ -59,7 +59,7 @@ def convert(events: list[dict[str, Any]]) -> dict[str, Any]:
             voted = {}
         elif kind == "shoot":
             shot = {"action": "shoot", "target": content["shoot_player"]}
-            decisions.append(_place(content) | shot | {"reasoning": content.get("reason")})
+            decisions.append(_stage_and_seat(content) | shot | {"reasoning": content.get("reason")})
     return {"roles": roles, "rules": RULES, "decisions": decisions, "winner": winner}
 
 
@@ -67,14 +67,14 @@ def _role(name: str) -> str:
     return built_in_rules().role_named(name.removeprefix("simple_"))
 
 
-def _place(content: dict[str, Any]) -> dict[str, Any]:
+def _stage_and_seat(content: dict[str, Any]) -> dict[str, Any]:
     day, ballot = map(int, content["day"].split("-"))
     return {"round": day, "seat": content["player"], "ballot": max(1, ballot)}
 
 
 def _ballot(voted: dict[int, dict[str, Any]], results: dict[str, int]) -> list[dict[str, Any]]:
     """The results are what counted. A voter's own entry gives the day and his reasons."""
-    stage = _place(next(iter(voted.values())))
+    stage = _stage_and_seat(next(iter(voted.values())))
     votes = []
     for seat in sorted({*voted, *map(int, results)}):
         target, own = results.get(str(seat)), voted.get(seat, {})

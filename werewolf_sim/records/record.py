@@ -6,15 +6,17 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
+from werewolf_sim.base.errors import InputError, brief, unknown
+from werewolf_sim.base.spelling import fold, one_of, seat_number, truth, whole_number
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.boards import Board, make_board
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Introduced
-from werewolf_sim.engine.game import MAX_SEED, Game
+from werewolf_sim.engine.game import MAX_SEED
 from werewolf_sim.engine.names import LONGEST_PERSONA, introduction
-from werewolf_sim.engine.ruleset import Ruleset, built_in_rules
+from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.settings import MAX_ROUNDS, MAX_STORED_TEXT, MAX_TURNS, Settings, amended
-from werewolf_sim.engine.spelling import fold, one_of, seat_number, truth, whole_number
-from werewolf_sim.errors import InputError, brief, unknown
+from werewolf_sim.plugins.boards import checked_deal, make_board
+from werewolf_sim.plugins.loading import built_in_rules
 
 MAX_DECISIONS = 100_000
 MAX_NAME = 200
@@ -32,8 +34,8 @@ _RECORD_KEYS = (
     "stated_draws",
     "deal_key",
 )
-_PLACE_KEYS = ("round", "seat", "phase", "ballot", "turn", "question", "caught", "saw")
-_DECISION_KEYS = (*_PLACE_KEYS, *Action.__struct_fields__)
+_STAGE_KEYS = ("round", "seat", "phase", "ballot", "turn", "question", "caught", "saw")
+_DECISION_KEYS = (*_STAGE_KEYS, *Action.__struct_fields__)
 _OTHER_KEYS_FOR_TEXT = (
     *("speech", "content", "message", "msg", "utterance", "statement", "words", "last_words"),
     *("speak", "say", "says", "said", "发言", "内容"),
@@ -124,7 +126,7 @@ def parse_record(
     winner, deal_key = fields.get("winner"), fields.get("deal_key")
     return Record(
         board,
-        Game(board, deal=roles).roles,
+        checked_deal(roles, board),
         whole_number("seed", fields.get("seed") or 0, -MAX_SEED, MAX_SEED),
         entries,
         last_round,

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.draws import SPEAKER, Draws, Stage, order_key
-from werewolf_sim.errors import InputError
 from werewolf_sim.records.decisions import Decisions
 from werewolf_sim.records.record import Record
 

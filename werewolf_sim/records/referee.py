@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from werewolf_sim.base.errors import IllegalActionError, InputError
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import PASS, Action
-from werewolf_sim.engine.boards import make_board
-from werewolf_sim.engine.game import dealt_game, transcript_of
+from werewolf_sim.engine.game import GameState, transcript_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.settings import as_typed
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import IllegalActionError, InputError
+from werewolf_sim.plugins.boards import make_board
+from werewolf_sim.plugins.roles.little_girl import Peeked
 from werewolf_sim.records.decisions import Decisions, Period
 from werewolf_sim.records.record import Entry, Record
 from werewolf_sim.records.recorded_draws import RecordedDraws
 from werewolf_sim.records.remedies import Change, changes_of_outcome, changes_that_permit
-from werewolf_sim.roles.little_girl import Peeked
 
 _CONCEDE = Action("concede")
 
@@ -49,7 +49,7 @@ class _Attempt:
     def __init__(self, record: Record) -> None:
         self.record, self._decisions = record, Decisions(record)
         self._draws = RecordedDraws(record, self._decisions)
-        self.game = dealt_game(record.board, record.roles, self._draws, record.introduced)
+        self.game = GameState(record.board, record.roles, self._draws, record.introduced)
         self.played: set[Entry] = set()
         self.faulty: Entry | None = None
         self.error: str | None = None

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.input_files import check_nesting, read_lines, read_text
 from werewolf_sim.engine.events import Died
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import InputError
-from werewolf_sim.input_files import check_nesting, read_lines, read_text
 from werewolf_sim.records import aiwolf, fanlang, makto
 from werewolf_sim.records.json_values import json_values
 from werewolf_sim.records.record import Record, parse_record, record_id

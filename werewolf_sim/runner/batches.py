@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, Protocol
 
-from werewolf_sim.errors import RunError
+from werewolf_sim.base.errors import RunError
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.experiment.schedule import Schedule
+from werewolf_sim.runner.plain_game import mover_in, pack, play_plain
 from werewolf_sim.runner.stalls import Activity, AgentError, Move, Stopwatch
-from werewolf_sim.runner.sync_loop import mover_in, pack, play_plain
 from werewolf_sim.store.rows import PackedGame
 
 CHECK_SECONDS = 0.2
@@ -55,8 +55,8 @@ class WorkerTimer:
         lap = self._stopwatch.lap()
         if state != self._state:
             self._state, self.move = state, None
-            if place := Activity.place(state):
-                mover = mover_in(self._schedule.fixture(place[0]), place[1])
+            if game_and_seat := Activity.game_and_seat(state):
+                mover = mover_in(self._schedule.fixture(game_and_seat[0]), game_and_seat[1])
                 if not (entrant := self._roster[mover.agent]).is_bot:
                     self.move = Move(mover, entrant.spec.move_timeout)
         elif self.move and (error := self.move.age(lap)):

@@ -8,14 +8,14 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 
-from werewolf_sim.errors import InputError, RunError
+from werewolf_sim.base.errors import InputError, RunError
+from werewolf_sim.base.threads import in_thread
+from werewolf_sim.base.version import VERSION
 from werewolf_sim.experiment import agent_code
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.experiment.schedule import Schedule
 from werewolf_sim.runner.batches import CHECK_SECONDS, Batch, WorkerTimer, play_batch
 from werewolf_sim.runner.stalls import Activity, AgentError, report
-from werewolf_sim.threads import in_thread
-from werewolf_sim.version import VERSION
 
 try:
     import distributed

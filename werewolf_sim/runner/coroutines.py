@@ -8,47 +8,48 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from werewolf_sim.threads import in_thread
+from werewolf_sim.base.threads import in_thread
+from werewolf_sim.models.job_state import UnfinishedError
 
 T = TypeVar("T")
 TERMINATING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 async def all_of(jobs: list[Coroutine[Any, Any, T]]) -> list[T]:
-    """Await them all, even if one fails: the others' replies are being paid for."""
+    """Await them together. One that is merely unfinished lets the others store their replies."""
     if len(jobs) < 2:
         return [await job for job in jobs]
-    results = []
-    for result in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        for task in asyncio.as_completed(tasks):
+            with suppress(UnfinishedError):
+                await task
+        return [task.result() for task in tasks]
+    finally:
+        for own in tasks:
+            own.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 @asynccontextmanager
 async def window(size: int) -> AsyncIterator[Callable[[Coroutine[Any, Any, None]], Any]]:
-    """Gives `await start(job)`, which returns once there is room for one more job."""
-    tasks: set[asyncio.Task[None]] = set()
+    """Gives `await start(job)`, which returns once there is room for one more job.
 
-    async def make_room(at_most: int) -> None:
-        while len(tasks) > at_most:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                tasks.remove(task)
-                task.result()
+    The first job to fail cancels the others and the block itself, and its error is raised.
+    """
+    room = asyncio.Semaphore(size - 1)
 
     async def start(job: Coroutine[Any, Any, None]) -> None:
-        tasks.add(asyncio.create_task(job))
-        await make_room(size - 1)
+        group.create_task(job).add_done_callback(lambda _: room.release())
+        await room.acquire()
+        await asyncio.sleep(0)  # Work that never waits must not starve the calls under way.
 
     try:
-        yield start
-        await make_room(0)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        async with asyncio.TaskGroup() as group:
+            yield start
+    except BaseExceptionGroup as failures:
+        first = failures.exceptions[0]
+        raise first from first.__cause__
 
 
 def run_to_end(main: Coroutine[Any, Any, T]) -> T:

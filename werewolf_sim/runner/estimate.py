@@ -1,20 +1,45 @@
-"""What a run's model calls would cost, and how long they would take."""
+"""What a job's model calls would cost, and how long they would take."""
 
-from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from werewolf_sim.experiment.plan import Plan
-from werewolf_sim.experiment.roster import Roster, server_limits
-from werewolf_sim.llm.addresses import server_of
-from werewolf_sim.llm.prices import Quote, quote
-from werewolf_sim.runner.rehearsal import Calls, Rehearsal
+from werewolf_sim.engine.observation import Observation
+from werewolf_sim.experiment.roster import Entrant, Roster, server_limits
+from werewolf_sim.language import tokens
+from werewolf_sim.language.tokens import Messages
+from werewolf_sim.models.addresses import server_of
+from werewolf_sim.models.prices import Quote, quote
+from werewolf_sim.store.database import FILE_NAME
+from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import CallRow
 
+T = TypeVar("T")
 # These are assumed of a model until the run has stored calls to go by.
 THINKING_TOKENS, TOKENS_A_SECOND, SECONDS_TO_START = 1000, 50, 1
 _FEWEST_CALLS_TO_GO_BY = 10
-_MOST_DEALS, _MOST_GAMES = 12, 1200
+_SAMPLED_PROMPTS = 200
+_REASONING_TOKENS, _JSON_TOKENS, _TOKENS_A_WORD = 90, 35, 1.5
+
+
+@dataclass
+class Calls:
+    """One agent's calls and their tokens. `cached` and `written` are parts of `prompt`.
+
+    `pieces` counts the games, positions or questions that they are for.
+    """
+
+    calls: float = 0
+    prompt: float = 0
+    cached: float = 0
+    written: float = 0
+    completion: float = 0
+    pieces: int = 0
+
+    def add(self, other: "Calls", times: float) -> None:
+        for name in ("calls", "prompt", "cached", "written", "completion"):
+            setattr(self, name, getattr(self, name) + times * getattr(other, name))
 
 
 class Outlook(NamedTuple):
@@ -28,36 +53,51 @@ class Outlook(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """What a run is likely to take, before it is played."""
+    """What one agent's share of a job is likely to take."""
 
-    games: int
     calls: Calls
     quote: Quote | None
     outlooks: list[Outlook]
 
 
-def estimate(plan: Plan, numbers: list[int], stored: Iterable[CallRow] = ()) -> dict[str, Estimate]:
-    """Each model agent's share of the games `numbers`. `stored` are the run's calls so far."""
-    per_deal, rehearsal = len(plan.schedule.slots), Rehearsal(plan)
-    deals = range(max(1, min(_MOST_DEALS, _MOST_GAMES // per_deal, plan.games // per_deal)))
-    totals = {name: Calls() for name, entrant in plan.roster.items() if entrant.is_model}
-    games: Counter[str] = Counter()
-    for slot, count in Counter((number - 1) % per_deal for number in numbers).items():
-        models = totals.keys() & plan.schedule.slots[slot]
-        games.update(dict.fromkeys(models, count))
-        for deal in deals if models else ():
-            for name, calls in rehearsal.of_game(deal * per_deal + slot + 1).items():
-                totals[name].add(calls, count / len(deals))
-    rows = list(stored)
-    return {
-        name: priced(plan.roster, name, games[name], total, rows) for name, total in totals.items()
-    }
+def sample_of(pieces: Sequence[T]) -> Sequence[T]:
+    """Evenly spaced pieces of work, few enough to render all their prompts."""
+    return pieces[:: len(pieces) // _SAMPLED_PROMPTS + 1]
 
 
-def priced(
-    roster: Roster, name: str, games: int, total: Calls, stored: Iterable[CallRow]
-) -> Estimate:
-    """What an agent's calls come to. `games` is the most that could be under way at once."""
+def lone_call(messages: Messages, reply: float) -> Calls:
+    """A call whose neighbours are about other games, so that only the rules are cached."""
+    rules = tokens.estimate(messages[0]["content"])
+    return Calls(1, tokens.estimate_prompt(messages), rules, 0, reply)
+
+
+def speech_tokens(entrant: Entrant, view: Observation) -> float:
+    return min(entrant.spec.speech_words * _TOKENS_A_WORD, view.board.settings.speech_limit / 3)
+
+
+def reply_tokens(entrant: Entrant, speech: float) -> float:
+    reply = speech + _JSON_TOKENS + _REASONING_TOKENS * (entrant.spec.style != "direct")
+    return min(reply, entrant.spec.max_tokens or reply)
+
+
+def stored_calls(folders: Iterable[Path]) -> list[CallRow]:
+    calls: list[CallRow] = []
+    for folder in folders:
+        if (folder / FILE_NAME).exists():
+            with Reader(folder) as store:
+                calls += store.calls()
+    return calls
+
+
+def estimate(
+    roster: Roster, foreseen: Mapping[str, Calls], stored: list[CallRow]
+) -> dict[str, Estimate]:
+    """What the calls that a job foresees for each model come to, going by its `stored` ones."""
+    return {name: _priced(roster, name, total, stored) for name, total in foreseen.items()}
+
+
+def _priced(roster: Roster, name: str, total: Calls, stored: list[CallRow]) -> Estimate:
+    games = total.pieces
     earlier = [
         (r.completion_tokens, r.seconds) for r in stored if r.agent == name and r.completion_tokens
     ]
@@ -88,4 +128,4 @@ def priced(
             outlook("if it does not think", plain),
             outlook(f"if it thinks for {THINKING_TOKENS:,} tokens a call", plain + THINKING_TOKENS),
         ]
-    return Estimate(games, total, quoted, outlooks)
+    return Estimate(total, quoted, outlooks)

@@ -7,7 +7,7 @@ cards. So each line-up has a memory of its own, and meets each deal once.
 import json
 from collections.abc import Mapping
 
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.store.codec import RequestChain
 from werewolf_sim.store.reader import Learner, Reader
@@ -33,7 +33,7 @@ class Memories:
     """The latest memory of each learner. With `only`, it is what they knew before that game."""
 
     def __init__(self, plan: Plan, writer: Writer, only: int | None) -> None:
-        learning = plan.schedule.design != "fork"  # All of a fork's games are one deal.
+        learning = not plan.schedule.design.is_fork  # All of a fork's games are one deal.
         self._names = [
             sorted({name for name in slot if learning and plan.roster[name].remembers})
             for slot in plan.schedule.slots

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from werewolf_sim.experiment.plan import Plan
-from werewolf_sim.llm.ledger import Ledger
-from werewolf_sim.llm.prices import quote
+from werewolf_sim.models.ledger import Ledger
+from werewolf_sim.models.prices import quote
 from werewolf_sim.runner.rehearsal import Rehearsal
 
 _MARGIN = 1.3
 _REHEARSED_DEALS = 2
-_GAMES_OF_DOUBT = 3  # The rehearsal counts as this many games against those that have finished.
+_PRIOR_WEIGHT_IN_GAMES = 3  # The weight of the rehearsal's estimate, beside finished games.
 
 
 class _Guess(NamedTuple):
@@ -83,7 +83,9 @@ class Pacer:
     def _still_needs(self, game: int) -> float:
         guess, charged = self._guess(game), self._ledger.charged_by_game.get(game, 0)
         ratio = self._spent / self._guessed if self._guessed else 1
-        scale = (ratio * self._finished + _GAMES_OF_DOUBT) / (self._finished + _GAMES_OF_DOUBT)
+        scale = (ratio * self._finished + _PRIOR_WEIGHT_IN_GAMES) / (
+            self._finished + _PRIOR_WEIGHT_IN_GAMES
+        )
         # A model that thinks costs many times the guess, and its first calls show that.
         at_this_rate = charged * guess.calls / max(1, self._ledger.calls_by_game[game])
         return max(_MARGIN * max(scale * guess.cost, at_this_rate) - charged, charged / 4)

@@ -9,18 +9,18 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any
 
+from werewolf_sim.base.errors import RunError
+from werewolf_sim.base.threads import in_thread
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import accept
-from werewolf_sim.errors import RunError
 from werewolf_sim.experiment.roster import Entrant
-from werewolf_sim.llm.client import GameCalls, SeatClient
-from werewolf_sim.llm.gate import Gate
-from werewolf_sim.llm.ledger import UnfinishedError
+from werewolf_sim.models.client import SeatClient
+from werewolf_sim.models.gate import Gate
+from werewolf_sim.models.job_state import UnfinishedError
 from werewolf_sim.runner.memories import encode_memory
 from werewolf_sim.runner.stalls import Move, Mover
 from werewolf_sim.runner.watchdog import Interrupted, Watchdog
-from werewolf_sim.threads import in_thread
 
 
 class Player:
@@ -32,7 +32,7 @@ class Player:
     def __init__(
         self,
         entrant: Entrant,
-        calls: GameCalls,
+        game: int,
         seed: int,
         client: SeatClient | None,
         gate: Gate | None,
@@ -40,8 +40,8 @@ class Player:
         watchdog: Watchdog,
     ) -> None:
         self.is_inline = entrant.is_bot or entrant.is_person
-        self.client = client
-        self._entrant, self._calls, self._seed = entrant, calls, seed
+        self.is_model = client is not None
+        self._entrant, self._game, self._seed, self._client = entrant, game, seed, client
         self._gate, self._memory, self._watchdog = gate, memory, watchdog
         self._agent: Any = None
 
@@ -62,55 +62,50 @@ class Player:
             return memory and encode_memory(self._agent.memory)
 
     async def _call(self, method: str, observation: Observation, *more: Any) -> Any:
-        if self.client:
-            self.client.move += 1
-        async with self._gate.slot(self._calls.game) if self._gate else nullcontext():
-            with self._timing(observation):
+        async with self._gate.slot(self._game) if self._gate else nullcontext():
+            with (
+                self._client.next_move() if self._client else nullcontext(),
+                self._timing(observation),
+            ):
                 call = partial(getattr(self._instance(), method), observation, *more)
                 if self.is_inline or self._entrant.is_async:
                     result = call()
                 else:
                     result = await asyncio.wrap_future(in_thread(copy_context().run, call))
-                result = await result if inspect.isawaitable(result) else result
-        if self.client and self.client.fault:
-            raise self.client.fault
-        return result
+                return await result if inspect.isawaitable(result) else result
 
     def _instance(self) -> Any:
         if self._agent is None:
             entrant = self._entrant
             given: dict[str, Any] = {"memory": json.loads(self._memory)} if self._memory else {}
-            if self.client:
-                given |= {"_client": self.client, "_prompter": entrant.prompter}
+            if self._client:
+                given |= {"_client": self._client, "_prompter": entrant.prompter}
             self._agent = entrant.new(self._seed, **given)
             if self._memory and self._agent.memory is not given["memory"]:
                 raise TypeError("__init__ replaces self.memory, which the run fills. Leave it be")
         return self._agent
 
     def _mover(self, observation: Observation) -> Mover:
-        return Mover(self._entrant.name, self._calls.game, observation.seat, observation.role)
+        return Mover(self._entrant.name, self._game, observation.seat, observation.role)
 
     def _timing(self, observation: Observation) -> AbstractContextManager[None]:
         if self.is_inline:
             return nullcontext()
         move = Move(self._mover(observation), self._entrant.spec.move_timeout)
-        return self._watchdog.timing(move, waits_for_a_server=self.client is not None)
+        return self._watchdog.timing(move, waits_for_a_server=self.is_model)
 
     @contextmanager
     def _blaming(self, observation: Observation) -> Iterator[None]:
         try:
             yield
-        except Interrupted:
-            raise UnfinishedError("the run was stopped") from None
+        except Interrupted as interrupt:
+            raise interrupt.args[0] from None
+        except (UnfinishedError, RunError):
+            raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             task = asyncio.current_task()
             if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                 raise  # The run is stopping. Any other CancelledError is the agent's own.
-            cause = (self.client and self.client.fault) or error
-            if isinstance(cause, UnfinishedError):
-                raise cause from None
-            if not isinstance(cause, RunError):
-                cause = self._mover(observation).blamed_for(error, self._entrant.spec.secrets())
-                cause.__cause__ = error
-            self._calls.ledger.stop(cause)
-            raise UnfinishedError("the run was stopped") from None
+            raise self._mover(observation).blamed_for(
+                error, self._entrant.spec.secrets()
+            ) from error

@@ -1,7 +1,6 @@
 """The model calls of a game, foreseen by letting bots play its deal and rendering the real prompts."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from werewolf_sim.agents.heuristic import HeuristicAgent
@@ -10,25 +9,11 @@ from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.roster import Entrant
-from werewolf_sim.llm import tokens
+from werewolf_sim.language import tokens
+from werewolf_sim.runner.estimate import Calls, reply_tokens, speech_tokens
 
-_REASONING_TOKENS, _JSON_TOKENS, _RECALLED_TOKENS = 90, 35, 160
-_TOKENS_A_WORD = 1.5
-
-
-@dataclass
-class Calls:
-    """One agent's calls and their tokens. `cached` and `written` are parts of `prompt`."""
-
-    calls: float = 0
-    prompt: float = 0
-    cached: float = 0
-    written: float = 0
-    completion: float = 0
-
-    def add(self, other: "Calls", times: float) -> None:
-        for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + times * value)
+_RECALLED_TOKENS = 160
+_MOST_DEALS, _MOST_GAMES = 12, 1200
 
 
 class _PromptSize(NamedTuple):
@@ -51,6 +36,20 @@ class Rehearsal:
             for name, e in plan.roster.items()
             if e.is_model
         }
+
+    def of_games(self, numbers: list[int]) -> dict[str, Calls]:
+        """Each model agent's calls in these games, from the same line-ups in the first deals."""
+        plan, per_deal = self._plan, len(self._plan.schedule.slots)
+        deals = range(max(1, min(_MOST_DEALS, _MOST_GAMES // per_deal, plan.games // per_deal)))
+        totals = {name: Calls() for name, entrant in plan.roster.items() if entrant.is_model}
+        for slot, count in Counter((number - 1) % per_deal for number in numbers).items():
+            models = totals.keys() & plan.schedule.slots[slot]
+            for name in models:
+                totals[name].pieces += count
+            for deal in deals if models else ():
+                for name, calls in self.of_game(deal * per_deal + slot + 1).items():
+                    totals[name].add(calls, count / len(deals))
+        return totals
 
     def of_game(self, number: int) -> dict[str, Calls]:
         """The calls of each model agent that has a seat in it."""
@@ -82,7 +81,7 @@ class Rehearsal:
 
     def _deal_of(self, number: int) -> int:
         """Each board's games count as a deal of their own here."""
-        return (number - 1) // len(self._plan.schedule.tables)
+        return (number - 1) // len(self._plan.schedule.matchups)
 
     def _moves_of(self, number: int) -> list[tuple[Observation, Action]]:
         deal, schedule = self._deal_of(number), self._plan.schedule
@@ -103,17 +102,6 @@ class Rehearsal:
         if key not in self._sizes:
             self._sizes[key] = [_size(entrant, seen) for seen, _ in self._moves_of(number)]
         return self._sizes[key]
-
-
-def speech_tokens(entrant: Entrant, observation: Observation) -> float:
-    return min(
-        entrant.spec.speech_words * _TOKENS_A_WORD, observation.board.settings.speech_limit / 3
-    )
-
-
-def reply_tokens(entrant: Entrant, speech: float) -> float:
-    reply = speech + _JSON_TOKENS + _REASONING_TOKENS * (entrant.spec.style != "direct")
-    return min(reply, entrant.spec.max_tokens or reply)
 
 
 def _size(entrant: Entrant, observation: Observation) -> _PromptSize:

@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 
+from werewolf_sim.base.errors import InputError, brief
 from werewolf_sim.engine.boards import Board
-from werewolf_sim.errors import InputError, brief
 from werewolf_sim.experiment.roster import Entrant
 from werewolf_sim.plugins.description import describe
+from werewolf_sim.store.designs import Design
 from werewolf_sim.store.rows import Meta, versions
 from werewolf_sim.store.writer import Writer
 
@@ -28,14 +29,11 @@ _TOO_LONG_TO_QUOTE = (
 )
 
 
-def begin_or_resume(
-    writer: Writer, new: Meta, allow_changes: bool, fresh: str = "Start a new run with --out"
-) -> None:
-    """Record what the run is. Refuses if it holds results that `new` would not have produced.
-
-    `fresh` is the advice on how to begin anew.
-    """
+def carry_over(writer: Writer, new: Meta, allow_changes: bool, fresh: str) -> None:
+    """Add the store's history to `new`. Raises if it holds results that `new` would not give."""
     old = writer.read_meta()
+    if old and new.design.is_open_ended:
+        new.agents, new.prices = old.agents | new.agents, old.prices | new.prices
     # An agent with nothing stored may change freely, as after a misspelt model.
     played = {name for name in (old.agents if old else ()) if writer.has_results_of(name)}
     if old is not None and played:
@@ -63,17 +61,18 @@ def begin_or_resume(
         if mended:
             day = datetime.now(UTC).date()
             new.notes.append(f"On {day}, after {len(stored)} games, {'; '.join(mended)}.")
-    writer.write_meta(new)
 
 
-def meta_for_calls(design: str, entrant: Entrant, boards: list[Board]) -> Meta:
+def meta_for_calls(
+    design: Design, entrant: Entrant, boards: list[Board], identity: dict[str, Any]
+) -> Meta:
     """For a store that holds one agent's calls, and no games."""
     return Meta(
         design=design,
         language=entrant.language,
         boards=boards,
         planned=0,
-        agents={entrant.name: entrant.as_examined() if design == "quiz" else entrant.fingerprint()},
+        agents={entrant.name: identity},
         files={entrant.name: entrant.code.digests()},
         prices={entrant.name: entrant.prices()},
         versions=versions(),
@@ -81,11 +80,11 @@ def meta_for_calls(design: str, entrant: Entrant, boards: list[Board]) -> Meta:
 
 
 def _seating(meta: Meta) -> dict[str, Any]:
-    if meta.design == "annotation":  # Its questions and its list of models may change freely.
-        return {"design": meta.design}
+    if meta.design.is_open_ended:
+        return {"design": meta.design.name}
     rules = msgspec.structs.asdict(meta.boards[0].settings)
     fixed: dict[str, Any] = {
-        "design": meta.design,
+        "design": meta.design.name,
         "language": meta.language,
         "board": [board.cards for board in meta.boards],
         "boards": [board.settings for board in meta.boards[1:]],

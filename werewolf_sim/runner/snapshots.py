@@ -2,7 +2,7 @@
 
 import time
 
-from werewolf_sim.engine.game import Game, transcript_of
+from werewolf_sim.engine.game import GameState, transcript_of
 from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.store.rows import pack_so_far
 from werewolf_sim.store.writer import Writer
@@ -15,9 +15,9 @@ class Snapshots:
 
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._changed: dict[int, tuple[Game, Fixture]] = {}
+        self._changed: dict[int, tuple[GameState, Fixture]] = {}
 
-    def note(self, game: Game, fixture: Fixture) -> None:
+    def note(self, game: GameState, fixture: Fixture) -> None:
         self._changed[fixture.number] = game, fixture
 
     def forget(self, number: int) -> None:
@@ -28,7 +28,7 @@ class Snapshots:
         packed, deadline = [], time.monotonic() + _SECONDS_A_TURN
         while self._changed and (every_one or time.monotonic() < deadline):
             game, fixture = self._changed.pop(next(iter(self._changed)))
-            place = fixture.number, fixture.deal, fixture.seed
-            packed.append(pack_so_far(*place, fixture.lineup, transcript_of(game)))
+            ids = fixture.number, fixture.deal, fixture.seed
+            packed.append(pack_so_far(*ids, fixture.lineup, transcript_of(game)))
         if packed:
             self._writer.add_unfinished(packed)

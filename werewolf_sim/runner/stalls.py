@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from werewolf_sim.api_keys import Secrets
-from werewolf_sim.errors import IllegalActionError, RunError
-from werewolf_sim.user_code import explain
+from werewolf_sim.base.api_keys import Secrets
+from werewolf_sim.base.errors import IllegalActionError, RunError
+from werewolf_sim.base.user_code import explain
 
 STALL_SECONDS = 30
 _LONGEST_LAP = 1.0
@@ -113,7 +113,7 @@ class Activity:
         return bytes(self._memory[:])
 
     @classmethod
-    def place(cls, state: bytes) -> tuple[int, int] | None:
+    def game_and_seat(cls, state: bytes) -> tuple[int, int] | None:
         """The game and seat of the move in `state`, if one is being made."""
         _, game, seat = cls._LAYOUT.unpack(state.ljust(cls._LAYOUT.size, b"\0"))
         return (game, seat) if seat else None

@@ -1,6 +1,5 @@
 """Playing a plan into a run's folder, from where it stood."""
 
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -8,28 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from werewolf_sim.engine.game import Game
-from werewolf_sim.errors import RunError, WerewolfError
+from werewolf_sim.base.errors import RunError, WerewolfError
+from werewolf_sim.base.safe import without_folders
+from werewolf_sim.engine.game import GameState
 from werewolf_sim.experiment.plan import Plan
-from werewolf_sim.experiment.roster import check_models
 from werewolf_sim.experiment.schedule import Fixture
-from werewolf_sim.llm.ledger import BUDGET_SPENT, Ledger, UnfinishedError
-from werewolf_sim.runner.async_loop import AsyncLoop, Conductor
+from werewolf_sim.runner.async_game import Conductor, play_async
 from werewolf_sim.runner.batches import Pool, play_in_pool
-from werewolf_sim.runner.coroutines import run_to_end, window
+from werewolf_sim.runner.coroutines import window
+from werewolf_sim.runner.job import Job, Watcher
 from werewolf_sim.runner.memories import Memories
 from werewolf_sim.runner.pacing import Pacer
-from werewolf_sim.runner.resume import begin_or_resume
+from werewolf_sim.runner.plain_game import pack
 from werewolf_sim.runner.snapshots import Snapshots
-from werewolf_sim.runner.sync_loop import pack
 from werewolf_sim.runner.workers import local_pool
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.rows import INTERRUPTED, GameRow, PackedGame
 from werewolf_sim.store.writer import Writer
-from werewolf_sim.wording.safe import without_folders
-
-# A progress callback, given the games finished, the games planned, and the ledger.
-Watcher = Callable[[int, int, Ledger], None]
 
 
 class Venue(Protocol):
@@ -52,10 +46,8 @@ class RunOptions:
     scheduler: str | None = None
     allow_changes: bool = False
     watch: Watcher | None = None
-    on_move: Callable[[Game], None] | None = None  # With it, games are played in this process.
+    on_move: Callable[[GameState], None] | None = None  # With it, games are played in this process.
     only: int | None = None
-    # It is given finished games, and returns the deal after which to stop, once there is one.
-    stop_rule: Callable[[Iterable[GameRow]], int | None] | None = None
     venue: Venue | None = None
 
 
@@ -68,15 +60,14 @@ class _Lane(NamedTuple):
 
 def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
     """Play what is missing. Returns why games were left unfinished, if any were."""
-    check_models(plan.roster, plan.budget)
-    with Writer(folder) as writer:
-        begin_or_resume(writer, plan.meta(), options.allow_changes)
+    with Job(plan.roster, plan.budget, options.watch) as job:
+        [writer] = job.open({folder: plan.meta()}, options.allow_changes)
         writer.add_sources(plan.own_files.sources())
         plan.write_copies(folder)
-        tournament, why = _Tournament(plan, writer, options), None
+        tournament, why = _Tournament(plan, job, writer, options), None
         failed = False
         try:
-            why = run_to_end(tournament.play())
+            why = tournament.play()
         except (WerewolfError, KeyboardInterrupt) as error:
             why = str(error).partition("\n")[0] or INTERRUPTED
             failed = isinstance(error, WerewolfError)
@@ -99,14 +90,14 @@ def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
 class _Tournament:
     """Games queue in lanes, by their agents that may be slow. No lane waits for another."""
 
-    def __init__(self, plan: Plan, writer: Writer, options: RunOptions) -> None:
-        self.plan, self.writer, self.options = plan, writer, options
+    def __init__(self, plan: Plan, job: Job, writer: Writer, options: RunOptions) -> None:
+        self.plan, self.job, self.writer, self.options = plan, job, writer, options
         self.stored = bytearray(plan.games + 1)
         for game in writer.game_numbers():
             if game <= plan.games:
                 self.stored[game] = 1
-        self.finished = sum(self.stored)
-        self.reasons: Counter[str] = Counter()
+        job.done, job.planned = sum(self.stored), plan.games
+        self.pacer = Pacer(plan, job.state.ledger, self._model_games_of)
         self.snapshots = Snapshots(writer)
         self.memories = Memories(plan, writer, options.only)
         people = {name for name, entrant in plan.roster.items() if entrant.is_person}
@@ -118,23 +109,19 @@ class _Tournament:
             for slot, agents in enumerate(plan.schedule.slots)
         ]
         self.closed: set[_Lane] = set()
-        self.decided = options.stop_rule(writer.games()) if options.stop_rule else None
+        self.stop_rule = None if options.only else _stop_rule(plan)
+        self.decided = self.stop_rule(writer.games()) if self.stop_rule else None
 
-    async def play(self) -> str | None:
+    def play(self) -> str | None:
         if self.decided:
             return None
-        self.loop = AsyncLoop(self.plan.roster, self.writer, self.plan.budget)
-        self.pacer = Pacer(self.plan, self.loop.ledger, self._model_games_of)
         lanes = [lane for lane in dict.fromkeys(self.lane_of_slot) if any(self._queue(lane))]
         plain = [lane for lane in lanes if not self._on_loop(lane)]
         with ExitStack() as stack:
             pool = self._open_pool(stack) if plain else None
             play, venue = partial(self._play_lanes, lanes, plain, pool), self.options.venue
-            await self.loop.supervise(
-                venue.hold(self.writer, play) if venue else play(), self._tick
-            )
-        reasons = [] if self.decided else self.reasons.most_common(3)
-        return "; ".join(reason for reason, _ in reasons) or None
+            self.job.run(venue.hold(self.writer, play) if venue else play(), self.snapshots.store)
+        return None if self.decided else self.job.why_unfinished
 
     async def _play_lanes(self, lanes: list[_Lane], plain: list[_Lane], pool: Pool | None) -> None:
         async with window(len(lanes) + 2) as start:
@@ -150,15 +137,13 @@ class _Tournament:
         size = sum(self.plan.roster[name].spec.concurrency for name in lane.agents) * 3 // 2
         in_order = lane.slot is not None
         async with window(1 if in_order else size or 1) as start:
-            for number in self._queue(lane):
-                if self.plan.budget is not None and self._calls_models(lane):
-                    await self.pacer.admit(number)
-                if reason := self._cannot_go_on(lane):
-                    self.reasons[reason] += 1
-                    break
-                await start(self._play_game(number))
-                if in_order and not self.stored[number]:
-                    break
+            with self.job.attempt():
+                for number in self._queue(lane):
+                    if self._calls_models(lane):
+                        await self._admit(number, lane)
+                    await start(self._play_game(number))
+                    if in_order and not self.stored[number]:
+                        break
         self.closed.add(lane)
         self.pacer.write_off(lambda number: self._lane_of(number) == lane)
 
@@ -167,32 +152,31 @@ class _Tournament:
         game = self.plan.schedule.start(fixture)
         pace = None if self.plan.budget is None else partial(self.pacer.before_call, number)
 
-        def on_move(game: Game) -> None:
+        def on_move(game: GameState) -> None:
             if not self.stored[number]:
                 self.snapshots.note(game, fixture)
             if self.options.on_move:
                 self.options.on_move(game)
 
-        try:
+        with self.job.attempt():
             known, venue = self.memories.before(number), self.options.venue
             conductor = venue.conductor(fixture) if venue else None
-            learnt = await self.loop.play(game, fixture, on_move, pace, known, conductor)
+            learnt = await play_async(self.job, game, fixture, on_move, pace, known, conductor)
             if not self.stored[number]:
                 memories = self.memories.after(number, learnt)
                 self._keep([pack(game, fixture)._replace(memories=memories)])
                 if venue:
                     venue.stored(number)
-        except UnfinishedError as error:
-            self.reasons[str(error)] += 1
-        except Exception as error:
-            self.loop.ledger.stop(error)
         self.pacer.ended(number, game.over)
 
-    def _cannot_go_on(self, lane: _Lane) -> str | None:
-        if self._calls_models(lane) and self.loop.ledger.exhausted:
-            return BUDGET_SPENT
-        endpoints = self.loop.endpoints
-        return next(filter(None, (endpoints[n].down for n in lane.agents if n in endpoints)), None)
+    async def _admit(self, number: int, lane: _Lane) -> None:
+        """Wait until the budget has room for a game. Raises if its models cannot be called."""
+        if self.plan.budget is not None:
+            await self.pacer.admit(number)
+        self.job.state.check()
+        for name in lane.agents & self.job.endpoints.keys():
+            if failure := self.job.endpoints[name].failure:
+                raise failure
 
     def _queue(self, lane: _Lane) -> Iterator[int]:
         if self.options.only:
@@ -238,16 +222,19 @@ class _Tournament:
 
     def _keep(self, games: list[PackedGame]) -> None:
         self.writer.add_games(games)
-        self.finished += len(games)
+        self.job.done += len(games)
         for game in games:
             self.stored[game.row.game] = 1
             self.snapshots.forget(game.row.game)
-        if self.options.stop_rule:
-            self.decided = self.options.stop_rule(game.row for game in games)
+        if self.stop_rule:
+            self.decided = self.stop_rule(game.row for game in games)
             if self.decided:
-                self.loop.ledger.stopped.set()
+                self.job.stop()
 
-    def _tick(self) -> None:
-        self.snapshots.store()
-        if self.options.watch:
-            self.options.watch(self.finished, self.plan.games, self.loop.ledger)
+
+def _stop_rule(plan: Plan) -> Callable[[Iterable[GameRow]], int | None] | None:
+    if plan.margin is None:
+        return None
+    from werewolf_sim.analysis.stopping import StopRule  # It brings in pandas.
+
+    return StopRule(plan.meta(), plan.margin)

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from werewolf_sim.errors import RunError
+from werewolf_sim.base.errors import RunError
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.experiment.schedule import Schedule
 from werewolf_sim.runner.batches import Batch, WorkerTimer, play_batch

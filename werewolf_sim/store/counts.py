@@ -5,13 +5,13 @@ from msgspec import Struct
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.public import PublicState
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.hearing.heard import NOTHING
-from werewolf_sim.hearing.speeches import fields_disagree, heard_in, understood
-from werewolf_sim.roles.guard import Guarded
-from werewolf_sim.roles.hunter import Shot
-from werewolf_sim.roles.little_girl import GirlCaught
-from werewolf_sim.roles.seer import Checked
-from werewolf_sim.roles.witch import Poisoned
+from werewolf_sim.language.hearing.heard import NOTHING
+from werewolf_sim.language.hearing.speeches import fields_disagree, heard_in, understood
+from werewolf_sim.plugins.roles.guard import Guarded
+from werewolf_sim.plugins.roles.hunter import Shot
+from werewolf_sim.plugins.roles.little_girl import GirlCaught
+from werewolf_sim.plugins.roles.seer import Checked
+from werewolf_sim.plugins.roles.witch import Poisoned
 from werewolf_sim.store.truth import holds_card, kept_badge_plan, really_saved, was_shown
 
 # Raise it when a count changes, as it does with the weights of `hear`.

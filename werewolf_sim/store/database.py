@@ -5,8 +5,8 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from werewolf_sim.errors import InputError
-from werewolf_sim.version import VERSION
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.version import VERSION
 
 FILE_NAME = "run.sqlite"
 # In a `seat` run, this holds a run of the background alone on the same deals.

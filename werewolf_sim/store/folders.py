@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.store.database import FILE_NAME
 from werewolf_sim.store.lock import LOCK_NAME
 

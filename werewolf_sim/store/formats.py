@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from werewolf_sim.engine.boards import Board, under
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.settings import Settings
 from werewolf_sim.engine.transcript import Decision, Transcript
@@ -132,7 +132,7 @@ def board_of(stored: BoardV1, ruleset: Ruleset) -> Board:
     if unknown := set(stored.cards) - ruleset.roles.keys():
         raise msgspec.ValidationError(f"it does not describe the role {min(unknown)!r}")
     settings = msgspec.convert(stored.settings, Settings)
-    return under(Board(stored.name, stored.cards, settings), ruleset)
+    return Board(stored.name, stored.cards, settings, ruleset)
 
 
 def agents_to_v2(agents: dict[str, Json]) -> dict[str, Json]:

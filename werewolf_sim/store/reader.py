@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import starmap
 from os import PathLike
 from pathlib import Path
@@ -13,10 +13,10 @@ import msgspec
 import zstandard
 from msgspec import structs
 
-from werewolf_sim.engine.game import Game
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.engine.game import GameState
 from werewolf_sim.engine.replay import ReplayError, playable, retrace
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.errors import InputError, WerewolfError
 from werewolf_sim.plugins.loading import load_ruleset
 from werewolf_sim.store import codec, database, folders, formats
 from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
@@ -32,7 +32,6 @@ from werewolf_sim.store.rows import (
     PersonRow,
     decode_meta,
 )
-from werewolf_sim.store.verify import faults_of
 
 Learner = tuple[int, str]  # Which game of each deal it plays in, and the agent's name.
 _LARGEST_INTEGER = 2**63 - 1  # SQLite raises an error for a larger one.
@@ -64,11 +63,9 @@ class Reader:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
-        """Damaged data can make any code fail, so an unexpected error prompts a check of the run."""
-        with closing(self._db):
-            if isinstance(error, Exception) and not isinstance(error, WerewolfError | OSError):
-                for fault in faults_of(self, must_replay=False):
-                    raise database.damaged(self.folder, fault) from error
+        self._db.close()
+        if isinstance(error, msgspec.DecodeError):  # A row's JSON is decoded where it is used.
+            raise database.damaged(self.folder, error) from None
 
     @property
     def name(self) -> str:
@@ -124,7 +121,7 @@ class Reader:
         with self._reading():
             return formats.decode_game(codec.decompress(blob), self.meta.ruleset)
 
-    def retrace(self, number: int) -> Iterator[tuple[Game, Decision | None]]:
+    def retrace(self, number: int) -> Iterator[tuple[GameState, Decision | None]]:
         """Game `number` before each decision and at its end, checked against the stored events."""
         stored = self.transcript(number)
         try:
@@ -132,7 +129,7 @@ class Reader:
         except ReplayError as error:
             raise ReplayError(f"Game {number}: {error}") from None
 
-    def position(self, number: int, decisions: int | None = None) -> Game:
+    def position(self, number: int, decisions: int | None = None) -> GameState:
         """Game `number` after that many of its decisions, or after them all."""
         for played, (game, _) in enumerate(self.retrace(number)):
             if played == decisions:
@@ -198,11 +195,10 @@ class Reader:
         sql = "SELECT * FROM calls WHERE game BETWEEN ? AND ? ORDER BY game, call"
         return starmap(CallRow, self._query(sql, [game or 0, game or _LARGEST_INTEGER]))
 
-    def last_calls_with(self, outcome: str) -> Iterator[CallRow]:
-        """The calls of this outcome that no later call of their move has replaced."""
-        last = "SELECT max(call) FROM calls GROUP BY game, seat, agent, move"
-        sql = f"SELECT * FROM calls WHERE outcome = ? AND call IN ({last})"
-        return starmap(CallRow, self._query(sql, [outcome]))
+    def last_calls(self) -> Iterator[CallRow]:
+        """The last call of each move, which is the one that was read."""
+        last = "SELECT max(call) FROM calls WHERE move > 0 GROUP BY game, seat, agent, move"
+        return starmap(CallRow, self._query(f"SELECT * FROM calls WHERE call IN ({last})"))
 
     def games_with_calls(self) -> list[int]:
         return [game for (game,) in self._query("SELECT DISTINCT game FROM calls ORDER BY game")]

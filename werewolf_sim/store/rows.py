@@ -7,28 +7,26 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field, structs
 
-from werewolf_sim.api_keys import Secrets, keys_in, keys_in_params
+from werewolf_sim.base.api_keys import Secrets, keys_in, keys_in_params
+from werewolf_sim.base.spelling import one_of
+from werewolf_sim.base.version import VERSION
 from werewolf_sim.engine.boards import Board, label_of
 from werewolf_sim.engine.events import Speech
-from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset, built_in_rules
-from werewolf_sim.engine.spelling import one_of
+from werewolf_sim.engine.ruleset import RULES_VERSION, Ruleset
 from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.plugins.description import describe, described_ruleset
-from werewolf_sim.store import codec, formats
+from werewolf_sim.plugins.loading import built_in_rules
+from werewolf_sim.store import codec, designs, formats
 from werewolf_sim.store.counts import COUNTS_VERSION, count_seats
-from werewolf_sim.version import VERSION
+from werewolf_sim.store.designs import Design
 
 INTERRUPTED = "it was interrupted"
 
 
 class Meta(Struct, kw_only=True):
-    """What a run is. `agents` holds all that makes each agent play as it does.
+    """What a run is. `agents` holds all that makes each agent play as it does."""
 
-    `design` is an experiment's, or else "table", "records" or "fork". A store of calls
-    alone is of a "quiz", an "annotation" or an "environment".
-    """
-
-    design: str
+    design: Design
     language: str
     boards: list[Board]
     planned: int
@@ -53,6 +51,16 @@ class Meta(Struct, kw_only=True):
         return self.boards[0].ruleset if self.boards else built_in_rules()
 
     @property
+    def background(self) -> str | None:
+        """The agent that fills the other seats, in the `seat` design."""
+        return self.schedule.get("background")
+
+    @property
+    def lineup(self) -> dict[str, list[str]]:
+        """The agents for each role, in the `roles` design."""
+        return dict(self.schedule.get("lineup", {}))
+
+    @property
     def has_people(self) -> bool:
         return any(agent.get("type") == "human" for agent in self.agents.values())
 
@@ -66,7 +74,7 @@ class Meta(Struct, kw_only=True):
 
     def label_of(self, game: int) -> str | None:
         """The label of a game's board. A deal goes through the boards in order, but records do not."""
-        if not self.boards or (self.design == "records" and len(self.boards) > 1):
+        if not self.boards or (self.design.is_imported and len(self.boards) > 1):
             return None
         return label_of(self.boards[(game - 1) % self.per_deal * len(self.boards) // self.per_deal])
 
@@ -74,7 +82,11 @@ class Meta(Struct, kw_only=True):
 def encode_meta(meta: Meta) -> str:
     fields = msgspec.to_builtins(structs.replace(meta, boards=[]))
     boards = [formats.stored_board(board) for board in meta.boards]
-    stored = fields | {"boards": boards, "plugins": describe(meta.ruleset)}
+    stored = fields | {
+        "design": meta.design.name,
+        "boards": boards,
+        "plugins": describe(meta.ruleset),
+    }
     return msgspec.json.encode(stored).decode()
 
 
@@ -83,7 +95,8 @@ def decode_meta(text: str) -> Meta:
     fields = msgspec.json.decode(text, type=dict[str, Any])
     ruleset = described_ruleset(fields.get("plugins", {}))
     boards = msgspec.convert(fields.get("boards"), list[formats.BoardV1])
-    meta = msgspec.convert({"rules_version": 1} | fields | {"boards": []}, Meta)
+    design = designs.BY_NAME.get(str(fields.get("design")))
+    meta = msgspec.convert({"rules_version": 1} | fields | {"design": design, "boards": []}, Meta)
     meta.boards = [formats.board_of(board, ruleset) for board in boards]
     meta.agents = formats.agents_to_v2(meta.agents)
     # These two calls only check types, which the fields' own annotations leave open.

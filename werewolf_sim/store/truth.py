@@ -4,10 +4,10 @@ from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.events import Died, Speech
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.hearing.speeches import understood
+from werewolf_sim.language.hearing.speeches import understood
 from werewolf_sim.plugins import Event
-from werewolf_sim.roles.seer import Checked
-from werewolf_sim.roles.witch import Saved
+from werewolf_sim.plugins.roles.seer import Checked
+from werewolf_sim.plugins.roles.witch import Saved
 
 
 def holds_card(speech: Speech, game: Transcript) -> bool:

@@ -13,10 +13,10 @@ import filelock
 import msgspec
 import zstandard
 
+from werewolf_sim.base.errors import InputError, RunError
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.errors import InputError, RunError
 from werewolf_sim.store import codec, database, folders, formats
 from werewolf_sim.store.lock import writers_lock
 from werewolf_sim.store.rows import (
@@ -123,6 +123,9 @@ class Writer:
             "UNION ALL SELECT 1 FROM games WHERE instr(seats, ?) LIMIT 1"
         )
         return bool(list(self._query(sql, [agent, f"[{msgspec.json.encode(agent).decode()},"])))
+
+    def has_calls_in(self, game: int) -> bool:
+        return bool(list(self._query("SELECT 1 FROM calls WHERE game = ? LIMIT 1", [game])))
 
     def calls(self) -> Iterator[CallRow]:
         return map(CallRow._make, self._query("SELECT * FROM calls"))

@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
+from werewolf_sim.base.errors import IllegalActionError, InputError, brief
+from werewolf_sim.base.spelling import whole_number
 from werewolf_sim.engine.actions import Action, describe
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.engine.game import Game, forget_planned_draws
+from werewolf_sim.engine.game import GameState, forget_planned_draws
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.engine.transcript import Decision
-from werewolf_sim.errors import IllegalActionError, InputError, brief
 from werewolf_sim.experiment.agent_code import BOTS
 from werewolf_sim.experiment.casting import AgentLike, Casting
 from werewolf_sim.experiment.file import parse_agent
@@ -23,8 +23,9 @@ from werewolf_sim.experiment.roster import load_roster, refuse_people
 from werewolf_sim.experiment.schedule import Fixture, Schedule
 from werewolf_sim.experiment.sharing import RESOLVED
 from werewolf_sim.experiment.spec import MAX_GAMES
+from werewolf_sim.language.typed_moves import parse_move
+from werewolf_sim.store import designs
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.wording.typed_moves import parse_move
 
 _PEOPLE = ("human", "recorded")
 _STANDS_IN = "heuristic plays on for the recorded players. Choose another with --agent."
@@ -34,8 +35,8 @@ _STANDS_IN = "heuristic plays on for the recorded players. Choose another with -
 class Fork(Schedule):
     """The agents' seeds differ from game to game. The moderator's draws stay the original's."""
 
-    design = "fork"
-    position: Game
+    design = designs.FORK
+    position: GameState
     source_seed: int
     digests: dict[str, str]
 
@@ -43,7 +44,7 @@ class Fork(Schedule):
         seed = derive(self.source_seed, "fork", self.seed, number)
         return Fixture(number, number, seed, self.boards[0], self.position.roles, self.slots[0])
 
-    def start(self, fixture: Fixture) -> Game:
+    def start(self, fixture: Fixture) -> GameState:
         return self.position.copy()
 
     def identity(self) -> dict[str, Any]:

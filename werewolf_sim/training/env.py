@@ -7,22 +7,24 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Self
 
-from werewolf_sim.engine.boards import DEFAULT_BOARD, Board, BoardLike
+from werewolf_sim.api.game import Game
+from werewolf_sim.base.errors import InputError, brief
+from werewolf_sim.base.spelling import fold, one_of, seat_number, whole_number
+from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import derive
-from werewolf_sim.engine.game import Game, forget_planned_draws
-from werewolf_sim.engine.spelling import fold, one_of, seat_number, whole_number
-from werewolf_sim.errors import InputError, brief
+from werewolf_sim.engine.game import forget_planned_draws
 from werewolf_sim.experiment.casting import AgentLike, Casting
 from werewolf_sim.experiment.roster import load_roster, refuse_people
-from werewolf_sim.llm.own_loop import prompter_for
+from werewolf_sim.language.own_loop import prompter_for
+from werewolf_sim.plugins.boards import DEFAULT_BOARD, BoardLike
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.studies.positions import TASKS, choose_places, positions_by_game
+from werewolf_sim.studies.quiz.positions import TASKS, choose_positions, positions_by_game
 from werewolf_sim.training.episode import Episode
 from werewolf_sim.training.opponents import AsyncOpponents, Opponents
 from werewolf_sim.training.rewards import Problem, Weights
 
 if TYPE_CHECKING:
-    from werewolf_sim.api import Run
+    from werewolf_sim.api.runs import Run
 
 _MOST_TRIES = 50
 
@@ -119,7 +121,7 @@ class TextEnv:
         task = one_of("task", task, TASKS)
         limit = None if limit is None else whole_number("limit", limit, 1, 2**62)
         with Reader(run if isinstance(run, str | PathLike) else run.path, self._plugins) as reader:
-            games = positions_by_game(reader, task, choose_places(reader, task, limit, unseen))
+            games = positions_by_game(reader, task, choose_positions(reader, task, limit, unseen))
             return [
                 Problem(
                     self._prompter.messages(position.observation),

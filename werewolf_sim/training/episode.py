@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from werewolf_sim.agents.llm import THOUGHTS_RECALLED
+from werewolf_sim.base.errors import IllegalActionError, InputError, brief
 from werewolf_sim.engine.actions import Action
-from werewolf_sim.engine.game import Game, has_won
+from werewolf_sim.engine.game import GameState, has_won
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.errors import IllegalActionError, InputError, brief
-from werewolf_sim.llm.prompter import Prompter
-from werewolf_sim.llm.tokens import Messages
-from werewolf_sim.studies.positions import position_now
+from werewolf_sim.language.prompter import Prompter
+from werewolf_sim.language.tokens import Messages
+from werewolf_sim.studies.quiz.positions import position_now
 from werewolf_sim.training.rewards import Step, Weights
 
 Policy = Callable[[Observation], Action]
@@ -28,11 +28,11 @@ class Episode:
     `game` and the scores in `steps` know every card, so a policy is to be shown only the messages.
     """
 
-    game: Game
+    game: GameState
     learners: tuple[int, ...]
 
     def __init__(
-        self, game: Game, others: Mapping[int, Policy], prompter: Prompter, weights: Weights
+        self, game: GameState, others: Mapping[int, Policy], prompter: Prompter, weights: Weights
     ) -> None:
         self.game, self._others, self._prompter, self._weights = game, others, prompter, weights
         self.learners = tuple(s for s in range(1, game.board.size + 1) if s not in others)

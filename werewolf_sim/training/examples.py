@@ -2,24 +2,22 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import structs
 
+from werewolf_sim.base.safe import without_chat_markup
+from werewolf_sim.base.spelling import one_of
 from werewolf_sim.engine.actions import PASS, Action
-from werewolf_sim.engine.game import Game
-from werewolf_sim.engine.spelling import one_of
+from werewolf_sim.engine.game import GameState
 from werewolf_sim.engine.transcript import Decision
-from werewolf_sim.llm.options import ModelOptions
-from werewolf_sim.llm.prompter import Prompter
-from werewolf_sim.llm.tokens import Messages
+from werewolf_sim.language.own_loop import make_prompt
+from werewolf_sim.language.tokens import Messages
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
-from werewolf_sim.studies.marking import mark
-from werewolf_sim.studies.positions import position_now
-from werewolf_sim.wording.safe import without_chat_markup
+from werewolf_sim.studies.quiz.marking import mark
+from werewolf_sim.studies.quiz.positions import position_now
 
 OUTCOMES, LABELS = ("won", "lost"), ("outcome", "score")
 COLUMNS = {
@@ -75,24 +73,20 @@ def _examples(
 ) -> Iterator[tuple[Messages, Messages, Row]]:
     """The prompt, the reply and the details of each chosen decision."""
 
-    @cache
-    def prompter(reasons: bool, believes: bool) -> Prompter:
-        """The prompt asks for just the private fields that the reply has."""
-        options = ModelOptions(style="reasoned" if reasons else "direct", beliefs=believes)
-        return Prompter(language, options, run.ruleset)
-
     for game, decision, about in _decisions(run, choice):
         action, view = decision.action, game.observe(decision.seat)
         position = position_now(game, decision.seat) if scored else None
         score, baseline = (position and mark(position, action)) or (None, None)
+        # The prompt asks for just the private fields that the reply has.
+        style = "reasoned" if action.reasoning else "direct"
         yield (
-            prompter(bool(action.reasoning), bool(action.beliefs)).messages(view),
+            make_prompt(view, language, style, beliefs=bool(action.beliefs)),
             [{"role": "assistant", "content": _as_reply(action)}],
             about | {"score": score, "baseline": baseline},
         )
 
 
-def _decisions(run: Reader, choice: Choice) -> Iterator[tuple[Game, Decision, Row]]:
+def _decisions(run: Reader, choice: Choice) -> Iterator[tuple[GameState, Decision, Row]]:
     """Each decision that a chosen seat really made, with the game just before it."""
     for row in run.counted_games():
         seats = dict(_chosen_seats(row, choice))
@@ -100,7 +94,7 @@ def _decisions(run: Reader, choice: Choice) -> Iterator[tuple[Game, Decision, Ro
             if decision is None or decision.seat not in seats or decision.action.fallback:
                 continue
             # A decision that a record omits is stored as a pass, which the player may not have chosen.
-            if run.meta.design == "records" and decision.action == PASS:
+            if run.meta.design.is_imported and decision.action == PASS:
                 continue
             yield game, decision, {"game": row.game, "decision": number} | seats[decision.seat]
 

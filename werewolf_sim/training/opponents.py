@@ -5,20 +5,18 @@ from collections.abc import Coroutine, Mapping
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+from werewolf_sim.base.errors import InputError, RunError
+from werewolf_sim.base.threads import in_thread
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.errors import InputError, RunError
-from werewolf_sim.experiment.roster import Entrant, check_models
-from werewolf_sim.llm.client import GameCalls
-from werewolf_sim.llm.ledger import UnfinishedError
-from werewolf_sim.runner.async_loop import AsyncLoop
-from werewolf_sim.runner.resume import begin_or_resume, meta_for_calls
-from werewolf_sim.store.writer import Writer
-from werewolf_sim.threads import in_thread
+from werewolf_sim.experiment.roster import Entrant
+from werewolf_sim.models.job_state import UnfinishedError
+from werewolf_sim.runner.job import Job
+from werewolf_sim.runner.resume import meta_for_calls
+from werewolf_sim.store.designs import ENVIRONMENT
 from werewolf_sim.training.episode import Policy
 
 T = TypeVar("T")
@@ -47,24 +45,20 @@ class AsyncOpponents(Opponents):
         super().__init__(entrant)
         if entrant.is_model and out is None:
             raise InputError("A model among the others needs out, the folder for its calls.")
-        check_models({entrant.name: entrant}, budget)
         with ExitStack() as stack:
-            writer = stack.enter_context(
-                Writer(out or Path(stack.enter_context(TemporaryDirectory())))
-            )
-            begin_or_resume(
-                writer, meta_for_calls("environment", entrant, [board]), False, "Give another out"
-            )
-            self._calls = AsyncLoop({entrant.name: entrant}, writer, budget)
+            self._job = stack.enter_context(Job({entrant.name: entrant}, budget))
+            if out:
+                meta = meta_for_calls(ENVIRONMENT, entrant, [board], entrant.fingerprint())
+                self._job.open({out: meta}, False, "Give another out")
             self._stack = stack.pop_all()
         self._games, self._loop = count(1), asyncio.new_event_loop()
         self._running = in_thread(self._loop.run_forever)
 
     def seated(self, seeds: Mapping[int, int]) -> dict[int, Policy]:
-        calls = GameCalls(next(self._games), self._calls.ledger)
+        seats = self._job.seats(next(self._games))
 
         def policy(seat: int) -> Policy:
-            player = self._calls.player(self._entrant.name, calls, seat, seeds[seat])
+            player = seats.player(self._entrant.name, seat, seeds[seat])
 
             def act(observation: Observation) -> Action:
                 return self._wait_for(player.move(observation))
@@ -75,8 +69,7 @@ class AsyncOpponents(Opponents):
 
     def close(self) -> None:
         if not self._loop.is_closed():
-            for endpoint in self._calls.endpoints.values():
-                self._wait_for(endpoint.close())
+            self._wait_for(self._job.close())
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._running.result()
             self._loop.close()
@@ -86,6 +79,4 @@ class AsyncOpponents(Opponents):
         try:
             return asyncio.run_coroutine_threadsafe(job, self._loop).result()
         except UnfinishedError as error:
-            raise self._calls.ledger.failure or RunError(
-                f"The others cannot move: {error}."
-            ) from None
+            raise RunError(f"The others cannot move: {error}.") from None

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from werewolf_sim.base.errors import ReplyError
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.errors import ReplyError
-from werewolf_sim.llm.replies.reading import read_reply
-from werewolf_sim.llm.tokens import Messages
-from werewolf_sim.studies.marking import mark
-from werewolf_sim.studies.positions import Position
+from werewolf_sim.language.replies.reading import read_reply
+from werewolf_sim.language.tokens import Messages
+from werewolf_sim.studies.quiz.marking import mark
+from werewolf_sim.studies.quiz.positions import Position
 
 
 @dataclass(frozen=True)

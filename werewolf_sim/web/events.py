@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from werewolf_sim.base.languages import LANGUAGES
 from werewolf_sim.display.resources import labels
 from werewolf_sim.display.story import colour_group
 from werewolf_sim.engine import events as ev
@@ -10,9 +11,8 @@ from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.names import Names
 from werewolf_sim.engine.public import PublicState
 from werewolf_sim.engine.ruleset import Ruleset
-from werewolf_sim.roles.cupid import LoversMet
-from werewolf_sim.wording.narrator import narrator
-from werewolf_sim.wording.phrasebook import LANGUAGES
+from werewolf_sim.language.narrator import narrator
+from werewolf_sim.plugins.roles.cupid import LoversMet
 
 Json = dict[str, Any]
 

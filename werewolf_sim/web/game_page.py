@@ -8,6 +8,7 @@ from math import comb
 
 from werewolf_sim.agents.bots.posterior import ENUMERATED_SETS, Posterior, fitted_weights
 from werewolf_sim.analysis.answers import answers_in
+from werewolf_sim.base.languages import LANGUAGES
 from werewolf_sim.display.review import fork_command, words_for
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
@@ -16,7 +17,6 @@ from werewolf_sim.store.rows import Exchange
 from werewolf_sim.studies.review import review
 from werewolf_sim.web import server
 from werewolf_sim.web.events import EventDrawer, Json, vocabulary
-from werewolf_sim.wording.phrasebook import LANGUAGES
 
 MODERATOR, PUBLIC = "moderator", "public"
 # On a large board the posterior is sampled, which is too slow to do after every speech.

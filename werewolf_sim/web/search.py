@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise, repeat
 
 from werewolf_sim.analysis.factors import levels_of
+from werewolf_sim.base.spelling import whole_number
 from werewolf_sim.engine.events import Speech
-from werewolf_sim.engine.spelling import whole_number
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow, Seat
 from werewolf_sim.web.events import Json

@@ -17,7 +17,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute
 from starlette.types import Message, Receive, Scope, Send
 
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 _LARGEST_MESSAGE = 256 * 1024

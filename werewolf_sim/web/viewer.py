@@ -7,8 +7,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from werewolf_sim.engine.spelling import one_of, whole_number
-from werewolf_sim.errors import InputError
+from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import one_of, whole_number
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.web.events import Json
 from werewolf_sim.web.game_page import MODERATOR, GamePage, call_json, viewer_page
@@ -72,7 +72,7 @@ def _run(run: Reader, _: Query) -> Json:
         # The page never shows this. It makes the answer change when a game under way does.
         "progress": run.size_of_games_under_way(),
         "agents": list(run.meta.agents),
-        "background": run.meta.schedule.get("background"),
+        "background": run.meta.background,
         "roles": list(roles),
     }
 

@@ -3,18 +3,18 @@
 import json
 from typing import Any
 
-from werewolf_sim.agents.llm import RE_ASKS, THOUGHTS_RECALLED, LLMAgent
+from werewolf_sim.agents.llm import RE_ASKS, THOUGHTS_RECALLED, LLMAgent, re_ask
+from werewolf_sim.base import safe
+from werewolf_sim.base.languages import built_in
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.causes import speech_decisions
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.llm.replies.unusable import UnusableError
-from werewolf_sim.llm.tokens import Messages
+from werewolf_sim.language.replies.unusable import UnusableError
+from werewolf_sim.language.tokens import Messages
 from werewolf_sim.studies.annotation.file import Annotation
 from werewolf_sim.studies.annotation.form import AnswerField, read_answer, schema_of
 from werewolf_sim.studies.annotation.moments import Moment, view_at
-from werewolf_sim.wording import safe
-from werewolf_sim.wording.phrasebook import built_in
 
 
 class Annotator(LLMAgent):
@@ -36,9 +36,7 @@ class Annotator(LLMAgent):
                     raise UnusableError(reply.outcome, detail="no valid JSON")
                 answer = read_answer(reply.text, form, self.view)
             except UnusableError as problem:
-                self._client.judge(reply, problem.outcome)
-                reason = safe.without_chat_markup(problem.reason(self._prompter.narrator.phrases))
-                follow_up += self._exchange(reply, f"{reason}\n{self._format()}")
+                follow_up += re_ask(reply, f"{self._reject(reply, problem)}\n{self._format()}")
             else:
                 self._client.judge(reply, "ok")
                 return answer

@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from werewolf_sim.engine.spelling import fold
-from werewolf_sim.errors import InputError, brief, unknown
+from werewolf_sim.base.errors import InputError, brief, unknown
+from werewolf_sim.base.input_files import read_toml
+from werewolf_sim.base.languages import parse_language
+from werewolf_sim.base.spelling import fold
 from werewolf_sim.experiment.keys import known_keys, refuse_misplaced, validate
 from werewolf_sim.experiment.spec import Whole
-from werewolf_sim.input_files import read_toml
-from werewolf_sim.llm.options import ModelOptions
+from werewolf_sim.models.options import ModelOptions
 from werewolf_sim.studies.annotation.form import Form, is_a_type, parse_form
-from werewolf_sim.wording.phrasebook import parse_language
 
 _MOMENTS = {"judge": ("speech", "game"), "probe": ("speech", "vote", "dawn")}
 _LISTS = ("roles", "agents", "rounds", "sees")
@@ -98,14 +98,14 @@ def _refuse_keys_among_fields(answer: object) -> None:
 
 
 def _prompts(given: object) -> dict[str, str]:
-    table: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"en": given}
-    if not table or not all(
-        isinstance(t, str) and 0 < len(t.strip()) <= _LONGEST_PROMPT for t in table.values()
+    section: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"en": given}
+    if not section or not all(
+        isinstance(t, str) and 0 < len(t.strip()) <= _LONGEST_PROMPT for t in section.values()
     ):
         raise InputError(
             f'It needs prompt = "…", of up to {_LONGEST_PROMPT:,} characters, above the first [table].'
         )
-    return {parse_language(language): text.strip() for language, text in table.items()}
+    return {parse_language(language): text.strip() for language, text in section.items()}
 
 
 def _checked(annotation: Annotation) -> Annotation:

@@ -7,15 +7,15 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from werewolf_sim.base.errors import InputError, brief
+from werewolf_sim.base.spelling import fold, one_of, truth
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.spelling import fold, one_of, truth
-from werewolf_sim.errors import InputError, brief
 from werewolf_sim.experiment.keys import known_keys, validate
-from werewolf_sim.llm import schema
-from werewolf_sim.llm.replies.loose_json import objects_in
-from werewolf_sim.llm.replies.statements import StatementReader
-from werewolf_sim.llm.replies.unusable import UnusableError, no_json
-from werewolf_sim.llm.replies.vocabulary import is_blank, read_seat, with_names_as_seats, word
+from werewolf_sim.language import schema
+from werewolf_sim.language.replies.loose_json import objects_in
+from werewolf_sim.language.replies.statements import StatementReader
+from werewolf_sim.language.replies.unusable import UnusableError, no_json
+from werewolf_sim.language.replies.vocabulary import is_blank, read_seat, with_names_as_seats, word
 
 MOST_FIELDS, LONGEST_TEXT = 30, 1000
 _OTHER_TYPE_NAMES = {
@@ -48,17 +48,17 @@ def is_a_type(value: object) -> bool:
     return fold(value) in (*types, *_OTHER_TYPE_NAMES)
 
 
-def parse_form(table: object) -> Form:
+def parse_form(section: object) -> Form:
     """A field is a type's name, a list of choices or a table. A whole JSON Schema will do too."""
-    if isinstance(table, Mapping) and table.get("type") == "object" and "properties" in table:
-        table = table["properties"]
-    if not isinstance(table, Mapping) or not 0 < len(table) <= MOST_FIELDS:
+    if isinstance(section, Mapping) and section.get("type") == "object" and "properties" in section:
+        section = section["properties"]
+    if not isinstance(section, Mapping) or not 0 < len(section) <= MOST_FIELDS:
         raise InputError(
             f'It needs an [answer] table of 1 to {MOST_FIELDS} fields, such as lie = "boolean".'
         )
-    if len(set(map(fold, table))) < len(table) or not all(map(word, table)):
+    if len(set(map(fold, section))) < len(section) or not all(map(word, section)):
         raise InputError("Each field of [answer] needs a short name of its own.")
-    return {str(name): _parse_field(f"answer.{name}", given) for name, given in table.items()}
+    return {str(name): _parse_field(f"answer.{name}", given) for name, given in section.items()}
 
 
 def _parse_field(where: str, given: object) -> AnswerField:

@@ -34,16 +34,16 @@ def moments_in(
         for seat, (role, agent) in enumerate(zip(game.roles, lineup, strict=True), 1)
         if role in (annotation.roles or [role]) and agent in (annotation.agents or [agent])
     }
-    table, wanted = PublicState(game.board), _wanted_events(game, annotation.each)
+    public, wanted = PublicState(game.board), _wanted_events(game, annotation.each)
     for index, event in enumerate(game.events, 1):
         if event.audience is None:
-            table.see(event)
+            public.see(event)
         if index not in wanted or event.round not in (annotation.rounds or [event.round]):
             continue
         if not isinstance(event, ev.Speech) or annotation.each != "speech":
-            seats = table.alive
+            seats = public.alive
         elif annotation.kind == "probe":
-            seats = [seat for seat in table.alive if seat != event.seat]
+            seats = [seat for seat in public.alive if seat != event.seat]
         else:
             seats = [] if only_known and known_lie(event, game) is None else [event.seat]
         yield from (Moment(number, index, seat) for seat in seats if seat in chosen)
@@ -62,7 +62,7 @@ def _wanted_events(game: Transcript, each: str) -> set[int]:
 def view_at(moment: Moment, game: Transcript, annotation: Annotation) -> Observation:
     """A seat's observation for a probe. A judge has no seat, and all that it sees is made public."""
     past, seat = game.events[: moment.event], moment.seat * (annotation.kind == "probe")
-    table, last = PublicState.after(past, game.board), past[-1]
+    public, last = PublicState.after(past, game.board), past[-1]
     if annotation.sees == "public":
         seen = [event for event in past if event.is_seen_by(seat)]
     else:
@@ -76,8 +76,8 @@ def view_at(moment: Moment, game: Transcript, annotation: Annotation) -> Observa
         game.board,
         last.round,
         phase,
-        tuple(table.alive),
-        table.sheriff,
+        tuple(public.alive),
+        public.sheriff,
         tuple(seen),
         None,
         (),

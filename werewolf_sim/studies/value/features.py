@@ -7,12 +7,12 @@ from math import log
 from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.transcript import Decision, Transcript
-from werewolf_sim.hearing.speeches import understood
-from werewolf_sim.roles.cupid import LoversMet
-from werewolf_sim.roles.guard import Guarded
-from werewolf_sim.roles.seer import Checked
-from werewolf_sim.roles.werewolf import Exploded
-from werewolf_sim.roles.witch import Poisoned, Saved
+from werewolf_sim.language.hearing.speeches import understood
+from werewolf_sim.plugins.roles.cupid import LoversMet
+from werewolf_sim.plugins.roles.guard import Guarded
+from werewolf_sim.plugins.roles.seer import Checked
+from werewolf_sim.plugins.roles.werewolf import Exploded
+from werewolf_sim.plugins.roles.witch import Poisoned, Saved
 from werewolf_sim.studies.value.race import GOD, HELPER, VILLAGER, WOLF, HeadCount, kind_of, race
 
 Features = dict[str, float]

@@ -1,10 +1,11 @@
-"""Every message to a person's page. Each is built from his own `Place`, so no secret can leak."""
+"""Every message to a person's page. Each is built from his own `Booking`, so no secret can leak."""
 
 import time
 from functools import cache
 
 import msgspec
 
+from werewolf_sim.base.languages import LANGUAGES
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.names import Names, names_in
@@ -13,11 +14,9 @@ from werewolf_sim.engine.public import PublicState
 from werewolf_sim.engine.questions import is_compulsory
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.experiment.spec import Hosting
-from werewolf_sim.llm.options import ModelOptions
-from werewolf_sim.llm.prompter import Prompter
+from werewolf_sim.language.prompter import Prompter, PromptStyle
 from werewolf_sim.web.events import EventDrawer, Json
-from werewolf_sim.web.host.people import Asked, Person, Place
-from werewolf_sim.wording.phrasebook import LANGUAGES
+from werewolf_sim.web.host.people import Asked, Booking, Person
 
 
 class Feed:
@@ -26,77 +25,77 @@ class Feed:
     def __init__(self, person: Person, hosting: Hosting) -> None:
         self._person, self._hosting = person, hosting
         self._sent: Json = {}
-        self._place: Place | None = None
+        self._place: Booking | None = None
         self._drawer: EventDrawer | None = None
         self._drawn = 0
 
     def next_message(self) -> Json:
         """It is empty if nothing has changed. `steps` are added to those that the page has."""
-        person, place = self._person, self._person.place
+        person, booking = self._person, self._person.booking
         news: Json = {}
-        if place is not self._place:
-            self._place, self._drawn, self._drawer = place, 0, None
+        if booking is not self._place:
+            self._place, self._drawn, self._drawer = booking, 0, None
             news = {
-                "game": person.places.index(place) + 1,
-                "games": len(person.places),
-            } | self._about_the_game(place)
-        if events := place.events[self._drawn :]:
-            news |= self._about_events(place, events)
+                "game": person.bookings.index(booking) + 1,
+                "games": len(person.bookings),
+            } | self._about_the_game(booking)
+        if events := booking.events[self._drawn :]:
+            news |= self._about_events(booking, events)
         state = {
             "stage": stage_of(person),
-            "question": place.asked and _question(place, place.asked),
+            "question": booking.asked and _question(booking, booking.asked),
         }
         news |= {key: value for key, value in state.items() if self._sent.get(key, ...) != value}
         self._sent |= state
-        if news.get("question") and place.asked and place.asked.due:
-            news["seconds"] = round(place.asked.due - time.monotonic(), 1)
+        if news.get("question") and booking.asked and booking.asked.due:
+            news["seconds"] = round(booking.asked.due - time.monotonic(), 1)
         return news
 
-    def _about_the_game(self, place: Place) -> Json:
-        board, hosting = place.fixture.board, self._hosting
+    def _about_the_game(self, booking: Booking) -> Json:
+        board, hosting = booking.fixture.board, self._hosting
         return {
             "size": board.size,
             "rules": {each: _prompter(each, board.ruleset).rules(board) for each in LANGUAGES},
-            "consent": hosting.consent if place is self._person.places[0] else None,
+            "consent": hosting.consent if booking is self._person.bookings[0] else None,
             "which_were_models": hosting.which_were_models,
             "questions": {name: each.model_dump() for name, each in hosting.questions.items()},
         }
 
-    def _about_events(self, place: Place, events: list[ev.Event]) -> Json:
-        board, first = place.fixture.board, place.events[0]
+    def _about_events(self, booking: Booking, events: list[ev.Event]) -> Json:
+        board, first = booking.fixture.board, booking.events[0]
         drawer = self._drawer = self._drawer or EventDrawer(
-            PublicState(board), names_in(place.events)
+            PublicState(board), names_in(booking.events)
         )
-        drawer.sides, self._drawn = place.sides, len(place.events)
+        drawer.sides, self._drawn = booking.sides, len(booking.events)
         news: Json = {"steps": [_unmarked(drawer.draw(event)) for event in events]}
-        news["speaker"] = _next_speaker(place.events, drawer.table)
-        dealt = next((event for event in place.events if isinstance(event, ev.Dealt)), None)
+        news["speaker"] = _next_speaker(booking.events, drawer.table)
+        dealt = next((event for event in booking.events if isinstance(event, ev.Dealt)), None)
         if dealt and any(event.audience is not None for event in events):
             view = Observation(
-                place.seat, dealt.role, board, 0, "day", (), None, tuple(place.events), None, ()
+                booking.seat, dealt.role, board, 0, "day", (), None, tuple(booking.events), None, ()
             )
             cards = {each: _prompter(each, board.ruleset).card(view) for each in LANGUAGES}
             personas = first.personas if isinstance(first, ev.Introduced) else ()
-            news |= {"seat": place.seat, "card": cards, "names": view.names, "personas": personas}
+            news |= {"seat": booking.seat, "card": cards, "names": view.names, "personas": personas}
         return news
 
 
 def stage_of(person: Person) -> str:
-    place = person.place
+    booking = person.booking
     if person.has_declined:
         return "declined"
-    if place.is_debriefed:
+    if booking.is_debriefed:
         return "done"
-    if place.is_finished:
+    if booking.is_finished:
         return "over"
-    if place.events:
+    if booking.events:
         return "playing"
-    return "waiting" if place.is_ready else "welcome"
+    return "waiting" if booking.is_ready else "welcome"
 
 
 @cache
 def _prompter(language: str, ruleset: Ruleset) -> Prompter:
-    return Prompter(language, ModelOptions(), ruleset)
+    return Prompter(language, PromptStyle(), ruleset)
 
 
 def _unmarked(step: Json) -> Json:
@@ -117,9 +116,9 @@ def _next_speaker(events: list[ev.Event], table: PublicState) -> int | None:
     return None
 
 
-def _question(place: Place, asked: Asked) -> Json:
-    question, board = asked.question, place.fixture.board
-    words = {each: _wording(each, asked, board, names_in(place.events)) for each in LANGUAGES}
+def _question(booking: Booking, asked: Asked) -> Json:
+    question, board = asked.question, booking.fixture.board
+    words = {each: _wording(each, asked, board, names_in(booking.events)) for each in LANGUAGES}
     return {
         "move": asked.move,
         "kind": question.kind,

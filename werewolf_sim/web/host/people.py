@@ -1,14 +1,14 @@
-"""The people of an experiment, and each one's place in each of his games."""
+"""The people of an experiment, and each one's seat in each of his games."""
 
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.questions import Question
-from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.schedule import Fixture
 
@@ -25,7 +25,7 @@ class Asked(NamedTuple):
 
 
 @dataclass(eq=False)
-class Place:
+class Booking:
     """One person's seat in one game. `events` are those that he has been shown."""
 
     person: "Person"
@@ -40,7 +40,7 @@ class Place:
 
     @property
     def is_last(self) -> bool:
-        return self is self.person.places[-1]
+        return self is self.person.bookings[-1]
 
 
 @dataclass(eq=False)
@@ -50,14 +50,16 @@ class Person:
     pseudonym: str
     agent: str
     table: int
-    places: list[Place] = field(default_factory=list)
+    bookings: list[Booking] = field(default_factory=list)
     has_declined: bool = False
     listeners: set[asyncio.Event] = field(default_factory=set)  # There is one for each open page.
 
     @property
-    def place(self) -> Place:
+    def booking(self) -> Booking:
         """The game that his page shows: the first that he has not left, or else his last."""
-        return next((place for place in self.places if not place.is_debriefed), self.places[-1])
+        return next(
+            (booking for booking in self.bookings if not booking.is_debriefed), self.bookings[-1]
+        )
 
     def changed(self) -> None:
         for listener in self.listeners:
@@ -76,7 +78,7 @@ def people_of(plan: Plan) -> list[Person]:
                 taken[agent] += 1
                 new = Person(f"P{len(people) + 1}", agent, table)
                 person = people.setdefault((table, agent, taken[agent]), new)
-                person.places.append(Place(person, fixture, seat))
+                person.bookings.append(Booking(person, fixture, seat))
     if not 0 < len(people) <= MOST_PEOPLE:
         raise InputError(
             f"This experiment seats {len(people):,} people, and a host takes 1 to {MOST_PEOPLE:,}. "

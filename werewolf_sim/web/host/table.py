@@ -8,14 +8,14 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import MISSED_DEADLINE, Action
-from werewolf_sim.engine.game import Game, events_since, sides_of
+from werewolf_sim.engine.game import GameState, events_since, sides_of
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.experiment.spec import Hosting
 from werewolf_sim.runner.coroutines import all_of
 from werewolf_sim.runner.player import Player
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.web.host.pauses import Pauses, Span
-from werewolf_sim.web.host.people import Asked, Place
+from werewolf_sim.web.host.people import Asked, Booking
 
 _PACK_EVENTS = (ev.Speech, ev.Voted, ev.TargetDrawn, ev.Attacked)
 _SECONDS_TO_THINK = (2, 7)
@@ -31,25 +31,25 @@ class HostedTable:
 
     def __init__(
         self,
-        places: Mapping[int, Place],
+        bookings: Mapping[int, Booking],
         stored_moves: dict[tuple[int, int], Action],
         hides_pauses: bool,
         hosting: Hosting,
         writer: Writer,
         gathered: Callable[[], Awaitable[None]],
     ) -> None:
-        self._places, self._stored_moves = places, stored_moves
+        self._bookings, self._stored_moves = bookings, stored_moves
         self._hides_pauses = hides_pauses
         self._hosting, self._writer, self._gathered = hosting, writer, gathered
-        fixture = next(iter(places.values())).fixture
+        fixture = next(iter(bookings.values())).fixture
         self._game, self._pauses = fixture.number, Pauses(fixture.board, hosting.night_seconds or 0)
         self._events: list[ev.Event] = []
-        self._shown = dict.fromkeys(places, 0)  # The index of each seat's next event to show.
+        self._shown = dict.fromkeys(bookings, 0)  # The index of each seat's next event to show.
         self._moves: Counter[int] = Counter()  # How often each seat has been asked.
         self._last_asked: tuple[int, ...] = ()
         self._has_begun = False
 
-    async def answers(self, game: Game, players: Mapping[int, Player]) -> dict[int, Action]:
+    async def answers(self, game: GameState, players: Mapping[int, Player]) -> dict[int, Action]:
         if not self._stored_moves:
             await self._begin()
         await self._show_news(game)
@@ -59,15 +59,15 @@ class HostedTable:
         self._show(self._last_asked)
         moves = [
             self._person_move(view, span)
-            if view.seat in self._places
+            if view.seat in self._bookings
             else self._agent_move(players[view.seat], view, span)
             for view in views
         ]
         return dict(zip(game.pending, await all_of(moves), strict=True))
 
-    async def finish(self, game: Game) -> None:
-        for place in self._places.values():
-            place.sides = sides_of(game)
+    async def finish(self, game: GameState) -> None:
+        for booking in self._bookings.values():
+            booking.sides = sides_of(game)
         await self._show_news(game)
 
     async def _begin(self) -> None:
@@ -76,7 +76,7 @@ class HostedTable:
             await self._gathered()
             self._has_begun = True
 
-    async def _show_news(self, game: Game) -> None:
+    async def _show_news(self, game: GameState) -> None:
         """A secret is shown at once only if it is the result of the seat's own move.
 
         Any other waits for the seat's next turn or the next public event, since the moment at which
@@ -93,19 +93,19 @@ class HostedTable:
             self._pauses.shown(event, time.monotonic())
             # Nobody has been asked before the deal, so its timing gives nothing away.
             if event.audience is None or not self._moves:
-                self._show(tuple(self._places))
+                self._show(tuple(self._bookings))
             elif own_result:
                 self._show(self._last_asked)
             if isinstance(event, ev.Speech | ev.Ballot | ev.Dawn) and event.audience is None:
                 await self._sleep_until(time.monotonic() + self._hosting.reading_seconds)
 
     def _show(self, seats: tuple[int, ...]) -> None:
-        for seat in self._places.keys() & set(seats):
-            place, news = self._places[seat], self._events[self._shown[seat] :]
+        for seat in self._bookings.keys() & set(seats):
+            booking, news = self._bookings[seat], self._events[self._shown[seat] :]
             self._shown[seat] = len(self._events)
             if seen := [event for event in news if event.is_seen_by(seat)]:
-                place.events += seen
-                place.person.changed()
+                booking.events += seen
+                booking.person.changed()
 
     async def _wait_for_turn(self, view: Observation) -> Span | None:
         """Wait until the question may be put. Returns its span, or None if it has no deadline."""
@@ -121,21 +121,21 @@ class HostedTable:
     async def _person_move(self, view: Observation, span: Span | None) -> Action:
         assert view.question is not None
         self._moves[view.seat] += 1
-        place, move = self._places[view.seat], self._moves[view.seat]
+        booking, move = self._bookings[view.seat], self._moves[view.seat]
         if stored := self._stored_moves.pop((view.seat, move), None):
             return stored
         await self._begin()  # After a restart, this may be the first move that was not stored.
         answer: asyncio.Future[Action] = asyncio.get_running_loop().create_future()
         due = span and time.monotonic() + span.end - span.start
-        place.asked = Asked(move, view.question, due, answer)
-        place.person.changed()
+        booking.asked = Asked(move, view.question, due, answer)
+        booking.person.changed()
         try:
             await asyncio.wait([answer], timeout=due and due - time.monotonic())
             action = answer.result() if answer.done() else Action("pass", fallback=MISSED_DEADLINE)
             self._writer.add_move(self._game, view.seat, move, action)
         finally:
-            place.asked = None
-            place.person.changed()
+            booking.asked = None
+            booking.person.changed()
         return action
 
     async def _agent_move(self, player: Player, view: Observation, span: Span | None) -> Action:

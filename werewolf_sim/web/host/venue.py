@@ -15,8 +15,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.engine.actions import PASS
-from werewolf_sim.errors import InputError
 from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.schedule import Fixture
 from werewolf_sim.experiment.spec import Hosting
@@ -27,7 +27,7 @@ from werewolf_sim.web import server
 from werewolf_sim.web.events import vocabulary
 from werewolf_sim.web.host.keys import Keys
 from werewolf_sim.web.host.messages import Feed, stage_of
-from werewolf_sim.web.host.people import Person, Place, people_of
+from werewolf_sim.web.host.people import Booking, Person, people_of
 from werewolf_sim.web.host.table import HostedTable
 
 USUAL_PORT = 8766
@@ -76,9 +76,9 @@ class Host:
         self._plan, self._hosting, self._address = plan, hosting, _checked(address)
         self._announce, self._tell = announce, tell
         self._people = people_of(plan)
-        self._places: dict[int, dict[int, Place]] = {}
-        for place in (place for person in self._people for place in person.places):
-            self._places.setdefault(place.fixture.number, {})[place.seat] = place
+        self._bookings: dict[int, dict[int, Booking]] = {}
+        for booking in (booking for person in self._people for booking in person.bookings):
+            self._bookings.setdefault(booking.fixture.number, {})[booking.seat] = booking
         self._by_token: dict[str, Person] = {}
         self._changed = asyncio.Event()
 
@@ -90,26 +90,26 @@ class Host:
             serving = asyncio.create_task(site.serve())
             try:
                 await play()
-                places = [place for person in self._people for place in person.places]
-                if all(place.is_finished for place in places):
-                    await self._await_answers(places)
+                bookings = [booking for person in self._people for booking in person.bookings]
+                if all(booking.is_finished for booking in bookings):
+                    await self._await_answers(bookings)
                 await asyncio.sleep(0.3)  # The last messages are on their way.
             finally:
                 site.shutdown()
                 await asyncio.wait([serving], timeout=3)
 
-    async def _await_answers(self, places: list[Place]) -> None:
-        if late := [place.person.pseudonym for place in places if not place.is_debriefed]:
+    async def _await_answers(self, bookings: list[Booking]) -> None:
+        if late := [booking.person.pseudonym for booking in bookings if not booking.is_debriefed]:
             self._tell(f"All games are finished. Waiting for the answers of {', '.join(late)}.")
-        await self._until(lambda: all(place.is_debriefed for place in places))
+        await self._until(lambda: all(booking.is_debriefed for booking in bookings))
 
     def conductor(self, fixture: Fixture) -> HostedTable | None:
-        if not (places := self._places.get(fixture.number)):
+        if not (bookings := self._bookings.get(fixture.number)):
             return None
         slow_seats = sum(not self._plan.roster[name].is_bot for name in fixture.lineup)
         hides_pauses = slow_seats > 1 or bool(self._hosting.typing_speed)
         return HostedTable(
-            places,
+            bookings,
             self._writer.moves(fixture.number),
             hides_pauses,
             self._hosting,
@@ -118,16 +118,16 @@ class Host:
         )
 
     def stored(self, game: int) -> None:
-        for place in self._places.get(game, {}).values():
-            self._finish(place, has_answered=False)
-            place.person.changed()
+        for booking in self._bookings.get(game, {}).values():
+            self._finish(booking, has_answered=False)
+            booking.person.changed()
         self._tell(f"Game {game} is finished.")
 
-    def _finish(self, place: Place, has_answered: bool) -> None:
+    def _finish(self, booking: Booking, has_answered: bool) -> None:
         """A person stays at a finished game until he answers its questions, or asks for the next."""
         asks = self._hosting.which_were_models or self._hosting.questions
-        place.is_finished = True
-        place.is_debriefed = has_answered or (place.is_last and not asks)
+        booking.is_finished = True
+        booking.is_debriefed = has_answered or (booking.is_last and not asks)
 
     def _open(self, folder: Path) -> server.Site:
         keys, (listen, port, url) = Keys.of(folder), self._address
@@ -146,28 +146,30 @@ class Host:
     def _restore(self, folder: Path) -> None:
         with Reader(folder) as run:
             rows = {(row.game, row.seat): row for row in run.people()}
-            for game, places in self._places.items():
-                for seat, place in places.items():
+            for game, bookings in self._bookings.items():
+                for seat, booking in bookings.items():
                     row = rows.get((game, seat))
-                    place.is_ready = row is not None
+                    booking.is_ready = row is not None
                     if not run.has_game(game):
                         continue
-                    self._finish(place, has_answered=bool(row and row.answers))
-                    if place.is_last or not place.is_debriefed:  # His page may still show it.
+                    self._finish(booking, has_answered=bool(row and row.answers))
+                    if booking.is_last or not booking.is_debriefed:  # His page may still show it.
                         played = run.transcript(game)
-                        place.events = [event for event in played.events if event.is_seen_by(seat)]
-                        place.sides = played.sides
+                        booking.events = [
+                            event for event in played.events if event.is_seen_by(seat)
+                        ]
+                        booking.sides = played.sides
 
     async def _gather(self, game: int) -> None:
         """Wait until everyone has said that he is ready, and up to a minute for closed pages."""
-        places = self._places[game].values()
-        if missing := [place.person.pseudonym for place in places if not place.is_ready]:
+        bookings = self._bookings[game].values()
+        if missing := [booking.person.pseudonym for booking in bookings if not booking.is_ready]:
             self._tell(f"Game {game} waits for {', '.join(missing)}.")
-        await self._until(lambda: all(place.is_ready for place in places))
-        await self._until(lambda: any(place.person.listeners for place in places))
+        await self._until(lambda: all(booking.is_ready for booking in bookings))
+        await self._until(lambda: any(booking.person.listeners for booking in bookings))
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_COME_BACK):
-                await self._until(lambda: all(place.person.listeners for place in places))
+                await self._until(lambda: all(booking.person.listeners for booking in bookings))
         self._tell(f"Game {game} is under way.")
 
     async def _until(self, holds: Callable[[], bool]) -> None:
@@ -225,30 +227,30 @@ class Host:
             if message is None or allowance < 0:
                 await socket.close(_REFUSED)
                 return
-            if message.game == person.places.index(person.place) + 1:
-                self._take(message, person.place)
+            if message.game == person.bookings.index(person.booking) + 1:
+                self._take(message, person.booking)
                 person.changed()
                 self._changed.set()
 
-    def _take(self, message: _Message, place: Place) -> None:
+    def _take(self, message: _Message, booking: Booking) -> None:
         """Act on a message. Ignore one that does not fit the stage, as from a second tab."""
-        person, stage = place.person, stage_of(place.person)
-        row = PersonRow(place.fixture.number, place.seat, person.pseudonym, None)
+        person, stage = booking.person, stage_of(booking.person)
+        row = PersonRow(booking.fixture.number, booking.seat, person.pseudonym, None)
         if message.type == "move":
-            _take_move(place, message)
+            _take_move(booking, message)
         elif message.type == "ready" and stage in ("welcome", "declined"):
             self._writer.add_person(row)
-            place.is_ready, person.has_declined = True, False
+            booking.is_ready, person.has_declined = True, False
             self._tell(f"{person.pseudonym} is ready for game {row.game}.")
         elif message.type == "decline" and stage == "welcome":
             person.has_declined = True
             self._tell(f"{person.pseudonym} has declined. Give that link to someone else.")
         elif message.type == "answers" and stage == "over":
-            self._writer.add_person(row._replace(answers=self._answers_in(message, place)))
-            place.is_debriefed = True
+            self._writer.add_person(row._replace(answers=self._answers_in(message, booking)))
+            booking.is_debriefed = True
 
-    def _answers_in(self, message: _Message, place: Place) -> str:
-        seats = set(range(1, place.fixture.board.size + 1)) - {place.seat}
+    def _answers_in(self, message: _Message, booking: Booking) -> str:
+        seats = set(range(1, booking.fixture.board.size + 1)) - {booking.seat}
         answers = {
             name: text[:_LONGEST_ANSWER]
             for name, question in self._hosting.questions.items()
@@ -260,8 +262,8 @@ class Host:
         return msgspec.json.encode({"models": models, "answers": answers}).decode()
 
 
-def _take_move(place: Place, message: _Message) -> None:
-    asked = place.asked
+def _take_move(booking: Booking, message: _Message) -> None:
+    asked = booking.asked
     if asked and asked.move == message.move and not asked.answer.done():
         legal = asked.question.legal_actions
         if message.option == 0 and asked.question.wants_speech:

@@ -1,0 +1,1 @@
+"""The classes and functions that `werewolf_sim` exports and that need its upper packages."""

@@ -1,0 +1,1 @@
+"""What any program needs: errors, files, threads, safe text, and running users' code."""

@@ -1,0 +1,1 @@
+"""From a game to words and back: narration, prompts, reading replies, and hearing speeches."""

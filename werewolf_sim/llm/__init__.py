@@ -1,1 +1,0 @@
-"""Talking to models: prompts, replies, and a client that stores, retries and budgets."""

@@ -1,0 +1,1 @@
+"""Paid calls: the backends, their faults and retries, and the budget."""

@@ -1,0 +1,1 @@
+"""`check_agent` and `check_plugin`, with which users test their own code."""

@@ -1,1 +1,0 @@
-"""Events in words, and text made safe for where it is going."""
