@@ -1,6 +1,5 @@
 """All that a run shows, as numbers."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -82,7 +81,8 @@ class Report:
 
 
 def records_of(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return list(json.loads(table.to_json(orient="records", double_precision=12)))
+    rows = table.round(12).astype(object).where(table.notna(), None).to_dict("records")
+    return [{str(column): value for column, value in row.items()} for row in rows]
 
 
 class Statistics:

@@ -8,6 +8,7 @@ import msgspec
 
 from werewolf_sim.analysis.answers import answer_rows, field_types
 from werewolf_sim.analysis.people import people_rows
+from werewolf_sim.base.plain import plain
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import PASS
 from werewolf_sim.engine.boards import label_of
@@ -38,10 +39,6 @@ class FlatTable(NamedTuple):
 
     def types_in(self, run: Reader) -> dict[str, str]:
         return self.types | self.own_types(run)
-
-
-def _plain(value: object) -> Any:
-    return msgspec.json.decode(msgspec.json.encode(value))
 
 
 def _board_of(run: Reader, row: GameRow) -> str:
@@ -131,13 +128,13 @@ def _speeches(game: _Game) -> Iterator[Row]:
                 **game.who[event.seat],
                 "text": event.text,
                 "claim": event.claim,
-                "checks": _plain(event.checks),
-                "reads": _plain(event.reads),
+                "checks": plain(event.checks),
+                "reads": plain(event.reads),
                 "call": event.call,
                 "cut": event.cut,
                 "saved": event.saved,
                 "badge_plan": list(event.badge_plan),
-                "heard": _plain(heard_in(event, transcript.board, transcript.names)),
+                "heard": plain(heard_in(event, transcript.board, transcript.names)),
                 **game.keys.get(decision, dict.fromkeys(("decision", "move", "call_id"))),
                 "reasoning": made.reasoning or None,
                 "known_lie": known_lie(event, transcript),
@@ -184,7 +181,7 @@ def _decisions(game: _Game) -> Iterator[Row]:
             "targets": list(action.targets),
             "direction": action.direction,
             "reasoning": action.reasoning or None,
-            "beliefs": _plain(action.beliefs),
+            "beliefs": plain(action.beliefs),
             "fallback": action.fallback,
             "amount": action.amount,
             "event": event_of.get(number),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import msgspec
 from msgspec import Struct
 
+from werewolf_sim.base.plain import plain
 from werewolf_sim.engine.actions import Verdict
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="kind")
         return None
 
     def to_dict(self) -> dict[str, Any]:
-        fields = msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(self)))
+        fields = plain(msgspec.structs.asdict(self))
         for name in self._optional:
             if not fields[name]:
                 del fields[name]

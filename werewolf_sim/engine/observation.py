@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from werewolf_sim.base.plain import plain
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.boards import Board
@@ -76,10 +77,10 @@ class Observation(Struct, frozen=True, gc=False):
             "board": {key: getattr(self.board, key) for key in ("name", "cards", "settings")},
             "events": [event.to_dict() for event in self.events],
         }
-        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(fields))
+        values: dict[str, Any] = plain(fields)
         if self.question:
-            del plain["question"]["legal_actions"]
-        return plain
+            del values["question"]["legal_actions"]
+        return values
 
     def _seen(self, kind: str) -> list[Any]:
         wanted = self.board.ruleset.events[kind]

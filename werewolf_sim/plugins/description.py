@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.plain import plain
 from werewolf_sim.engine.actions import Verb
 from werewolf_sim.engine.events import Event
 from werewolf_sim.engine.parts import Part, Role, Talk, Voting
@@ -38,7 +39,7 @@ def describe(ruleset: Ruleset) -> dict[str, Any]:
         return {}
     own = [_data_of(part) for part in ruleset.parts if part not in built_in_rules().parts]
     files = {plugin.name: plugin.digest for plugin in ruleset.plugins}
-    return dict(msgspec.json.decode(msgspec.json.encode(_Description(files, own))))
+    return dict(plain(_Description(files, own)))
 
 
 def described_ruleset(data: dict[str, Any]) -> Ruleset:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
+from werewolf_sim.base.plain import plain
 from werewolf_sim.engine.actions import PASS
 from werewolf_sim.engine.draws import SPEAKER
 from werewolf_sim.engine.ruleset import Ruleset
@@ -68,7 +67,7 @@ def _stated_draws(transcript: Transcript) -> list[dict[str, Any]]:
 def _entry(decision: Decision, peeks: dict[int, Peeked], ruleset: Ruleset) -> dict[str, Any]:
     action = decision.action
     entry = {"round": decision.round, "seat": decision.seat}
-    entry |= msgspec.json.decode(msgspec.json.encode(action))
+    entry |= plain(action)
     extra: dict[str, Any] = {}
     if ruleset.verbs[action.action].question != decision.question:
         extra["question"] = decision.question
