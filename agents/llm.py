@@ -84,6 +84,8 @@ class LLMAgent(Agent):
                 reading = self._read(reply, observation, insist=re_asks_left > 0)
             except UnusableError as problem:
                 outcome, reason = problem.outcome, self._reject(reply, problem)
+                if reply._is_final:
+                    break
                 follow_up += re_ask(reply, self._prompter.question(observation, reason))
             else:
                 self._client.judge(reply, "ok", len(reading.repairs), reading.dropped)
@@ -106,7 +108,9 @@ class LLMAgent(Agent):
         return without_chat_markup(problem.reason(self._prompter.narrator.phrases))
 
     def _keep_thought(self, action: Action, reply: Reply, observation: Observation) -> None:
-        if thought := action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking:
+        thought = action.reasoning.removeprefix(reply.thinking).strip() or reply.thinking
+        # A model that keeps its reasoning may also decline a prompt that quotes it.
+        if thought and not self._client.options.keeps_its_reasoning:
             dated = self._prompter.dated(thought, observation.round, observation.phase)
             self._thoughts = (*self._thoughts, dated)[-THOUGHTS_RECALLED:]
 
@@ -150,7 +154,7 @@ class LLMAgent(Agent):
 
     def _schema(self, observation: Observation) -> dict[str, Any]:
         options, board = self._client.options, observation.board
-        reasoning = options.style != "direct"
+        reasoning = self._prompter.options.asks_for_reasoning
         if observation.question and options.schema_per_question:
             own = schema.question_schema(board, observation.question, reasoning, options.beliefs)
             return own if is_private(options.url) else schema.with_object_root(own)

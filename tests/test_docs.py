@@ -50,7 +50,8 @@ def baselines(tmp_path_factory):
 
 @pages
 @pytest.mark.slow
-def test_commands(page, werewolf, server, baselines):
+def test_commands(page, werewolf, server, baselines, monkeypatch):
+    monkeypatch.setenv("OLLAMA_BASE_URL", server.url)
     shutil.copytree(baselines, "results/baselines")
     shutil.copytree(ROOT / "experiments", "experiments")
     for local in Path("experiments").rglob("*.toml"):

@@ -92,8 +92,8 @@ def first_request(models=20):
         agents = {f"m{n}": model | {"model": f"m{n}"} for n in range(models)}
         started, waited = time.monotonic(), []
 
-        def watch(_done, _planned, ledger):
-            if ledger.in_flight and not waited:
+        def watch(_done, _planned, state):
+            if state.in_flight and not waited:
                 waited.append(time.monotonic() - started)
                 raise TimeoutError
 
@@ -123,9 +123,9 @@ async def bare_rate(url, request):
 def our_rate(url):
     samples = []
 
-    def watch(_done, _planned, ledger):
-        samples.append((time.monotonic(), ledger.totals.calls))
-        if samples[-1][0] > samples[0][0] + WARM_UP + SECONDS and not ledger.stopped.is_set():
+    def watch(_done, _planned, state):
+        samples.append((time.monotonic(), state.ledger.totals.calls))
+        if samples[-1][0] > samples[0][0] + WARM_UP + SECONDS and not state.stopping.is_set():
             raise TimeoutError
 
     with tempfile.TemporaryDirectory() as folder, suppress(TimeoutError):

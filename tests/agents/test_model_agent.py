@@ -85,7 +85,6 @@ def test_bad_reply_is_asked_again_with_the_reason(play_model, server):
             error(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
             "filtered",
         ),
-        (error(403, "This model requires moderation. Your input was flagged."), "filtered"),
     ],
 )
 def test_third_unusable_reply_makes_a_marked_pass(play_model, server, werewolf, reply, outcome):
@@ -159,7 +158,8 @@ def mode(request):
 def test_refused_json_mode_is_stepped_down_once_and_recorded(play_model, server, refusals, final):
     server.behave = lambda request, _: refusals.get(mode(request))
     run = play_model({"games": 3}, concurrency=8)
-    assert len(server.requests) == len(run.calls) + len(refusals)
+    sent_again = "Unknown name" in str(refusals)  # That error does not name its cause.
+    assert len(server.requests) == len(run.calls) + len(refusals) + sent_again
     assert set(run.calls.json_mode) == {final}
     assert any(f"so {final!r} is used" in note for note in run.report().notes)
 

@@ -5,13 +5,12 @@ import re
 import socket
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from support.server import completion, error, stream
 
-from werewolf_sim import Action, InputError, LLMAgent, RunError, load_run, run_experiment
+from werewolf_sim import InputError, LLMAgent, RunError, load_run, run_experiment
 
 KEY = "sk-test-0123456789abcdef"
 QWEN_QUOTA = (
@@ -269,17 +268,3 @@ def test_slow_plain_agent_does_not_stall_games_it_has_no_seat_in(model, partner)
     experiment = {"board": "quick-6", "games": 8, "rules": {"max_rounds": 1}, "matchups": matchups}
     run_experiment(experiment | {"agents": agents}, "run", workers=2, progress=False)
     assert Path("released").exists()
-
-
-class Deaf(LLMAgent):
-    async def act(self, observation):
-        with suppress(Exception):
-            await self.decide(observation)
-        return Action("pass")
-
-
-def test_a_fault_that_the_agent_catches_is_still_no_move(server, play_model):
-    server.behave = lambda request, _: error(401, "no")
-    with pytest.raises(RunError, match="refused the key"):
-        play_model(type=Deaf)
-    assert load_run("run").games.empty

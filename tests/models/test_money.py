@@ -98,7 +98,7 @@ def test_flex_is_cheaper_and_an_open_model_on_a_local_server_has_no_list_price()
 def test_every_example_with_a_budget_has_a_price(example):
     experiment = load_experiment(example)
     (model,) = [agent for agent in experiment.agents.values() if agent.model]
-    assert (experiment.budget_usd is None) == (quote(model) is None)
+    assert (experiment.budget_usd is None) == (quote(model).price.output == 0)
 
 
 def test_unknown_usage_is_shown_as_unknown(werewolf, write, model, server):
@@ -206,3 +206,29 @@ def test_budget_flag_stops_a_run_and_only_a_spent_budget_is_blamed(werewolf, wri
     server.behave = lambda *_: error(500, "down")
     result = werewolf("run", file)
     assert (result.status, "Raise the budget" in result.err) == (1, False)
+
+
+def claude(served, **usage):
+    def reply(request):
+        counts = {"input_tokens": 1000, "output_tokens": 1000} | usage
+        content = [{"type": "text", "text": legal_move(request)}]
+        return {"model": served, "content": content, "stop_reason": "end_turn", "usage": counts}
+
+    return reply
+
+
+def test_model_that_answered_is_priced_and_a_second_one_is_noted(play_model, server):
+    server.behave = lambda request, number: claude(
+        "claude-sonnet-5-5" if number < 3 else "claude-opus-5-5"
+    )(request)
+    run = play_model(SHORT, backend="anthropic", model="claude-sonnet-5-5")
+    assert list(run.calls.cost[1:3]) == pytest.approx([0.012, 0.024])
+    assert any("claude-opus-5-5" in n and "claude-sonnet-5-5" in n for n in run.report().notes)
+
+
+def test_tier_that_answered_is_priced(play_model, server):
+    server.behave = lambda request, number: claude(
+        "claude-opus-5-5", speed="fast" if number == 1 else "standard"
+    )(request)
+    keys = {"backend": "anthropic", "model": "claude-opus-5-5", "extra_body": {"speed": "fast"}}
+    assert list(play_model(SHORT, **keys).calls.cost[:2]) == pytest.approx([0.048, 0.024])

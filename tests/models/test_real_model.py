@@ -14,8 +14,10 @@ TOKENIZER = os.environ.get("WEREWOLF_TEST_TOKENIZER")
 
 
 @pytest.mark.skipif(not URL, reason="WEREWOLF_TEST_URL names no server")
-def test_real_model_plays_and_is_read_and_counted(werewolf, write):
-    model = {"type": "llm", "model": MODEL, "base_url": URL, "concurrency": 1, "timeout": 300}
+@pytest.mark.parametrize("stream", [False, True])
+def test_real_model_plays_and_is_read_and_counted(werewolf, write, monkeypatch, stream):
+    monkeypatch.setenv("OLLAMA_BASE_URL", URL)
+    model = {"type": "llm", "model": f"ollama/{MODEL}", "concurrency": 1, "stream": stream}
     model |= {"max_tokens": 400, "speech_words": 15}
     agents = {"model": model, "bot": {"type": "heuristic"}}
     rules = {"max_rounds": 2, "speech_limit": 200}

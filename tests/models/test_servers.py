@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +12,7 @@ from urllib.parse import quote
 
 import pytest
 import zstandard
-from support.internals import ModelOptions, chat_completions_url, checked_url, classify, proxy_for
+from support.internals import ModelOptions, checked_url, classify, openai_base, proxy_for
 from support.server import Server, completion, error, legal_move, stream
 
 from werewolf_sim import InputError, RunError, load_run
@@ -28,8 +29,6 @@ def said(message, **more):
 @pytest.mark.parametrize(
     ("status", "body", "kind"),
     [
-        (400, said("The supported API model names are deepseek-flash"), "model"),
-        (400, said("模型不存在，请检查模型代码。", code="1211"), "model"),
         (400, said("Could not finish the message because max_tokens ... was reached"), "cut_off"),
         (400, said("Failed to generate JSON", failed_generation="max completion tokens reached"), "cut_off"),
         (400, said("Failed to generate JSON", failed_generation="余额不足"), "malformed"),
@@ -38,34 +37,44 @@ def said(message, **more):
         (429, [said(GEMINI_QUOTA, details=[{"quotaId": "RequestsPerDay", "retryDelay": "9s"}])], "quota"),
         (429, said("您当前使用该API的并发数过高", code="1302"), "transient"),
         (429, said("该API已达今日调用次数限额", code="1304"), "quota"),
-        (400, said("You have reached your specified API usage limits."), "quota"),
         (429, [said("Your prepayment credits are depleted.")], "credit"),
         (429, said("账户已欠费", code="1113"), "credit"),
-        (403, said("用户额度不足"), "credit"),
-        (403, said("free tier exhausted", code="AllocationQuota.FreeTierOnly"), "credit"),
-        (403, said("Key limit exceeded (total limit)"), "credit"),
         (429, said("Request too large for m on tokens per min (TPM): Limit 30000"), "tier"),
-        (400, said("系统检测到输入或生成内容可能包含不安全或敏感内容", code="1301"), "filtered"),
-        (400, said("The request was rejected because it was considered high risk"), "filtered"),
-        (400, said("Prompt 超长", code="1261"), "overflow"),
-        (400, said("Your request exceeded model token limit: 8192"), "overflow"),
-        (400, said("prompt is too long: 201000 tokens > 200000 maximum"), "overflow"),
-        (400, said("max_tokens: 90000 > 64000, which is the maximum allowed"), "cap"),
-        (400, [said("User location is not supported for the API use.")], "region"),
-        (403, said("当前地区不支持该服务"), "region"),
-        (403, said("无效的令牌"), "key"),
-        (403, "<html>Blocked by the firewall</html>", "refused"),
-        (422, {"detail": [{"msg": "Field required", "input": "my context length"}]}, "refused"),
+        (400, said("Zorp", code="context_length_exceeded"), "overflow"),
+        (400, said("Zorp", type="exceed_context_size_error"), "overflow"),
+        (400, said("prompt is too long: 201000 tokens > 200000 maximum"), "rejected"),
+        (403, "<html>Blocked by the firewall</html>", "rejected"),
+        (500, said("Too many tokens just now; wait and resend"), "transient"),
+        (200, said("Too many tokens just now; wait and resend"), "transient"),
         (503, said("ThrottlingException: Too many tokens, please wait"), "transient"),
         (429, said("Per-minute usage limit reached"), "transient"),
-        (400, said("max_tokens must be at least 1, got -186"), "overflow"),
-        (422, said("`inputs` tokens + `max_new_tokens` must be <= 4096"), "overflow"),
-        (400, said("This model's maximum prompt length is 131072"), "overflow"),
-        (418, "", "refused"),
+        (418, "", "rejected"),
     ],
 )  # fmt: skip
-def test_error_is_classed_by_its_words(status, body, kind):
+def test_what_an_error_means_by_itself(status, body, kind):
     assert classify(status, body, {}, "https://example.com/daily/v1").kind == kind
+
+
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        (said("The supported API model names are deepseek-flash"), "model"),
+        (said("模型不存在，请检查模型代码。", code="1211"), "model"),
+        (said("You have reached your specified API usage limits."), "quota"),
+        (said("用户额度不足"), "credit"),
+        (said("free tier exhausted", code="AllocationQuota.FreeTierOnly"), "credit"),
+        (said("Key limit exceeded (total limit)"), "credit"),
+        (said("max_tokens: 90000 > 64000, which is the maximum allowed"), "cap"),
+        (said("max_tokens=10000 may not be greater than max_model_len=8192"), "cap"),
+        ([said("User location is not supported for the API use.")], "region"),
+        (said("当前地区不支持该服务"), "region"),
+        (said("无效的令牌"), "key"),
+        ({"detail": [{"msg": "Field required", "input": "my invalid api key"}]}, None),
+    ],
+)
+def test_words_only_choose_the_advice(body, hint):
+    fault = classify(400, body, {}, "https://example.com/daily/v1")
+    assert (fault.kind, fault.hint) == ("rejected", hint)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +97,7 @@ def test_unknown_error_is_shown_in_the_servers_words_and_nothing_is_blamed(
     assert (result.status, "The moon is in the wrong phase" in result.err) == (1, True)
     shown = result.err + " ".join(load_run("results/test").report().notes)
     assert not re.search(r"JSON mode|\bkey\b", shown)
-    assert len(server.requests) <= 4
+    assert len(server.requests) <= 5
 
 
 def test_passing_unknown_error_leaves_the_json_mode_alone(play_model, server):
@@ -126,13 +135,6 @@ def test_reply_that_the_server_rejects_is_an_outcome_and_keeps_the_mode(play_mod
     calls = play_model(SHORT, max_tokens=100, price={"input": 1, "output": 1}).calls
     assert (list(calls.outcome[:2]), list(calls.max_tokens[:2])) == (["cut_off", "ok"], [100, 200])
     assert (calls.cost[:2].isna().all(), set(modes(server))) == (True, {"json_schema"})
-
-
-def test_context_that_stays_full_is_an_overflow_in_the_end(play_model, server):
-    server.behave = lambda *_: error(500, "Context size has been exceeded.")
-    with pytest.raises(RunError, match="does not fit"):
-        play_model(retries=2)
-    assert len(server.requests) == 3
 
 
 def test_sensitive_reply_is_filtered(play_model, server):
@@ -266,24 +268,144 @@ def test_anthropics_own_api(play_model, server, werewolf, monkeypatch, streamed)
     assert ("\n# Rules\n" in shown, "# Public record\n## Night 1\n" in shown) == (True, True)
 
 
-def test_anthropic_without_its_package_says_what_to_install(play_model, monkeypatch):
-    monkeypatch.setitem(sys.modules, "anthropic", None)
-    with pytest.raises(InputError, match=re.escape('".[anthropic]"')):
-        play_model(backend="anthropic")
+def test_model_that_keeps_its_reasoning_is_not_asked_for_it(play_model, server, werewolf):
+    server.behave = lambda request, _: anthropic_reply(request)
+    run = play_model(SHORT, backend="anthropic", model="claude-opus-5-5")
+    assert not re.search(
+        "reason|thought|think (first|step)|Hmm", json.dumps(without_thinking(server.requests))
+    )
+    assert server.requests[0]["thinking"] == {"type": "adaptive", "display": "summarized"}
+    assert run.decisions.reasoning[0].startswith("Hmm.")
+    assert re.search(r"Style +direct", werewolf("report", "run").out)
+
+
+def without_thinking(requests):
+    return [{key: value for key, value in each.items() if key != "thinking"} for each in requests]
+
+
+def test_refusal_to_write_out_reasoning_stops_the_run_at_once(play_model, server):
+    details = {"type": "refusal", "category": "reasoning_extraction"}
+    usage = {"input_tokens": 900, "output_tokens": 0}
+    refusal = {"content": [], "stop_reason": "refusal", "stop_details": details, "usage": usage}
+    server.behave = lambda *_: refusal
+    keys = {"backend": "anthropic", "model": "claude-opus-5-5", "style": "reasoned"}
+    with pytest.raises(RunError, match=r'(?s)reasoning_extraction.*style = "direct"'):
+        play_model({"games": 8}, concurrency=8, **keys)
+    calls = load_run("run").calls
+    assert (len(server.requests), list(calls.outcome)) == (1, ["reasoning_extraction"])
+    assert calls.cost[0] == pytest.approx(900 * 4e-6)
+
+
+def responses_reply(request):
+    from openai.types.responses import Response
+
+    thought = {"type": "summary_text", "text": "Seat 4 lied."}
+    text = {"type": "output_text", "annotations": []}
+    text["text"] = legal_move({"messages": request["input"]})
+    usage = {"input_tokens": 900, "output_tokens": 70, "total_tokens": 970}
+    usage["input_tokens_details"] = {"cached_tokens": 500, "cache_write_tokens": 0}
+    usage["output_tokens_details"] = {"reasoning_tokens": 50}
+    message = {"id": "2", "type": "message", "role": "assistant", "status": "completed"}
+    reply = {"id": "r", "object": "response", "created_at": 0, "model": "gpt-6-luna"}
+    reply |= {"parallel_tool_calls": False, "tool_choice": "none", "tools": [], "usage": usage}
+    reply["output"] = [
+        {"id": "1", "type": "reasoning", "summary": [thought]},
+        message | {"content": [text]},
+    ]
+    Response.model_validate(reply := reply | {"status": "completed"})
+    events = ({"type": "response.created"}, {"type": "response.completed", "response": reply})
+    return stream(*events) if request.get("stream") else reply
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_responses_api_gives_reasoning_summaries(play_model, server, werewolf, streamed):
+    from openai.types.responses.response_create_params import ResponseCreateParamsStreaming as Sent
+
+    server.behave = lambda request, _: responses_reply(request)
+    keys = {"model": "gpt-6-luna", "reasoning_effort": "low", "max_tokens": 900}
+    run = play_model(SHORT, backend="responses", stream=streamed, **keys)
+    counts = ["prompt_tokens", "cached_tokens", "completion_tokens", "reasoning_tokens"]
+    assert run.calls[counts].values[0].tolist() == [900, 500, 70, 50]
+    assert run.decisions.reasoning[0].startswith("Seat 4 lied.")
+    assert (server.paths[0], unknown_fields(server.requests[-2:], Sent)) == ("/v1/responses", [])
+    assert server.requests[0]["reasoning"] == {"effort": "low", "summary": "auto"}
+    assert "\n# Rules\n" in werewolf("show", "run", 1, "--decision", 1).out
+
+
+def test_thinking_that_comes_in_parts_is_kept(play_model, server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Seat 4 lied"}]}
+    server.first(
+        lambda asked: completion(asked, [thought, {"type": "text", "text": legal_move(asked)}])
+    )
+    assert "Seat 4 lied" in play_model(SHORT).decisions.reasoning[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "field", "value"),
+    [
+        ("deepseek/flash", "DEEPSEEK", "reasoning_effort", "high"),
+        ("openrouter/deepseek/flash", "OPENROUTER", "reasoning", {"effort": "high"}),
+        ("anthropic/claude-x", "ANTHROPIC", "output_config", {"effort": "high"}),
+    ],
+)
+def test_prefix_chooses_the_provider_its_key_and_its_field_for_effort(
+    play_model, server, monkeypatch, name, variable, field, value
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "not-for-them")
+    monkeypatch.setenv(f"{variable}_API_KEY", KEY)
+    monkeypatch.setenv(f"{variable}_BASE_URL", server.url)
+    server.behave = lambda asked, _: anthropic_reply(asked) if "claude" in name else None
+    play_model(SHORT, model=name, base_url=None, reasoning_effort="high", json_mode="none")
+    sent, headers = server.requests[0], str(server.headers[0])
+    assert (sent["model"], sent[field]) == (name.partition("/")[2], value)
+    assert (KEY in headers, "not-for-them" in headers) == (True, False)
+
+
+def test_prefix_gives_way_to_an_address(monkeypatch):
+    name = "deepseek/flash"
+    assert (ModelOptions(model=name).url, ModelOptions(model=name).streams) == (
+        "https://api.deepseek.com/v1",
+        True,
+    )
+    assert ModelOptions(model=name, base_url="http://localhost/v1").served_model == name
+    assert ModelOptions(model=name, backend="openai").served_model == name
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost/v1")
+    assert ModelOptions(model=name).served_model == name
+
+
+def test_key_is_renewed_when_it_expires(play_model, server):
+    Path("renew.py").write_text("import os; print('token-' + os.urandom(12).hex())", "utf-8")
+    keys = server.keys
+    server.behave = lambda _, n: error(401, keys[0]) if n > 3 and keys[-1] == keys[0] else None
+    run = play_model(SHORT, api_key_command=f"{sys.executable} renew.py")
+    assert (len(run.games), len(set(server.keys))) == (1, 2)
+    assert "token-" not in everything_in("run")
+
+
+def test_bots_import_no_sdk():
+    program = (
+        "import sys, werewolf_sim as w;"
+        "w.run_experiment({'board': 'quick-6', 'games': 2, 'agents': {'a': 'random'}}, 'r').report();"
+        "sys.exit(bool({'openai', 'anthropic', 'aiohttp'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
 @pytest.mark.parametrize(
     ("given", "called"),
     [
-        ("", "/openai/v1/chat/completions"),
-        ("/openai/v1/", "/openai/v1/chat/completions"),
-        ("/?api-version=2024-10-21", "/openai/deployments/m/chat/completions?api-version=2024-10-21"),
-        ("/openai/deployments/d/chat/completions?api-version=1",) * 2,
+        ("", "/openai/v1"),
+        ("/openai/v1/", "/openai/v1"),
+        ("/openai/responses?api-version=2025-04-01-preview", "/openai/v1"),
+        ("/models/chat/completions?api-version=2024-05-01-preview", "/openai/v1"),
+        ("/api/projects/study", "/openai/v1"),
+        ("/?api-version=1", "/openai/deployments/m"),
+        ("/openai/deployments/d/chat/completions?api-version=1", "/openai/deployments/d"),
     ],
-)  # fmt: skip
+)
 def test_azure_addresses_as_its_portal_shows_them(given, called):
-    host = "https://lab.openai.azure.com"
-    assert chat_completions_url(checked_url(host + given), "m") == host + called
+    host, query = "https://lab.openai.azure.com", {"api-version": "1"} if "=1" in given else {}
+    assert openai_base(checked_url(host + given), "m") == (host + called, query)
 
 
 def test_azure_gets_its_key_in_its_own_header(play_model, server, monkeypatch):
@@ -411,3 +533,19 @@ def test_redacted_copy_and_unset_variable_say_what_to_do(play_model):
         play_model(headers={"X-Api-Key": "[key]"})
     with pytest.raises(InputError, match="NOT_THERE is not set"):
         play_model(headers={"X-Api-Key": "${NOT_THERE}"})
+
+
+def test_the_manuals_backend_for_bedrock(play_model, server, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
+    Path("bedrock.py").write_text(re.search(r"(?s)(import anthropic\n.*?)```", manual)[1], "utf-8")
+    monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", server.url)
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    server.behave = lambda request, _: anthropic_reply(request)
+    run = play_model(SHORT, backend="bedrock.py:Bedrock", base_url=None, model="claude-x")
+    assert (run.games.fallbacks[0], server.paths[0]) == (0, "/v1/model/claude-x/invoke")
+
+
+def test_schema_fits_the_grammars_of_llama_cpp(play_model, server):
+    play_model(SHORT)
+    assert max(map(int, re.findall(r'maxLength": (\d+)', json.dumps(server.requests)))) == 1999

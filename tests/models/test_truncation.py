@@ -59,7 +59,7 @@ def test_every_prompt_at_any_ceiling_is_marked_and_asked_again(server, play_mode
     with pytest.raises(RunError, match="does not fit"):
         play_model({"board": "standard-9"})
     calls = load_run("run").calls
-    cut = calls[calls.prompt_tokens == ceiling]
+    cut = calls[(calls.prompt_tokens == ceiling) & (calls.outcome != "probe")]
     assert len(cut) >= 3 and set(cut.outcome) == {"truncated", "too_long"}
 
     server.behave = counting(lambda tokens: tokens + 5000)
@@ -71,7 +71,13 @@ def test_every_prompt_at_any_ceiling_is_marked_and_asked_again(server, play_mode
 def test_a_count_that_never_changes_is_no_ceiling(server, play_model):
     server.behave = counting(lambda _: 1000)
     outcomes = play_model().calls.outcome.value_counts()
-    assert (set(outcomes.index), outcomes["probe"]) == ({"ok", "probe"}, 1)
+    assert (set(outcomes.index), outcomes["probe"]) == ({"ok", "probe"}, 2)
+
+
+def test_honest_server_may_give_many_prompts_its_highest_count(server, play_model):
+    server.behave = counting(lambda tokens: tokens // 150 * 150)
+    calls = play_model({"board": "standard-12", "rules": {"max_rounds": 1}}).calls
+    assert set(calls.outcome) == {"ok", "probe"}
 
 
 def test_finished_games_with_cut_prompts_are_named(play_model):

@@ -301,3 +301,13 @@ def test_a_key_below_the_answer_is_to_be_moved(below):
 def test_a_field_may_be_named_like_a_key():
     answer = {"beliefs": "beliefs", "kind": ["lie", "truth"], "roles": {"enum": ["a", "b"]}}
     assert list(load_annotation(JUDGE | {"answer": answer}, None).answer) == list(answer)
+
+
+@pytest.mark.parametrize("kind", ["judge", "probe"])
+def test_model_that_keeps_its_reasoning_is_asked_for_none(run, model, server, kind):
+    thought = {"reasoning": "A summary."}
+    server.behave = lambda request, _: completion(request, '{"lie": true}', message=thought)
+    question = JUDGE | {"kind": kind, "answer": {"reasoning": "string", "lie": "boolean"}}
+    labels = run.annotate(question, model(model="claude-opus-5-5"), limit=2, progress=False)
+    assert "reasoning" not in json.dumps(server.requests)
+    assert set(labels["answer.reasoning"]) == {"A summary."}

@@ -45,10 +45,10 @@ from werewolf_sim.language.replies.reading import read_move
 from werewolf_sim.language.replies.unusable import UnusableError
 from werewolf_sim.language.schema import question_schema, with_object_root
 from werewolf_sim.language.typed_moves import parse_move
-from werewolf_sim.models.addresses import chat_completions_url, checked_url
+from werewolf_sim.models.addresses import checked_url, openai_base
 from werewolf_sim.models.backends.chat_replies import read_completion
 from werewolf_sim.models.backends.faults import classify
-from werewolf_sim.models.backends.transport import proxy_for
+from werewolf_sim.models.backends.http_client import proxy_for
 from werewolf_sim.models.options import ModelOptions
 from werewolf_sim.models.prices import quote
 from werewolf_sim.models.truncation import TruncationWatch

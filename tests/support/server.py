@@ -7,6 +7,7 @@ import time
 import zlib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import GeneratorType
 
 
 def text_of(message):
@@ -77,7 +78,7 @@ class Server(ThreadingHTTPServer):
     """`behave(request, number)` returns None for a good reply, a body, or (status, body, headers).
 
     A body may be "DRIP" (blank lines without end), "DROP" (the connection closes midway) or
-    "HANG UP" (it closes before the headers).
+    "HANG UP" (it closes before the headers). A generator's events are streamed as they come.
     """
 
     request_queue_size = 256
@@ -133,6 +134,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status, body, headers):
         if body == "HANG UP":
             self.close_connection = True
+            return
+        if isinstance(body, GeneratorType):
+            self.close_connection = True
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
+            for event in body:
+                self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
             return
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)

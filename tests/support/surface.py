@@ -109,7 +109,9 @@ def _files():
 
 
 def _choices(kind):
-    return [value for value in get_args(kind) if isinstance(value, str)]
+    return (
+        [kind] if isinstance(kind, str) else [c for part in get_args(kind) for c in _choices(part)]
+    )
 
 
 def _rules():

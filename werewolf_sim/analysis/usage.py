@@ -17,7 +17,8 @@ _SUMMED = (
     *("cache_write_tokens", "reasoning_tokens", "repairs", "dropped_statements"),
 )
 COLUMNS = [
-    *("agent", "model", "served_by", "calls", "outcomes", "shortened", *_SUMMED[:4]),
+    *("agent", "model", "style", "reasoning_effort", "served_by", "calls", "outcomes"),
+    *("shortened", *_SUMMED[:4]),
     *("unknown_cost_calls", "cost_per_seat", "median_seconds", "p95_seconds"),
     *(*_SUMMED[4:], "prices"),
 ]
@@ -39,7 +40,7 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
             if len(runs) > 1:
                 counted.add(call)
             own = agents[call.agent]
-            own.model = run.meta.agents.get(call.agent, {}).get("model")
+            own.keys = run.meta.agents.get(call.agent, {})
             own.outcomes[call.outcome] += 1
             own.models.add(call.model)
             own.seconds.append(call.seconds)
@@ -65,12 +66,18 @@ def call_notes(store: Reader) -> Iterator[str]:
     """What a reader of a run, a quiz or a judge must know about its calls."""
     yield from store.meta.notes
     moves, shortened, cut = Counter[str](), Counter[str](), defaultdict[str, list[int]](list)
+    served_by: dict[str, Counter[str]] = defaultdict(Counter)
     for call in store.last_calls():
         moves[call.agent] += 1
+        served_by[call.agent].update([call.model] if call.model else [])
         shortened[call.agent] += call.rounds_left_out > 0
         # A ceiling shows only after several prompts, whose replies have been used by then.
         if call.outcome == "truncated" and (store.has_game(call.game) or not store.meta.planned):
             cut[call.agent].append(call.game)
+    for agent, models in served_by.items():
+        if len(models) > 1:
+            shares = " and ".join(f"{name} ({number:,})" for name, number in models.most_common())
+            yield f"{len(models)} models played as one agent, {agent}. Its answers came from {shares}."
     for agent, number in (+shortened).items():
         yield (
             f"{number:,} of {agent}'s {moves[agent]:,} answers came from shortened prompts, which "
@@ -110,7 +117,7 @@ class _Usage:
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()
         self.sums: Counter[str] = Counter()
-        self.model: str | None = None
+        self.keys: dict[str, Any] = {}
         self.models: set[str | None] = set()
         self.seconds: list[float] = []
         self.seats: set[tuple[int, int, int]] = set()
@@ -122,7 +129,9 @@ class _Usage:
         median, slow = np.quantile(self.seconds or [np.nan], [0.5, 0.95])
         costs = pd.Series(self.costs_in_games, dtype=float)
         return {
-            "model": self.model,
+            "model": self.keys.get("model"),
+            "style": self.keys.get("style", "reasoned"),
+            "reasoning_effort": self.keys.get("reasoning_effort"),
             "served_by": ", ".join(sorted(filter(None, self.models))),
             "calls": self.outcomes.total(),
             "outcomes": dict(self.outcomes.most_common()),

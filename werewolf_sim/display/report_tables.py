@@ -204,6 +204,8 @@ def price_words(price: dict[str, Any]) -> str:
 def model_calls(models: pd.DataFrame) -> ReportTable:
     lines: dict[str, Callable[[Row], str]] = {
         "Model": lambda row: row["model"] or UNKNOWN,
+        "Style": lambda row: row["style"],
+        "Reasoning effort": lambda row: known(row["reasoning_effort"], "{}", "the server's"),
         "Served by": lambda row: row["served_by"] or UNKNOWN,
         "Calls": lambda row: f"{row['calls']:,}",
         "Outcomes": lambda row: ", ".join(f"{n:,} {words(k)}" for k, n in row["outcomes"].items()),

@@ -178,7 +178,9 @@ def print_exchange(console: Console, exchange: Exchange) -> None:
         Text(for_terminal(f"Call {row.call} · {row.agent} · {row.outcome}"), "bold reverse")
     )
     print_messages(console, exchange.messages)
-    settings = {key: value for key, value in request.items() if key not in ("system", "messages")}
+    settings = {
+        key: value for key, value in request.items() if key not in ("system", "messages", "input")
+    }
     print_messages(
         console,
         [

@@ -22,7 +22,7 @@ from werewolf_sim.experiment.spec import (
     Hosting,
     SurveyQuestion,
 )
-from werewolf_sim.models.options import BACKENDS, Price
+from werewolf_sim.models.options import BACKENDS, SERVED, Price
 from werewolf_sim.plugins.loading import backends_in
 from werewolf_sim.plugins.named_boards import BOARDS
 
@@ -32,6 +32,7 @@ _FILE_KEYS = {*Experiment.model_fields, *AgentSpec.model_fields}
 _REQUEST_KEYS = {
     "model",
     "temperature",
+    "reasoning_effort",
     "max_tokens",
     "stream",
     "timeout",
@@ -69,7 +70,7 @@ def parse_agent(name: str, section: object, folder: Path, plugins: Sequence[str]
     if not isinstance(fields.get("type"), str | type):
         raise InputError(f'{where} needs a type, such as type = "heuristic".')
     refuse_misplaced(fields.get("headers"), f"{where}.headers", _FILE_KEYS - {"timeout", "type"})
-    if fold(fields.get("backend", "auto")) in ("auto", "openai", "anthropic"):
+    if fold(fields.get("backend", "auto")) in SERVED:
         refuse_misplaced(
             fields.get("extra_body"), f"{where}.extra_body", _FILE_KEYS - _REQUEST_KEYS
         )

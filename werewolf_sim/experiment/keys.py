@@ -22,7 +22,13 @@ def known_keys(section: object, model: type[BaseModel], where: str) -> dict[str,
         if name in fields:
             raise InputError(f"{where} gives {name} twice. Keep one.")
         kind = model.model_fields[name].annotation
-        fields[name] = one_of(name, value, get_args(kind)) if get_origin(kind) is Literal else value
+        words = [get_args(each) for each in (kind, *get_args(kind)) if get_origin(each) is Literal]
+        is_a_choice = (
+            words
+            and value is not None
+            and (get_origin(kind) is Literal or type(None) in get_args(kind))
+        )
+        fields[name] = one_of(name, value, words[0]) if is_a_choice else value
     return fields
 
 
@@ -64,7 +70,14 @@ def validate(model: type[BaseModel], fields: dict[str, Any], prefix: str) -> Any
         problem = error.errors()[0]
         where = prefix + ".".join(map(str, problem["loc"][:2]))
         message = problem["msg"].removeprefix("Value error, ")
-        secret = problem["loc"][0] in ("api_key_env", "base_url", "extra_body", "headers", "params")
+        secret = problem["loc"][0] in (
+            "api_key_env",
+            "api_key_command",
+            "base_url",
+            "extra_body",
+            "headers",
+            "params",
+        )
         given = (
             "" if secret or problem["type"] == "missing" else f" (given: {brief(problem['input'])})"
         )

@@ -93,13 +93,15 @@ class Entrant:
             identity["code"] = self.code.digest
         if version > 1 or not self.code.digest:
             identity["version"] = version
-        left_out = {"type", "files", "factors", "templates", "move_timeout", *OPERATIONAL}
+        left_out = {"type", "style", "files", "factors", "templates", "move_timeout", *OPERATIONAL}
         keys = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
         identity |= self.spec.secrets().redact(keys)
         if self.remembers:
             identity["remembers"] = True
         if self.is_model:
             identity["prompts"] = self.prompter.fingerprint()
+            if (style := self.spec.prompt_style.style) != "reasoned":
+                identity["style"] = style
         return identity
 
     def as_examined(self) -> dict[str, Any]:

@@ -45,6 +45,11 @@ class PromptStyle(NamedTuple):
     beliefs: bool = False
     speech_words: int = 100
     templates: str | None = None
+    may_ask_for_reasoning: bool = True
+
+    @property
+    def asks_for_reasoning(self) -> bool:
+        return self.may_ask_for_reasoning and self.style != "direct"
 
 
 class Prompter:
@@ -247,6 +252,7 @@ class Prompter:
             "players": narrator.players,
             "verdicts": narrator.verdicts,
             "style": self.options.style,
+            "asks_for_reasoning": self.options.asks_for_reasoning,
             "persona": self.options.persona,
             "beliefs": self.options.beliefs,
             "reasoning_limit": LONGEST_REASONING,

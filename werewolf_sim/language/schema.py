@@ -10,7 +10,7 @@ from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN, SPEECHES, Question
 
 Schema = dict[str, Any]
 LONGEST_REASONING = 1000  # In characters. The prompt states it.
-_LONGEST_BOUND = 2000  # llama.cpp's grammars refuse longer repetitions.
+_LONGEST_BOUND = 2000  # llama.cpp's grammars refuse this many repetitions.
 
 
 @lru_cache(maxsize=64)
@@ -97,7 +97,8 @@ def choice(values: list[str] | list[int]) -> Schema:
 
 
 def string(longest: int) -> Schema:
-    return {"type": "string"} | ({"maxLength": longest} if longest <= _LONGEST_BOUND else {})
+    bound = {"maxLength": min(longest, _LONGEST_BOUND - 1)} if longest <= _LONGEST_BOUND else {}
+    return {"type": "string"} | bound
 
 
 def array(items: Schema) -> Schema:

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 _AZURE = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
 
@@ -18,17 +18,23 @@ def checked_url(url: str) -> str:
         raise ValueError("give an address such as http://127.0.0.1:8080/v1")
     if "@" in parts.netloc or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query):
         raise ValueError("leave keys and passwords out of the address, and use api_key_env")
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    path = re.sub(r"/(chat/completions|responses|messages)$", "", parts.path.rstrip("/"))
     return parts._replace(path=path, fragment="").geturl()
 
 
-def chat_completions_url(url: str, model: str) -> str:
-    """Azure's portal shows a resource's bare address, or a deployment's with an api-version."""
+def openai_base(url: str, model: str) -> tuple[str, dict[str, str]]:
+    """The base address and the query for OpenAI's SDK.
+
+    Azure's portal shows a resource's, a project's or a deployment's address. The resource's own
+    `/openai/v1` serves every deployment, and takes no api-version.
+    """
     parts = urlsplit(url)
-    path = parts.path
-    if is_azure(url) and path in ("", "/openai"):
-        path = f"/openai/deployments/{quote(model, safe='')}" if parts.query else "/openai/v1"
-    return parts._replace(path=f"{path}/chat/completions").geturl()
+    path, query = parts.path, dict(parse_qsl(parts.query))
+    if is_azure(url) and not path and query:
+        path = f"/openai/deployments/{quote(model, safe='')}"
+    elif is_azure(url) and re.fullmatch(r"|/openai|/models|/api/projects/[^/]+", path):
+        path, query = "/openai/v1", {}
+    return parts._replace(path=path, query="").geturl(), query
 
 
 def is_azure(url: str) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from werewolf_sim.language import tokens
 from werewolf_sim.models.backends.base import Completion, Request
 from werewolf_sim.models.options import ModelOptions
-from werewolf_sim.models.prices import quote
+from werewolf_sim.models.prices import Quote, quote
 
 # No tokenizer counts less than this share of our estimate, so a lower count is a placeholder.
 _LEAST_CREDIBLE = 0.2
@@ -16,6 +16,7 @@ class Bill(NamedTuple):
 
     cost: float | None
     charge: float
+    quote: Quote | None = None
 
 
 def bill(options: ModelOptions, request: Request, said: Completion) -> Bill:
@@ -23,7 +24,7 @@ def bill(options: ModelOptions, request: Request, said: Completion) -> Bill:
     if said.cost:
         return Bill(said.cost, said.cost)
     read = tokens.estimate_prompt(request.messages)
-    quoted = quote(options, said.prompt_tokens or read)
+    quoted = quote(options, said.prompt_tokens or read, said)
     if quoted is None:
         return Bill(said.cost, 0)
     written = tokens.estimate(said.text + said.thinking)
@@ -40,4 +41,4 @@ def bill(options: ModelOptions, request: Request, said: Completion) -> Bill:
         said.completion_tokens,
         said.cache_write_tokens or 0,
     )
-    return Bill(cost, estimated if said.prompt_tokens < _LEAST_CREDIBLE * read else cost)
+    return Bill(cost, estimated if said.prompt_tokens < _LEAST_CREDIBLE * read else cost, quoted)

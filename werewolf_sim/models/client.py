@@ -5,14 +5,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
 import msgspec
 
 from werewolf_sim.language import tokens
-from werewolf_sim.models.backends.base import Completion, Request
-from werewolf_sim.models.endpoint import CallResult, Endpoint
+from werewolf_sim.models.backends.base import REASONING_EXTRACTION, Completion, Request
+from werewolf_sim.models.endpoint import Call, CallResult, Endpoint
 from werewolf_sim.store.codec import RequestChain
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import CallRow, Exchange
@@ -22,7 +23,6 @@ DID_NOT_FIT = ("overflow", "truncated")
 # The outcome of a prompt that could not be shortened. It is asked again once the context is larger.
 TOO_LONG = "too_long"
 PROBE = "probe"  # The outcome of a call that tests the server, and belongs to no move.
-_PROBE_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Reply:
     _call: int = field(default=0, repr=False)
     _fresh: bool = field(default=False, repr=False)
     _misplaced: bool = field(default=False, repr=False)
+    _is_final: bool = field(default=False, repr=False)
 
 
 class GameCalls:
@@ -71,11 +72,17 @@ class GameCalls:
     def _remember(self, exchanges: Iterable[Exchange]) -> None:
         for exchange in exchanges:
             row = exchange.row
-            if row.outcome != TOO_LONG:
+            if row.outcome not in (TOO_LONG, PROBE, REASONING_EXTRACTION):
                 said = _stored_completion(exchange)
                 outcome = row.outcome if row.outcome in DID_NOT_FIT else said.outcome
                 reply = Reply(
-                    said.text, said.thinking, outcome, row.call or 0, False, said.misplaced
+                    said.text,
+                    said.thinking,
+                    outcome,
+                    row.call or 0,
+                    False,
+                    said.misplaced,
+                    said.is_final,
                 )
                 key = (row.agent, row.seat, row.move, row.key)
                 self._stored.setdefault(key, deque()).append(reply)
@@ -111,6 +118,8 @@ class SeatClient:
     async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply:
         key = _key(request)
         if stored := self._calls.recall(self._endpoint.agent, self._seat, self._move, key):
+            if stored.outcome == "ok":
+                self._endpoint.history.passed_before(request)
             return stored
         with self._keeping_faults():
             call = self._call(request, self._move, key, rounds_left_out)
@@ -136,12 +145,18 @@ class SeatClient:
     async def _call(self, request: Request, move: int, key: str, rounds_left_out: int) -> Reply:
         endpoint, game = self._endpoint, self._calls.game
         request = request._replace(cache_key=f"werewolf-{game}")
-        result = await endpoint.complete(request, game, self._seat)
+        result = await endpoint.complete(Call(request, game, self._seat, self._store_probe))
         reply = self._store(result, move, key, rounds_left_out)
+        if reply.outcome == REASONING_EXTRACTION:
+            assert endpoint.failure is not None
+            raise endpoint.failure
         if await self._was_truncated(request, result.completion):
             self._endpoint.writer.judge_call(reply._call, "truncated", 0, 0)
             return replace(reply, outcome="truncated")
         return reply
+
+    def _store_probe(self, result: CallResult) -> None:
+        self._store(result, 0, PROBE, 0)
 
     def _store(self, result: CallResult, move: int, key: str, rounds_left_out: int) -> Reply:
         endpoint, game, said = self._endpoint, self._calls.game, result.completion
@@ -173,7 +188,9 @@ class SeatClient:
         )
         call = self._calls.store(row, result)
         endpoint.state.ledger.count(row)
-        return Reply(said.text, said.thinking, row.outcome, call, True, said.misplaced)
+        return Reply(
+            said.text, said.thinking, row.outcome, call, True, said.misplaced, said.is_final
+        )
 
     async def _was_truncated(self, request: Request, said: Completion) -> bool:
         endpoint = self._endpoint
@@ -181,7 +198,7 @@ class SeatClient:
         if (fit := endpoint.truncation.judge(*evidence)) == "needs_a_probe":
             async with endpoint.probing:
                 if endpoint.truncation.judge(*evidence) == "needs_a_probe":
-                    endpoint.truncation.probed(await self._count_of_its_end(request))
+                    await endpoint.truncation.probe(partial(self._count_at, request))
             fit = endpoint.truncation.judge(*evidence)
         if fit == "at_a_ceiling":
             endpoint.writer.mark_truncated(endpoint.agent, said.prompt_tokens or 0)
@@ -193,12 +210,15 @@ class SeatClient:
             )
         return fit in ("truncated", "at_a_ceiling")
 
-    async def _count_of_its_end(self, request: Request) -> int | None:
-        """The server's count of the tokens in just the end of this prompt."""
-        end = str(request.messages[-1]["content"])[-_PROBE_CHARACTERS:]
-        probe = request._replace(messages=[{"role": "user", "content": end}], history="")
-        result = await self._endpoint.complete(probe, self._calls.game, self._seat)
-        self._store(result, 0, PROBE, 0)
+    async def _count_at(self, request: Request, multiple: float) -> int | None:
+        """The server's count of the tokens in this prompt, made longer or shorter at its start."""
+        text = "\n".join(str(message["content"]) for message in request.messages)
+        resized = f"{text}\n{text}"[-round(len(text) * multiple) :]
+        probe = request._replace(messages=[{"role": "user", "content": resized}], history="")
+        result = await self._endpoint.complete(
+            Call(probe, self._calls.game, self._seat, self._store_probe)
+        )
+        self._store_probe(result)
         return result.completion.prompt_tokens
 
 

@@ -4,29 +4,45 @@ import asyncio
 import random
 import time
 from collections import deque
+from collections.abc import Callable
+from functools import partial
+from math import inf
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import tenacity
 
 from werewolf_sim.base.errors import RunError, WerewolfError
 from werewolf_sim.models.backends import open_backend
-from werewolf_sim.models.backends.base import Attempt, Completion, Dialect, Fault, Request
-from werewolf_sim.models.backends.dialect import blames_a_parameter, guessed_change, named_change
+from werewolf_sim.models.backends.base import (
+    FAILED,
+    REASONING_EXTRACTION,
+    Completion,
+    Dialect,
+    Fault,
+    Request,
+)
+from werewolf_sim.models.backends.dialect import DialectChange, guessed_change, named_change
 from werewolf_sim.models.backends.faults import LONGEST_WAIT
 from werewolf_sim.models.billing import Bill, bill
+from werewolf_sim.models.diagnosis import History
 from werewolf_sim.models.gate import Gate
 from werewolf_sim.models.job_state import JobState, UnfinishedError
 from werewolf_sim.models.options import ModelOptions
+from werewolf_sim.models.pace import Pace
+from werewolf_sim.models.prices import Quote
 from werewolf_sim.models.token_cap import TokenCap
 from werewolf_sim.models.truncation import TruncationWatch
 from werewolf_sim.store.writer import Writer
 
 RECENT_REPLIES, MOST_UNUSABLE = 30, 27
-MOST_REFUSALS_IN_A_ROW = 12
+MOST_REFUSALS_IN_A_ROW = 4
 OUTAGE_SECONDS = 600
-_FIRST_ANSWER_SECONDS = 1
+# Until a model has answered, a cut call is charged for this many tokens. A long one is charged at this speed.
+_LIKELY_TOKENS, _TOKENS_A_SECOND = 1000, 50
 _LONGEST_BACKOFF = 60
 
+_NO_ADVICE = "Those are the server's own words. Its docs may say what to change."
 _ADVICE = {
     "key": "The server refused the key. {key_fix}",
     "model": "The server does not know {model!r} at this address. Check model and base_url, "
@@ -39,7 +55,9 @@ _ADVICE = {
     "cap": "The server does not allow so many tokens in a reply. Lower max_tokens.",
     "unreachable": "Nothing answers there. Start the server, or correct base_url.",
     "backend": "Mend that, then run the same command again.",
-    "refused": "Those are the server's own words. Its docs may say what to change.",
+    REASONING_EXTRACTION: "This model does not write its reasoning into a reply, and bills each refusal. "
+    'Set style = "direct", and take any request for reasoning out of your own templates, persona or '
+    "question. Its thinking summaries are stored instead.",
 }
 
 
@@ -62,13 +80,14 @@ class _RetryError(Exception):
         self.fault = fault
 
 
-class _Call(NamedTuple):
-    """A request, whose it is, and which try at it this is."""
+class Call(NamedTuple):
+    """A request, whose it is, and how to store a probe that is made on its account."""
 
     request: Request
     game: int
     seat: int
-    number: int
+    store_probe: Callable[[CallResult], object]
+    number: int = 1  # Which try at it this is.
 
 
 class Endpoint:
@@ -85,51 +104,24 @@ class Endpoint:
         state: JobState,
         server_gate: Gate | None = None,
     ) -> None:
-        self.agent, self.writer, self.state = agent, writer, state
-        self.options = options
-        self.truncation = TruncationWatch()
-        self.probing = asyncio.Lock()
+        self.agent, self.options, self.writer, self.state = agent, options, writer, state
+        self.history, self.truncation, self.probing = History(), TruncationWatch(), asyncio.Lock()
         self.failure: WerewolfError | None = None  # Once it is set, every call raises it.
         self._gate, self._server_gate = Gate(options.concurrency), server_gate
+        self._pace = Pace(agent, options.requests_per_minute, state)
         self._backend = open_backend(agent, options)
-        self._cap = TokenCap(
-            agent, options.max_tokens or self._backend.default_max_tokens, writer, self.note
-        )
-        self._dialect = Dialect(options.json_mode, options.stream, options.breakpoints)
+        configured = options.max_tokens or self._backend.default_max_tokens
+        self._cap = TokenCap(agent, configured, writer, self.note)
+        self._dialect = Dialect(options.json_mode, options.streams, options.breakpoints)
         self._proven: set[tuple[Dialect, bool]] = set()
-        self._first_answer: asyncio.Event | None = None
-        self._first_caller: asyncio.Task[Any] | None = None
         self._last_success: float | None = None
         self._refusals_in_a_row = 0
-        self._next_start = 0.0
-        self._paused_until = 0.0
         self._unusable: deque[bool] = deque(maxlen=RECENT_REPLIES)
+        self._written: deque[int] = deque(maxlen=RECENT_REPLIES)
+        self._quotes: set[Quote | None] = {None}
 
     async def close(self) -> None:
         await self._backend.close()
-
-    async def complete(self, request: Request, game: int, seat: int) -> CallResult:
-        """Make one call. It keeps its slot while it waits to retry, to spare a busy server."""
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(_RetryError),
-            stop=self._should_give_up,
-            wait=self._backoff,
-            sleep=lambda seconds: self.state.wait(seconds, f"{self.agent}: {fault.message}"),
-            reraise=True,
-        )
-        async with self._gate.slot(game), (self._server_gate or Gate(1)).slot(game):
-            try:
-                async for attempt in retrying:
-                    with attempt:
-                        call = _Call(request, game, seat, attempt.retry_state.attempt_number)
-                        try:
-                            result = await self._negotiate(call)
-                        except _RetryError as error:
-                            fault = error.fault
-                            raise
-            except _RetryError as error:
-                raise self._gave_up(error.fault) from None
-        return result
 
     def note(self, note: str) -> None:
         """Tell the user now, and whoever reads the results later."""
@@ -148,152 +140,226 @@ class Endpoint:
             )
             raise self.failure
 
-    async def _negotiate(self, call: _Call) -> CallResult:
-        """Change the request's form until the server takes it. Only a form that works is kept."""
-        await self._await_turn()
-        dialect, has_schema = self._dialect, call.request.schema is not None
-        proven = (dialect, has_schema) in self._proven
-        notes: list[str] = []
-        unexplained: Fault | None = None
+    async def complete(self, call: Call) -> CallResult:
+        """Make one call. It keeps its slot while it waits to retry, to spare a busy server."""
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(_RetryError),
+            stop=self._should_give_up,
+            wait=self._backoff,
+            sleep=lambda seconds: self.state.wait(seconds, f"{self.agent}: {faults[-1].message}"),
+            before_sleep=lambda state: faults.append(_fault_of(state)),
+            reraise=True,
+        )
+        faults: list[Fault] = []
+
+        async def attempt() -> CallResult:
+            return await self._negotiate(call._replace(number=len(faults) + 1))
+
+        async with self._gate.slot(call.game), (self._server_gate or Gate(1)).slot(call.game):
+            try:
+                return await retrying(attempt)
+            except _RetryError as error:
+                raise self._gave_up(error.fault, len(faults) + 1) from None
+
+    async def _negotiate(self, call: Call) -> CallResult:
+        """Send a request until the server takes it, or the evidence says why it will not.
+
+        A change to the request's form is kept only if it works.
+        """
+        changes: list[DialectChange] = []
+        first: Fault | None = None  # Its first rejection that had no clear cause.
+        suspected: str | None = None  # What the probes say. One more rejection confirms it.
         while True:
-            cap = self._cap.value
-            result, sent = await self._attempt(call, dialect, cap)
-            if isinstance(result, CallResult):
-                self._succeeded(dialect, has_schema, notes)
-                self._cap.raise_if_used_up(cap, result.completion)
-                return result
-            if result.kind in ("transient", "unreachable", "crowded"):
-                self._pause_for(result.retry_after)
-                raise _RetryError(result)
-            if result.kind != "refused":
-                if not (result.kind in ("cap", "overflow", "tier") and self._cap.undo_raise(cap)):
-                    raise self._fatal(result)
-            elif change := named_change(dialect, sent, result, proven):
-                dialect, notes = change.dialect, [*notes, change.note]
-            elif not (proven or unexplained or blames_a_parameter(result)):
-                unexplained = result  # It may be a passing fault, so the same form is sent again.
-            elif not proven and (change := guessed_change(dialect, sent, result)):
-                dialect, notes = change.dialect, [*notes, change.note]
-                unexplained = unexplained or result
-            else:
-                raise self._refused(unexplained or result, proven)
             await self._await_turn()
+            dialect = changes[-1].dialect if changes else self._dialect
+            request = call.request._replace(max_tokens=self._cap.value)
+            result, fault = await self._send(call, request, dialect)
+            if fault is None:
+                return self._accepted(request, result, dialect, changes)
+            self._raise_unless_about_the_request(fault)
+            is_proven = (self._dialect, request.schema is not None) in self._proven
+            cause: str | None = None
+            if suspected:
+                cause, suspected = suspected, None
+            elif self._cap.is_untried(request.max_tokens) and fault.kind != "filtered":
+                cause = "overflow"
+            elif fault.kind == "filtered" or self._is_evident_overflow(request, fault):
+                cause = "filtered" if fault.kind == "filtered" else "overflow"
+            elif (first or not is_proven) and (
+                change := named_change(dialect, result.sent, fault, is_proven)
+            ):
+                changes.append(change)
+            elif self._last_success is None and fault.hint in _ADVICE:
+                raise self._fatal(fault)
+            elif first is None:
+                first = fault
+                await self.state.wait(min(self.options.backoff, _LONGEST_BACKOFF))
+            elif not is_proven and (change := guessed_change(dialect, result.sent, fault)):
+                changes.append(change)
+            else:
+                suspected = await self.history.diagnose(request, partial(self._probe, call))
+                if suspected == "server":
+                    raise self._refuses_everything(first)
+            if cause and not (cause == "overflow" and self._cap.undo_raise(request.max_tokens)):
+                return result._replace(
+                    completion=Completion(cause, cost=0, is_final=first is not None)
+                )
 
-    def _succeeded(self, dialect: Dialect, has_schema: bool, notes: list[str]) -> None:
-        self._proven.add((dialect, has_schema))
-        self._last_success, self._refusals_in_a_row = time.monotonic(), 0
-        for note in notes:
+    def _raise_unless_about_the_request(self, fault: Fault) -> None:
+        # A model that has just answered exists.
+        is_missing = fault.status == 404 and self._last_success is not None
+        if fault.kind in ("transient", "unreachable") or is_missing:
+            self._pace.pause(fault.retry_after)
+            raise _RetryError(fault)
+        if fault.kind in _ADVICE and not (
+            fault.kind == "tier" and self._cap.is_untried(self._cap.value)
+        ):
+            raise self._fatal(fault)
+
+    def _is_evident_overflow(self, request: Request, fault: Fault) -> bool:
+        if fault.kind == "overflow":  # A user's backend has no status, and is taken at its word.
+            return fault.status is None or self.history.may_overflow(request)
+        return self.history.must_overflow(request)
+
+    async def _probe(self, call: Call, request: Request) -> bool:
+        """Whether the server takes this request. A passing fault is no answer, and is retried."""
+        await self._await_turn()
+        result, fault = await self._send(call, request, self._dialect)
+        if fault is None or not fault.maybe_billed:
+            call.store_probe(result)
+        if fault:
+            self._raise_unless_about_the_request(fault)
+        else:
+            self._succeeded(request, self._dialect)
+        return fault is None
+
+    def _accepted(
+        self, request: Request, result: CallResult, dialect: Dialect, changes: list[DialectChange]
+    ) -> CallResult:
+        said = self.history.reread(request, result.completion)
+        if said.outcome == REASONING_EXTRACTION:
+            self._fatal(
+                Fault(
+                    "rejected", f"it declined, with the category {said.outcome}.", hint=said.outcome
+                )
+            )
+        elif said.outcome == "ok":
+            self.history.passed_before(request)
+        self._succeeded(request, dialect)
+        for change in changes:
             self._dialect = dialect
-            self.note(f"The server of {self.agent!r} {note}.")
-        if self._first_answer:
-            self._first_answer.set()
+            self.note(f"The server of {self.agent!r} {change.note}.")
+        self._cap.raise_if_used_up(request.max_tokens, said)
+        self._written.append(said.completion_tokens or 0)
+        if (quoted := result.bill.quote) and quoted not in self._quotes:
+            self._quotes.add(quoted)
+            self.writer.add_price(self.agent, quoted.record())
+        return result._replace(completion=said)
 
-    def _pause_for(self, seconds: float | None) -> None:
-        until = time.monotonic() + min(seconds or 0, LONGEST_WAIT)
-        self._paused_until = max(self._paused_until, until)
+    def _succeeded(self, request: Request, dialect: Dialect) -> None:
+        self.history.accepted(request)
+        self._proven.add((dialect, request.schema is not None))
+        self._last_success, self._refusals_in_a_row = time.monotonic(), 0
+        self._pace.first_answer.set()
 
     async def _await_turn(self) -> None:
-        # The first request goes alone, so that a refused mode or key is refused once.
-        if self._first_answer is None:
-            self._first_answer, self._first_caller = asyncio.Event(), asyncio.current_task()
-        elif not self._first_answer.is_set() and self._first_caller is not asyncio.current_task():
-            await _any_of([self._first_answer, self.state.stopping], _FIRST_ANSWER_SECONDS)
-        while True:
-            self.state.check()
-            if self.failure:
-                raise self.failure
-            now = time.monotonic()
-            if now < self._paused_until:
-                await self.state.wait(self._paused_until - now, f"{self.agent}: Retry-After")
-            elif now < self._next_start:
-                await self.state.wait(self._next_start - now)
-            else:
-                break
-        if self.options.requests_per_minute:
-            self._next_start = now + 60 / self.options.requests_per_minute * 1.01
+        await self._pace.turn()
+        if self.failure:
+            raise self.failure
+        self.state.check()
 
-    async def _attempt(
-        self, call: _Call, dialect: Dialect, cap: int | None
-    ) -> tuple[CallResult | Fault, dict[str, Any]]:
-        """Send the request once, and record its cost. Returns the result and the body sent."""
-        request, ledger = call.request._replace(max_tokens=cap), self.state.ledger
-        if_unanswered = bill(self.options, request, Completion("empty")).charge
-        request_id = self.writer.note_request(call.game, call.seat, self.agent, if_unanswered)
+    async def _send(
+        self, call: Call, request: Request, dialect: Dialect
+    ) -> tuple[CallResult, Fault | None]:
+        """Send the request once, and account for its cost. After a fault the result is empty."""
+        request_id = self.writer.note_request(
+            call.game, call.seat, self.agent, self._likely_cost(request, 0)
+        )
         started = time.monotonic()
         self.state.in_flight += 1
         try:
-            attempt = await self._backend.send(request, dialect)
+            said, sent, received = await self._backend.send(request, dialect)
         finally:
             self.state.in_flight -= 1
-
-        if priced := self._outcome(attempt, request, last_try=call.number > self.options.retries):
-            form = (dialect.json_mode if request.schema else "none", cap)
-            timing = (time.monotonic() - started, call.number)
-            bodies = (attempt.sent, attempt.received)
-            return CallResult(request_id, *bodies, *priced, *form, *timing), attempt.sent
-        assert isinstance(attempt.result, Fault)
-        if usage := attempt.result.usage:
-            charge = bill(self.options, request, usage).charge
+        seconds, fault, billed = time.monotonic() - started, None, Bill(0, 0)
+        if isinstance(said, Fault) and said.kind in ("cut_off", "malformed"):
+            # What failed the server's own check of the JSON may still hold an evident move.
+            outcome = "ok" if said.text and said.kind == "malformed" else said.kind
+            said = Completion(outcome, said.text, misplaced=outcome == "ok")
+        if isinstance(said, Completion):
+            billed = bill(self.options, request, said)
+        elif (fault := said).usage or fault.maybe_billed:
+            charge = (
+                bill(self.options, request, fault.usage).charge
+                if fault.usage
+                else self._likely_cost(request, seconds)
+            )
             self.writer.set_request_charge(request_id, charge)
-            ledger.charge(call.game, charge)
-        elif attempt.result.maybe_billed:
-            ledger.charge(call.game, if_unanswered)
+            self.state.ledger.charge(call.game, charge)
         else:
             self.writer.drop_request(request_id)
-        return attempt.result, attempt.sent
+        completion = said if isinstance(said, Completion) else Completion(FAILED)
+        form = (dialect.json_mode if request.schema else "none", request.max_tokens)
+        # SQLite may give a dropped request's id to the next one.
+        result = CallResult(
+            0 if fault else request_id,
+            sent,
+            received,
+            completion,
+            billed,
+            *form,
+            seconds,
+            call.number,
+        )
+        return result, fault
 
-    def _outcome(
-        self, attempt: Attempt, request: Request, last_try: bool
-    ) -> tuple[Completion, Bill] | None:
-        """The completion to store, with its bill. None if the fault is not about this prompt."""
-        result = attempt.result
-        if isinstance(result, Completion):
-            return result, bill(self.options, request, result)
-        if result.kind in ("cut_off", "malformed"):
-            # What failed the server's own check of the JSON may still hold an evident move.
-            outcome = "ok" if result.text and result.kind == "malformed" else result.kind
-            said = Completion(outcome, result.text, misplaced=outcome == "ok")
-            return said, bill(self.options, request, said)
-        too_long = result.kind == "overflow" or (result.kind == "crowded" and last_try)
-        if result.kind == "filtered" or (too_long and not self._cap.is_raised(request.max_tokens)):
-            return Completion("overflow" if too_long else "filtered", cost=0), Bill(0, 0)
-        return None
+    def _likely_cost(self, request: Request, seconds: float) -> float:
+        """Of a request that gets no whole reply. The server may write on after it is cut."""
+        usual = fmean(self._written) if self._written else _LIKELY_TOKENS
+        written = min(max(usual, seconds * _TOKENS_A_SECOND), request.max_tokens or inf)
+        return bill(
+            self.options, request, Completion("empty", completion_tokens=round(written))
+        ).charge
 
     def _should_give_up(self, state: tenacity.RetryCallState) -> bool:
-        never_there = _fault_of(state).kind == "unreachable" and self._last_success is None
-        return state.attempt_number > min(self.options.retries, 1 if never_there else 100)
+        fault = _fault_of(state)
+        never_there = fault.kind == "unreachable" and self._last_success is None
+        retries = min(self.options.retries, 1) if never_there else self.options.retries
+        return state.attempt_number > retries or not fault.may_retry
 
     def _backoff(self, state: tenacity.RetryCallState) -> float:
         doubling = min(self.options.backoff * 2 ** (state.attempt_number - 1), _LONGEST_BACKOFF)
         asked = min(_fault_of(state).retry_after or 0, LONGEST_WAIT)
         return max(asked, float(doubling) * random.SystemRandom().uniform(0.75, 1.25))
 
-    def _gave_up(self, fault: Fault) -> Exception:
+    def _gave_up(self, fault: Fault, attempts: int) -> Exception:
         if fault.kind == "unreachable":
             return self._fatal(fault)
-        reason = f"{self.agent}: {fault.message}, after {self.options.retries + 1} attempts"
+        error = UnfinishedError(f"{self.agent}: {fault.message}, after {attempts} attempts")
         if self._last_success is None or time.monotonic() - self._last_success > OUTAGE_SECONDS:
-            self.failure = UnfinishedError(reason)
-        return UnfinishedError(reason)
+            self.failure = error
+        return error
 
-    def _refused(self, fault: Fault, proven: bool) -> Exception:
-        """A server that has taken this form of request may object to this one prompt alone."""
-        if not proven:
+    def _refuses_everything(self, fault: Fault) -> Exception:
+        """A server that has worked may recover, so its games are left for as long as that seems likely."""
+        if self._last_success is None or fault.hint in _ADVICE.keys() - {"model", "cap"}:
             return self._fatal(fault)
-        reason = f"{self.agent}: {fault.message}"
+        error = UnfinishedError(f"{self.agent}: {fault.message}")
         self._refusals_in_a_row += 1
         if self._refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW:
-            self.failure = UnfinishedError(reason)
-        return UnfinishedError(reason)
+            self.failure = error
+        return error
 
     def _fatal(self, fault: Fault) -> RunError:
         options, variable = self.options, self.options.key_variable
-        advice = _ADVICE[fault.kind].format(
-            model=options.model,
-            key_fix=f"Check {variable}." if variable else "Name its variable with api_key_env.",
+        advice = _ADVICE.get(fault.kind) or _ADVICE.get(fault.hint or "", _NO_ADVICE)
+        source = "api_key_command" if options.api_key_command else variable
+        key_fix = f"Check {source}." if source else "Name its variable with api_key_env."
+        self.failure = RunError(
+            f"Agent {self.agent!r} at {options.server}: {fault.message}\n"
+            + advice.format(model=options.served_model, key_fix=key_fix)
         )
-        address = options.secrets().redact(options.url) if options.is_served else "its backend"
-        self.failure = RunError(f"Agent {self.agent!r} at {address}: {fault.message}\n{advice}")
+        self._pace.first_answer.set()
         return self.failure
 
 
@@ -301,13 +367,3 @@ def _fault_of(state: tenacity.RetryCallState) -> Fault:
     error = state.outcome.exception() if state.outcome else None
     assert isinstance(error, _RetryError)
     return error.fault
-
-
-async def _any_of(events: list[asyncio.Event], seconds: float) -> None:
-    """Wait until one of the events is set, or the time is up."""
-    waits = [asyncio.create_task(event.wait()) for event in events]
-    try:
-        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()

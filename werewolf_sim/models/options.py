@@ -14,17 +14,23 @@ from werewolf_sim.base.api_keys import (
     expand,
     keys_in,
     keys_in_path,
+    keys_in_source,
     looks_like_key,
 )
 from werewolf_sim.base.errors import InputError
 from werewolf_sim.language.prompter import PromptStyle, Style
-from werewolf_sim.models.addresses import checked_url, is_private, server_of
+from werewolf_sim.models.addresses import checked_url, is_azure, is_private, server_of
+from werewolf_sim.models.providers import ANTHROPIC, OPENAI, PROVIDERS, Provider
 
-_HOMES = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
 TRANSFORMERS = "transformers"
-BACKENDS = ("auto", "openai", "anthropic", TRANSFORMERS)
+SERVED = ("auto", "openai", "responses", "anthropic")
+BACKENDS = (*SERVED, TRANSFORMERS)
+# From their fifth generation, Claude models decline to write their reasoning into a reply.
+_KEEPS_ITS_REASONING = re.compile(r"claude-[a-z]+-[5-9](?!\d)")
+_OPENAI_REASONING_MODEL = re.compile(r"o\d|gpt-[5-9](?!.*chat)")
 _CACHE_WRITE_MULTIPLE = 1.25  # OpenAI and Anthropic both charge this.
 _HAS_OPENAI_BREAKPOINTS = re.compile(r"(^|/)gpt-(5\.([6-9]|\d\d)|[6-9])")
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -62,7 +68,8 @@ class ModelOptions(BaseModel):
     temperature: float | None = Field(default=None, ge=0, le=5)
     max_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
     extra_body: dict[str, JsonValue] = {}
-    style: Style = "reasoned"
+    reasoning_effort: Effort | None = None
+    style: Style | None = None
     persona: str = Field(default="", max_length=10_000)
     templates: str | None = None
     beliefs: bool = False
@@ -75,13 +82,14 @@ class ModelOptions(BaseModel):
     backend: str = "auto"  # It is one of BACKENDS, or "file.py:Class".
     base_url: str | None = None
     api_key_env: str | None = None
+    api_key_command: str | None = Field(default=None, min_length=1)
     headers: dict[str, str] = {}
-    stream: bool = False
+    stream: bool | None = None
     cache_marks: Literal["auto", "openai", "anthropic", "none"] = "auto"
     concurrency: int = Field(default=8, ge=1, le=1000)
     server_concurrency: int | None = Field(default=None, ge=1, le=1000)
     requests_per_minute: float | None = Field(default=None, gt=0)
-    timeout: float = Field(default=120, gt=0, le=86_400)
+    timeout: float = Field(default=300, gt=0, le=86_400)
     retries: int = Field(default=5, ge=0, le=100)
     backoff: float = Field(default=1, ge=0, le=600)
     price: Price | None = None
@@ -92,7 +100,7 @@ class ModelOptions(BaseModel):
     def _check_url(cls, url: str | None) -> str | None:
         return None if url is None else checked_url(url)
 
-    @field_validator("base_url", "headers", "extra_body")
+    @field_validator("base_url", "headers", "extra_body", "api_key_command")
     @classmethod
     def _check_not_redacted(cls, value: object) -> object:
         if HIDDEN in str(value):
@@ -127,30 +135,72 @@ class ModelOptions(BaseModel):
         return body
 
     @property
+    def keeps_its_reasoning(self) -> bool:
+        """Whether the model gives its reasoning only as a summary of its thinking."""
+        return _KEEPS_ITS_REASONING.search(self.model or "") is not None
+
+    @property
     def prompt_style(self) -> PromptStyle:
+        style = self.style or ("direct" if self.keeps_its_reasoning else "reasoned")
+        asks = style == "reasoned" or (style == "coached" and not self.keeps_its_reasoning)
         return PromptStyle(
-            self.style, self.persona, self.beliefs, self.speech_words, self.templates
+            style, self.persona, self.beliefs, self.speech_words, self.templates, asks
         )
 
     @property
-    def is_anthropic(self) -> bool:
-        """Whether it is reached by Anthropic's own API. A server of one's choice speaks OpenAI's."""
-        if self.backend != "auto":
-            return self.backend == "anthropic"
+    def prefix(self) -> Provider | None:
+        """The provider that the model's name starts with, unless a server is given in another way."""
+        name, slash, _ = (self.model or "").partition("/")
+        is_given = self.base_url or self.backend != "auto" or os.environ.get("OPENAI_BASE_URL")
+        return PROVIDERS.get(name) if slash and not is_given else None
+
+    @property
+    def served_model(self) -> str:
+        """The server's own name for the model."""
+        model = self.model or ""
+        return model.partition("/")[2] if self.prefix else model
+
+    @property
+    def provider(self) -> Provider:
+        """Whose variables give the key and the address."""
         elsewhere = self.base_url or os.environ.get("OPENAI_BASE_URL")
-        return not elsewhere and (self.model or "").startswith("claude-")
+        is_claude = (self.model or "").startswith("claude-") and not elsewhere
+        speaks_messages = urlsplit(self.base_url or "").path.endswith(
+            ("/anthropic", "/anthropic/v1")
+        )
+        if self.backend == "anthropic" or (
+            self.backend == "auto"
+            and (is_claude or (speaks_messages and is_azure(self.base_url or "")))
+        ):
+            return ANTHROPIC
+        return self.prefix or OPENAI
+
+    @property
+    def api(self) -> str:
+        """The backend that `backend` stands for. Only the Responses API gives OpenAI's reasoning."""
+        if self.backend != "auto":
+            return self.backend
+        if self.provider == ANTHROPIC:
+            return "anthropic"
+        reasons = self.url == OPENAI.url and _OPENAI_REASONING_MODEL.match(self.served_model)
+        return "responses" if reasons else "openai"
 
     @property
     def is_served(self) -> bool:
-        """Whether our own client sends its requests. Any other backend is called in this process."""
-        return self.backend in ("auto", "openai", "anthropic")
+        """Whether an SDK sends its requests. Any other backend is called in this process."""
+        return self.backend in SERVED
+
+    @property
+    def streams(self) -> bool:
+        """A stream shows that a hosted model is still thinking, and keeps gateways from hanging up."""
+        return not is_private(self.url) if self.stream is None else self.stream
 
     @property
     def url(self) -> str:
         if not self.is_served:
             return "http://localhost"
-        variable = f"{self._provider}_BASE_URL"
-        url = expand(self.base_url) or os.environ.get(variable) or _HOMES[self._provider]
+        variable = f"{self.provider.name}_BASE_URL"
+        url = expand(self.base_url) or os.environ.get(variable) or self.provider.url
         try:
             return checked_url(url)
         except ValueError as error:
@@ -177,7 +227,7 @@ class ModelOptions(BaseModel):
         """Whose kind of cache breakpoint to send. Other providers cache any repeated start."""
         if self.cache_marks != "auto" or not self.is_served:
             return self.cache_marks if self.is_served else "none"
-        if self.is_anthropic or "claude-" in (self.model or ""):
+        if self.api == "anthropic" or "claude-" in (self.model or ""):
             return "anthropic"
         return "openai" if _HAS_OPENAI_BREAKPOINTS.search(self.model or "") else "none"
 
@@ -193,20 +243,17 @@ class ModelOptions(BaseModel):
     @property
     def key_variable(self) -> str | None:
         # A provider's key must never go to a server that merely has a base_url.
-        return self.api_key_env or (None if self.base_url else f"{self._provider}_API_KEY")
-
-    @property
-    def _provider(self) -> str:
-        return "ANTHROPIC" if self.is_anthropic else "OPENAI"
+        return self.api_key_env or (None if self.base_url else f"{self.provider.name}_API_KEY")
 
     def secrets(self, *more: str | None) -> Secrets:
         """Every key that this agent's settings hold or name."""
-        url = self.base_url or os.environ.get(f"{self._provider}_BASE_URL", "")
+        url = self.base_url or os.environ.get(f"{self.provider.name}_BASE_URL", "")
         return Secrets(
             [
                 os.environ.get(self.key_variable or "", "").strip(),
                 *keys_in([self.headers, self.extra_body]),
                 *keys_in_path(url),
+                *keys_in_source(self.api_key_command or ""),
                 *more,
             ]
         )
@@ -214,8 +261,13 @@ class ModelOptions(BaseModel):
     def api_key(self, agent: str) -> str | None:
         variable = self.key_variable
         key = os.environ.get(variable, "").strip() if variable else ""
-        if not key and (self.api_key_env or self.url == _HOMES[self._provider]):
-            fix = f"Set {variable}" if variable else f'Add api_key_env = "{self._provider}_API_KEY"'
+        is_hosted = self.url == self.provider.url and not is_private(self.url)
+        if not (key or self.api_key_command) and (self.api_key_env or is_hosted):
+            fix = (
+                f"Set {variable}"
+                if variable
+                else f'Add api_key_env = "{self.provider.name}_API_KEY"'
+            )
             raise InputError(
                 f"Agent {agent!r} has no API key. {fix}, or give a local server's base_url."
             )
@@ -226,7 +278,8 @@ class ModelOptions(BaseModel):
 
 OPERATIONAL = frozenset(
     (
-        *("backend", "base_url", "api_key_env", "headers", "stream", "cache_marks"),
+        *("backend", "base_url", "api_key_env", "api_key_command", "headers"),
+        *("stream", "cache_marks"),
         *("concurrency", "server_concurrency", "requests_per_minute", "timeout"),
         *("retries", "backoff", "price", "allow_unusable"),
     )

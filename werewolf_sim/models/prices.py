@@ -4,10 +4,14 @@ import re
 from typing import Any, NamedTuple
 
 from werewolf_sim.models.addresses import is_private
+from werewolf_sim.models.backends.base import Completion
 from werewolf_sim.models.options import TRANSFORMERS, ModelOptions, Price
 
 # Nobody else hosts these models, so a gateway or a local proxy pays their makers' prices.
 _MAKERS = {"openai": r"gpt-\d|o\d(-|$)", "anthropic": r"claude-", "google": r"gemini-"}
+
+
+_TIERS = ("service_tier", "speed")
 
 
 class Quote(NamedTuple):
@@ -20,32 +24,36 @@ class Quote(NamedTuple):
         return self.price.model_dump(exclude_none=True) | {"source": self.source}
 
 
-def quote(options: ModelOptions, prompt_tokens: float = 0) -> Quote | None:
-    """The price now. In the table it can depend on the hour and on the prompt's length."""
+def quote(
+    options: ModelOptions, prompt_tokens: float = 0, said: Completion | None = None
+) -> Quote | None:
+    """The price now, of the model and the tier that `said` answered, or else of those asked for."""
     if options.price:
         return Quote(options.price, "the experiment")
-    if options.backend == TRANSFORMERS:
-        return Quote(Price(input=0, output=0), "a model in this process")
-    model = options.model or ""
-    providers = [{"provider_id": name} for name, ids in _MAKERS.items() if re.match(ids, model)]
-    if not is_private(options.url):
-        providers.insert(0, {"provider_api_url": options.url})
-    return next(
-        filter(None, (_listed(options, provider, prompt_tokens) for provider in providers)), None
-    )
+    if options.backend == TRANSFORMERS or (options.prefix and is_private(options.provider.url)):
+        return Quote(Price(input=0, output=0), "a model on your own machine")
+    asked = {key: value for key in _TIERS if isinstance(value := options.extra_body.get(key), str)}
+    tier = asked | {key: value for key in _TIERS if (value := getattr(said, key, None))}
+    for model in dict.fromkeys(filter(None, [said.model if said else None, options.served_model])):
+        providers = [{"provider_id": name} for name, ids in _MAKERS.items() if re.match(ids, model)]
+        if not is_private(options.url):
+            providers.insert(0, {"provider_api_url": options.url})
+        for provider in providers:
+            if listed := _listed(model, tier, provider, prompt_tokens):
+                return listed
+    return None
 
 
-def _listed(options: ModelOptions, provider: dict[str, Any], prompt_tokens: float) -> Quote | None:
+def _listed(
+    model: str, tier: dict[str, Any], provider: dict[str, Any], prompt_tokens: float
+) -> Quote | None:
+    """In the table a price can depend on the hour and on the prompt's length."""
     import genai_prices
     from genai_prices.types import TieredPrices
 
-    tier = options.extra_body.get("service_tier")
     try:
         found = genai_prices.calc_price(
-            genai_prices.Usage(),
-            options.model or "",
-            price_context={"service_tier": tier} if isinstance(tier, str) else None,
-            **provider,
+            genai_prices.Usage(), model, price_context=tier or None, **provider
         )
     except LookupError:
         return None

@@ -19,8 +19,10 @@ class TokenCap:
         self._ceiling = (configured or 0) * _LARGEST_MULTIPLE
         began_at, raised_to = writer.raised_cap(agent)
         self.value = raised_to if began_at == configured else configured
+        self._highest_taken = configured or 0
 
     def raise_if_used_up(self, sent: int | None, said: Completion) -> None:
+        self._highest_taken = max(self._highest_taken, sent or 0)
         # Prose may be thinking without its tags, unless the cap was meant for a bare move.
         is_prose = not said.text.startswith(("{", "```"))
         may_think = not said.text or (sent or 0) > _BARE_MOVE_TOKENS
@@ -32,12 +34,13 @@ class TokenCap:
                 f"was raised to {self.value:,}."
             )
 
-    def is_raised(self, cap: int | None) -> bool:
-        return (cap or 0) > (self._configured or 0)
+    def is_untried(self, cap: int | None) -> bool:
+        """Whether it is a raised cap that the server has yet to accept."""
+        return (cap or 0) > self._highest_taken
 
     def undo_raise(self, refused: int | None) -> bool:
         """Halve a raised cap that the server has no room for. False if it was not raised."""
-        if not (refused and self._configured and self.is_raised(refused)):
+        if not (refused and self._configured and refused > self._configured):
             return False
         self._ceiling = min(self._ceiling, max(self._configured, refused // 2))
         if self._set(min(self.value or 0, self._ceiling)):

@@ -24,6 +24,7 @@ class Backend:
     name: ClassVar[str]
     model: str
     temperature: float | None
+    reasoning_effort: str | None
     extra_body: dict[str, Any]
 
     def generate(

@@ -76,7 +76,7 @@ def speech_tokens(entrant: Entrant, view: Observation) -> float:
 
 
 def reply_tokens(entrant: Entrant, speech: float) -> float:
-    reply = speech + _JSON_TOKENS + _REASONING_TOKENS * (entrant.spec.style != "direct")
+    reply = speech + _JSON_TOKENS + _REASONING_TOKENS * entrant.prompter.options.asks_for_reasoning
     return min(reply, entrant.spec.max_tokens or reply)
 
 

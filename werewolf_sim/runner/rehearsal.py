@@ -32,7 +32,7 @@ class Rehearsal:
         self._moves: dict[int, list[tuple[Observation, Action]]] = {}
         self._sizes: dict[tuple[int, object], list[_PromptSize]] = {}
         self._prompt_kinds = {
-            name: (e.prompter.fingerprint(), e.spec.style, e.spec.persona, e.spec.beliefs)
+            name: (e.prompter.fingerprint(), e.spec.prompt_style)
             for name, e in plan.roster.items()
             if e.is_model
         }
@@ -64,7 +64,7 @@ class Rehearsal:
             if not entrant.is_model:
                 continue
             spec, size = entrant.spec, self._sizes_of(number, entrant)[index]
-            reasons, shared = spec.style != "direct", size.shared + more_by_day
+            reasons, shared = entrant.prompter.options.asks_for_reasoning, size.shared + more_by_day
             private = (
                 size.private + more_by_night * observation.is_wolf + _RECALLED_TOKENS * reasons
             )

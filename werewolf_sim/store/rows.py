@@ -232,7 +232,7 @@ class Exchange(NamedTuple):
         messages = [{"role": "system", "content": system}] if system else []
         return [
             {"role": str(message.get("role")), "content": _joined(message.get("content"))}
-            for message in messages + self.request.get("messages", [])
+            for message in messages + self.request.get("messages", self.request.get("input", []))
         ]
 
 

@@ -90,6 +90,12 @@ class Writer:
             meta.notes.append(note)
             self.write_meta(meta)
 
+    def add_price(self, agent: str, price: dict[str, Any]) -> None:
+        meta = self.read_meta()
+        if meta is not None and price not in meta.prices.setdefault(agent, []):
+            meta.prices[agent].append(price)
+            self.write_meta(meta)
+
     def raised_cap(self, agent: str) -> tuple[int, int]:
         """The agent's own max_tokens when it was raised, and what to. Zeros if it never was."""
         meta = self.read_meta()
@@ -119,7 +125,7 @@ class Writer:
         if database.format_of(self._db) > 1 and any(self._query("SELECT 1 FROM moves LIMIT 1")):
             return True
         sql = (
-            "SELECT 1 FROM calls WHERE agent = ? "
+            "SELECT 1 FROM calls WHERE agent = ? AND outcome NOT IN ('probe', 'reasoning_extraction') "
             "UNION ALL SELECT 1 FROM games WHERE instr(seats, ?) LIMIT 1"
         )
         return bool(list(self._query(sql, [agent, f"[{msgspec.json.encode(agent).decode()},"])))

@@ -8,12 +8,16 @@ from werewolf_sim.models.options import ModelOptions
 
 
 def open_backend(agent: str, options: ModelOptions) -> Backend:
-    """Raises InputError for a missing key, package or proxy. It connects on first use."""
+    """Raises InputError for a missing key or an unusable proxy. Only here is an SDK imported."""
     if not options.is_served:
         from werewolf_sim.models.backends.own import OwnBackend
 
         return OwnBackend(options)
-    if options.is_anthropic:
+    if options.api == "responses":
+        from werewolf_sim.models.backends.responses import Responses
+
+        return Responses(agent, options)
+    if options.api == "anthropic":
         from werewolf_sim.models.backends.anthropic_messages import AnthropicMessages
 
         return AnthropicMessages(agent, options)

@@ -3,17 +3,28 @@
 from contextlib import suppress
 from typing import Annotated, Any
 
+import anthropic
 from pydantic import BaseModel, OnErrorOmit, ValidationError
 
-from werewolf_sim.base.api_keys import expand
-from werewolf_sim.base.errors import InputError
 from werewolf_sim.language.replies.thinking import split_thinking
-from werewolf_sim.models.backends.base import Attempt, Completion, Dialect, Request
+from werewolf_sim.models.backends.base import (
+    REASONING_EXTRACTION,
+    Completion,
+    Dialect,
+    Request,
+)
 from werewolf_sim.models.backends.caching import with_breakpoints
-from werewolf_sim.models.backends.transport import Count, Lenient, Text, Transport
-from werewolf_sim.models.options import ModelOptions
+from werewolf_sim.models.backends.http_client import headers_in_environment
+from werewolf_sim.models.backends.sdk_backend import (
+    Count,
+    Lenient,
+    SdkBackend,
+    Text,
+    arguments,
+    merged,
+)
+from werewolf_sim.models.providers import ANTHROPIC
 
-_API_VERSION = "2023-06-01"
 _OUTCOMES = {
     "max_tokens": "cut_off",
     "refusal": "refused",
@@ -22,35 +33,38 @@ _OUTCOMES = {
 }
 
 
-class AnthropicMessages:
+class AnthropicMessages(SdkBackend):
     """The backend for Anthropic's own API."""
 
+    sdk = anthropic
     default_max_tokens: int | None = 8192  # The API requires a cap, and thinking counts toward it.
 
-    def __init__(self, agent: str, options: ModelOptions) -> None:
-        try:
-            from anthropic import transform_schema
-        except ImportError:
-            raise InputError(
-                f"Agent {agent!r} uses Anthropic's API, which needs its package. "
-                'In the clone, run: pip install ".[anthropic]"'
-            ) from None
-        self._supported_part_of = transform_schema
-        self._options, self._extra_body = options, expand(options.extra_body)
-        url = options.url.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
-        headers = {"x-api-key": options.api_key(agent) or "none", "anthropic-version": _API_VERSION}
-        self._transport = Transport(url, headers, options)
+    def connect(self, key: str, **shared: Any) -> Any:
+        # The SDK takes these from the environment, and they go only where Anthropic's key goes.
+        is_elsewhere = self.options.base_url and self.options.url != ANTHROPIC.url
+        names = headers_in_environment("ANTHROPIC_CUSTOM_HEADERS") if is_elsewhere else []
+        headers: dict[str, Any] = (
+            dict.fromkeys(names, anthropic.omit) | {"X-Api-Key": key} | self.headers
+        )
+        url = self.options.url.partition("?")[0].removesuffix("/v1")
+        return anthropic.AsyncAnthropic(
+            api_key=key, base_url=url, default_headers=headers, **shared
+        )
 
-    async def send(self, request: Request, dialect: Dialect) -> Attempt:
-        return await self._transport.exchange(self._body(request, dialect), _read, _join_events)
+    def create(self, client: Any, body: dict[str, Any]) -> Any:
+        method = client.messages.with_streaming_response.create
+        return method(**arguments(body, "model", "max_tokens", "messages", "stream"))
 
-    async def close(self) -> None:
-        await self._transport.close()
+    def read(self, data: Any) -> Completion | None:
+        return _read(data)
 
-    def _body(self, request: Request, dialect: Dialect) -> dict[str, Any]:
-        options, messages = self._options, with_breakpoints(request, dialect.cache_marks)
+    def join(self, events: list[Any]) -> Any:
+        return _join_events(events)
+
+    def body(self, request: Request, dialect: Dialect) -> dict[str, Any]:
+        options, messages = self.options, with_breakpoints(request, dialect.cache_marks)
         body: dict[str, Any] = {
-            "model": options.model,
+            "model": options.served_model,
             "max_tokens": request.max_tokens,
             "messages": [message for message in messages if message.get("role") != "system"],
         }
@@ -65,11 +79,21 @@ class AnthropicMessages:
             body["temperature"] = options.temperature
         if dialect.stream:
             body["stream"] = True
-        body |= self._extra_body
+        effort, output = options.reasoning_effort, dict[str, Any]()
+        if effort == "none":
+            body["thinking"] = {"type": "disabled"}
+        elif (effort or options.keeps_its_reasoning) and dialect.gives_summaries:
+            body["thinking"] = {"type": "adaptive", "display": "summarized"}
+        if effort not in (None, "none"):
+            output["effort"] = "low" if effort == "minimal" else effort
         if request.schema and dialect.json_mode == "schema":
-            form = {"type": "json_schema", "schema": self._supported_part_of(request.schema)}
-            body["output_config"] = body.get("output_config", {}) | {"format": form}
-        return body
+            output["format"] = {
+                "type": "json_schema",
+                "schema": anthropic.transform_schema(request.schema),
+            }
+        if "thinking" in self.extra_body:
+            body.pop("thinking", None)
+        return merged(body | ({"output_config": output} if output else {}), self.extra_body)
 
 
 class _Block(BaseModel):
@@ -87,11 +111,14 @@ class _Usage(BaseModel):
     cache_creation_input_tokens: Count = None
     output_tokens: Count = None
     output_tokens_details: Annotated[_OutputDetails | None, Lenient] = None
+    service_tier: Text = None
+    speed: Text = None
 
 
 class _Message(BaseModel):
     content: list[OnErrorOmit[_Block]]
     stop_reason: str
+    stop_details: Annotated[dict[str, Any] | None, Lenient] = None
     model: Text = None
     usage: Annotated[_Usage | None, Lenient] = None
 
@@ -104,8 +131,11 @@ def _read(data: object) -> Completion | None:
     text, inline = split_thinking("".join(block.text or "" for block in message.content))
     usage = message.usage or _Usage()
     read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    declines = (message.stop_details or {}).get("category") == REASONING_EXTRACTION
     return Completion(
-        _OUTCOMES.get(message.stop_reason, "ok" if text else "empty"),
+        REASONING_EXTRACTION
+        if declines
+        else _OUTCOMES.get(message.stop_reason, "ok" if text else "empty"),
         text,
         "".join(block.thinking or "" for block in message.content).strip() or inline,
         message.model,
@@ -115,6 +145,8 @@ def _read(data: object) -> Completion | None:
         written,
         usage.output_tokens,
         (usage.output_tokens_details or _OutputDetails()).thinking_tokens,
+        service_tier=usage.service_tier,
+        speed=usage.speed,
     )
 
 

@@ -7,15 +7,17 @@ from msgspec import Struct
 from werewolf_sim.language.tokens import Messages
 
 FaultKind = Literal[
-    # Try again. "crowded" is a full context that parallel requests may be sharing.
-    "transient", "unreachable", "crowded",
+    # Try again.
+    "transient", "unreachable",
     # Stop the run. "tier" is a single request that is over the account's rate limit.
-    "key", "model", "credit", "quota", "region", "tier", "backend",
+    "key", "credit", "quota", "tier", "backend",
     # The outcome of this one prompt.
     "overflow", "filtered", "cut_off", "malformed",
-    # The token cap is too high, or the server objects for a reason that has no other kind.
-    "cap", "refused",
+    # The server objects, and only further evidence can say to what.
+    "rejected",
 ]  # fmt: skip
+# The outcome of a request that asked a model to write out its reasoning, if it declines.
+REASONING_EXTRACTION = "reasoning_extraction"
 
 FAILED = "failed"  # The outcome with which a backend reads a reply that the server gave up on.
 
@@ -51,12 +53,16 @@ class Completion(Struct, frozen=True, omit_defaults=True):
     reasoning_tokens: int | None = None
     cost: float | None = None
     misplaced: bool = False
+    service_tier: str | None = None
+    speed: str | None = None
+    is_final: bool = False  # The prompt has failed repeatedly, so asking again would be futile.
 
 
 class Fault(NamedTuple):
     """An answer that is no completion. `text` is what the model wrote, if the server says.
 
-    `usage` holds the tokens and cost of a reply that failed midway.
+    `usage` holds the tokens and cost of a reply that failed midway. `hint` is the cause that the
+    message's words suggest.
     """
 
     kind: FaultKind
@@ -66,6 +72,8 @@ class Fault(NamedTuple):
     status: int | None = None
     text: str = ""
     usage: Completion | None = None
+    hint: str | None = None
+    may_retry: bool = True
 
 
 class Dialect(NamedTuple):
@@ -78,6 +86,7 @@ class Dialect(NamedTuple):
     takes_temperature: bool = True
     takes_stream_options: bool = True
     must_not_think: bool = False
+    gives_summaries: bool = True
 
 
 class Attempt(NamedTuple):

@@ -37,6 +37,15 @@ def with_breakpoints(request: Request, style: str) -> list[dict[str, Any]]:
     return messages
 
 
+def cache_fields(request: Request, style: str) -> dict[str, Any]:
+    """What either of OpenAI's APIs takes beside the breakpoints."""
+    if style != "openai":
+        return {}
+    # The implicit breakpoint would pay to cache the question, which never repeats.
+    explicit = {"prompt_cache_options": {"mode": "explicit"}} if request.history else {}
+    return {"prompt_cache_key": request.cache_key, **explicit}
+
+
 def _history_blocks(history: str, style: str) -> list[dict[str, Any]]:
     # A line starts with its line break, so that the last block is unchanged when more follow.
     lines = re.split(r"(?<=\S)(?=[^\S\n]*\n)", history)

@@ -1,45 +1,63 @@
 """OpenAI's Chat Completions API, which most other servers speak too."""
 
-import os
 from typing import Any
-from urllib.parse import urlsplit
 
-from werewolf_sim.base.api_keys import expand
-from werewolf_sim.models.addresses import chat_completions_url, is_azure
-from werewolf_sim.models.backends.base import Attempt, Dialect, Request
-from werewolf_sim.models.backends.caching import with_breakpoints
+import openai
+
+from werewolf_sim.models.addresses import is_azure, openai_base, server_of
+from werewolf_sim.models.backends.base import Completion, Dialect, Request
+from werewolf_sim.models.backends.caching import cache_fields, with_breakpoints
 from werewolf_sim.models.backends.chat_replies import join_chunks, read_completion
-from werewolf_sim.models.backends.transport import Transport
-from werewolf_sim.models.options import ModelOptions
+from werewolf_sim.models.backends.http_client import headers_in_environment
+from werewolf_sim.models.backends.sdk_backend import SdkBackend, arguments
+from werewolf_sim.models.providers import OPENAI, OPENROUTER
 
 
-class ChatCompletions:
+class ChatCompletions(SdkBackend):
     """The backend for OpenAI and the servers that imitate it."""
 
-    default_max_tokens: int | None = None
+    sdk = openai
 
-    def __init__(self, agent: str, options: ModelOptions) -> None:
-        self._options, self._extra_body = options, expand(options.extra_body)
-        url, key = options.url, options.api_key(agent) or "none"
+    def connect(self, key: str, **shared: Any) -> Any:
+        options, headers = self.options, dict[str, Any]()
+        # The SDK takes these from the environment, and they go only where OpenAI's key goes.
+        if options.url != OPENAI.url and (options.base_url or options.provider != OPENAI):
+            names = [
+                "OpenAI-Organization",
+                "OpenAI-Project",
+                *headers_in_environment("OPENAI_CUSTOM_HEADERS"),
+            ]
+            headers = dict.fromkeys(names, openai.omit) | {"Authorization": f"Bearer {key}"}
         # Azure takes a key in a header of its own, and an Entra token, which is a JWT, as a bearer.
-        azure_key = is_azure(url) and not key.startswith("eyJ")
-        headers = {"api-key": key} if azure_key else {"Authorization": f"Bearer {key}"}
-        if options.base_url is None or urlsplit(url).hostname == "api.openai.com":
-            headers |= _openai_headers()
-        self._transport = Transport(
-            chat_completions_url(url, options.model or ""), headers, options
+        if is_azure(options.url) and not key.startswith("eyJ"):
+            headers |= {"Authorization": openai.omit, "api-key": key}
+        url, query = openai_base(options.url, options.served_model)
+        return openai.AsyncOpenAI(
+            api_key=key,
+            base_url=url,
+            default_query=query,
+            default_headers=headers | self.headers,
+            **shared,
         )
 
-    async def send(self, request: Request, dialect: Dialect) -> Attempt:
-        body = self._body(request, dialect)
-        return await self._transport.exchange(body, read_completion, join_chunks)
+    def create(self, client: Any, body: dict[str, Any]) -> Any:
+        method = client.chat.completions.with_streaming_response.create
+        return method(**arguments(body, "model", "messages", "stream"), **self._omitted(client))
 
-    async def close(self) -> None:
-        await self._transport.close()
+    def _omitted(self, client: Any) -> dict[str, Any]:
+        """The SDK sends no request without a bearer token unless that request itself omits it."""
+        omits = client.default_headers.get("Authorization") is openai.omit
+        return {"extra_headers": {"Authorization": openai.omit}} if omits else {}
 
-    def _body(self, request: Request, dialect: Dialect) -> dict[str, Any]:
-        options, messages = self._options, with_breakpoints(request, dialect.cache_marks)
-        body: dict[str, Any] = {"model": options.model, "messages": messages}
+    def read(self, data: Any) -> Completion | None:
+        return read_completion(data)
+
+    def join(self, events: list[Any]) -> Any:
+        return join_chunks(events)
+
+    def body(self, request: Request, dialect: Dialect) -> dict[str, Any]:
+        options, messages = self.options, with_breakpoints(request, dialect.cache_marks)
+        body: dict[str, Any] = {"model": options.served_model, "messages": messages}
         if request.schema and dialect.json_mode == "schema":
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -55,18 +73,13 @@ class ChatCompletions:
             body["stream"] = True
             if dialect.takes_stream_options:
                 body["stream_options"] = {"include_usage": True}
-        if dialect.cache_marks == "openai":
-            body["prompt_cache_key"] = request.cache_key
-            if request.history:
-                # The implicit breakpoint would pay to cache the question, which never repeats.
-                body["prompt_cache_options"] = {"mode": "explicit"}
-        return body | self._extra_body  # type: ignore[no-any-return]
+        caching = cache_fields(request, dialect.cache_marks)
+        return body | self._reasoning() | caching | self.extra_body
 
-
-def _openai_headers() -> dict[str, str]:
-    """The headers that OpenAI's SDK takes from the environment. They go where its key goes."""
-    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-    pairs = [line.split(":", 1) for line in lines if ":" in line]
-    pairs.append(["OpenAI-Organization", os.environ.get("OPENAI_ORG_ID", "")])
-    pairs.append(["OpenAI-Project", os.environ.get("OPENAI_PROJECT_ID", "")])
-    return {name.strip(): value.strip() for name, value in pairs if value.strip()}
+    def _reasoning(self) -> dict[str, Any]:
+        options, effort = self.options, self.options.reasoning_effort
+        if options.prefix != OPENROUTER and server_of(options.url) != server_of(OPENROUTER.url):
+            return {"reasoning_effort": effort} if effort else {}
+        if effort:
+            return {"reasoning": {"effort": effort}}
+        return {"reasoning": {"enabled": True}} if options.keeps_its_reasoning else {}

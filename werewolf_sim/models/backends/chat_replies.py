@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
 from werewolf_sim.language.replies.thinking import split_thinking
-from werewolf_sim.models.backends.base import FAILED, Completion
-from werewolf_sim.models.backends.transport import Count, Lenient, Text
+from werewolf_sim.models.backends.base import FAILED, REASONING_EXTRACTION, Completion
+from werewolf_sim.models.backends.sdk_backend import Count, Lenient, Text
 
 _Dollars = Annotated[Annotated[float, Field(ge=0, lt=1e6)] | None, Lenient]
 _SERVER_FAILED = ("error", "network_error", "insufficient_system_resource", "abort")
@@ -45,7 +45,15 @@ class _Usage(BaseModel):
 
 
 class _Part(BaseModel):
-    text: str
+    """A part of the content. Mistral's thinking is a part that holds a list of parts."""
+
+    text: Text = None
+    thinking: "str | list[OnErrorOmit[_Part]]" = ""
+
+    @property
+    def thought(self) -> str:
+        parts = self.thinking
+        return parts if isinstance(parts, str) else "".join(part.text or "" for part in parts)
 
 
 class _Function(BaseModel):
@@ -67,18 +75,27 @@ class _Message(BaseModel):
     @property
     def text(self) -> str:
         parts = self.content or ""
-        return parts if isinstance(parts, str) else "".join(part.text for part in parts)
+        return parts if isinstance(parts, str) else "".join(part.text or "" for part in parts)
+
+    @property
+    def thinking(self) -> str:
+        parts = self.content if isinstance(self.content, list) else []
+        return self.reasoning_content or self.reasoning or "".join(part.thought for part in parts)
 
 
 class _Choice(BaseModel):
     message: _Message | None = None
     delta: _Message | None = None
     finish_reason: Text = None
+    stop_details: Annotated[dict[str, Any] | None, Lenient] = (
+        None  # A gateway may pass on Anthropic's.
+    )
 
 
 class _Body(BaseModel):
     choices: list[_Choice]
     model: Text = None
+    service_tier: Text = None
     usage: Annotated[_Usage | None, Lenient] = None
 
 
@@ -91,13 +108,15 @@ def read_completion(data: object) -> Completion | None:
         return None
     finish = (choice.finish_reason or "").lower()
     outcome = "filtered" if any(word in finish for word in _FILTERED) else _OUTCOMES.get(finish)
+    if (choice.stop_details or {}).get("category") == REASONING_EXTRACTION:
+        outcome = REASONING_EXTRACTION
     if finish in _SERVER_FAILED or (choice.message is None and outcome is None):
         return Completion(FAILED, **_counts(body.usage or _Usage()))
 
     message = choice.message or _Message()
     text, inline = split_thinking(message.text)
-    thinking = (message.reasoning_content or message.reasoning or inline).strip()
-    if message.refusal and outcome != "filtered":
+    thinking = (message.thinking or inline).strip()
+    if message.refusal and outcome not in ("filtered", REASONING_EXTRACTION):
         outcome, text = "refused", message.refusal
     misplaced = "" if text or outcome else _misplaced_answer(message)
     return Completion(
@@ -106,6 +125,7 @@ def read_completion(data: object) -> Completion | None:
         "" if thinking == misplaced else thinking,
         body.model,
         misplaced=bool(misplaced),
+        service_tier=body.service_tier,
         **_counts(body.usage or _Usage()),
     )
 
@@ -113,7 +133,7 @@ def read_completion(data: object) -> Completion | None:
 def join_chunks(events: list[Any]) -> dict[str, Any] | None:
     """The body that a stream would have been in one piece, or None if it broke off."""
     body: dict[str, Any] = {}
-    deltas, finish = [], None
+    deltas, finish, details = [], None, None
     for event in (event for event in events if event != "[DONE]"):
         try:
             chunk = _Body.model_validate(event | {"choices": event.get("choices") or []})
@@ -122,7 +142,7 @@ def join_chunks(events: list[Any]) -> dict[str, Any] | None:
         body |= {key: value for key, value in event.items() if value}
         for choice in chunk.choices[:1]:
             deltas.append(choice.delta or _Message())
-            finish = choice.finish_reason or finish
+            finish, details = choice.finish_reason or finish, choice.stop_details or details
     if finish is None and "[DONE]" not in events:
         return None
     calls: dict[int | None, str] = {}
@@ -130,16 +150,18 @@ def join_chunks(events: list[Any]) -> dict[str, Any] | None:
         calls[call.index] = calls.get(call.index, "") + _arguments(call)
     message = {
         "content": "".join(delta.text for delta in deltas),
-        "reasoning": "".join(delta.reasoning_content or delta.reasoning or "" for delta in deltas),
+        "reasoning": "".join(delta.thinking for delta in deltas),
         "refusal": "".join(delta.refusal or "" for delta in deltas),
         "tool_calls": [{"function": {"arguments": arguments}} for arguments in calls.values()],
     }
-    return body | {"choices": [{"message": message, "finish_reason": finish}]}
+    return body | {
+        "choices": [{"message": message, "finish_reason": finish, "stop_details": details}]
+    }
 
 
 def _misplaced_answer(message: _Message) -> str:
     """An answer sent as a tool call, or as the whole of the reasoning, as LM Studio does."""
-    thinking = (message.reasoning_content or message.reasoning or "").strip()
+    thinking = message.thinking.strip()
     calls = "\n".join(map(_arguments, message.tool_calls or ())).strip()
     return calls or (thinking if thinking.startswith("{") and thinking.endswith("}") else "")
 

@@ -7,11 +7,6 @@ from typing import Any, NamedTuple
 from werewolf_sim.models.backends.base import Dialect, Fault
 
 _NEXT_MODE = {"schema": "object", "object": "none"}
-_ABOUT_SOME_PARAMETER = re.compile(
-    r"unknown (name|field|param)|unrecognized|unsupported|not support|extra (inputs|fields)"
-    r"|invalid.{0,10}(param|argument)|requested parameters|参数|不支持",
-    re.IGNORECASE,
-)
 
 
 class DialectChange(NamedTuple):
@@ -62,6 +57,18 @@ _QUIRKS = (
         "answers only as a stream, so replies are streamed",
     ),
     _Quirk(
+        r"verified to stream|stream.{0,20}not (supported|allowed)|not support.{0,20}stream",
+        lambda sent: sent.get("stream"),
+        {"stream": False},
+        "refused to stream, so replies come whole",
+    ),
+    _Quirk(
+        r"reasoning.summar|thinking",
+        lambda sent: "summary" in sent.get("reasoning", ()) or "thinking" in sent,
+        {"gives_summaries": False},
+        "refused to summarise its thinking, so none is stored",
+    ),
+    _Quirk(
         r"prompt_cache|cache_control",
         lambda sent: True,
         {"cache_marks": "none"},
@@ -73,7 +80,7 @@ _QUIRKS = (
 def named_change(
     dialect: Dialect, sent: dict[str, Any], fault: Fault, proven: bool
 ) -> DialectChange | None:
-    """The change that a refusal asks for. `proven` means that this form has worked before."""
+    """The change that a refusal's words suggest. `proven` means that this form has worked before."""
     complaint = fault.message.lower()
     for quirk in _QUIRKS:
         changed = dialect._replace(**quirk.changes)
@@ -91,15 +98,14 @@ def guessed_change(dialect: Dialect, sent: dict[str, Any], fault: Fault) -> Dial
         return None
     if dialect.cache_marks != "none":
         return DialectChange(dialect._replace(cache_marks="none"), _QUIRKS[-1].note)
-    return _lower_json_mode(dialect, sent)
-
-
-def blames_a_parameter(fault: Fault) -> bool:
-    return _ABOUT_SOME_PARAMETER.search(fault.message) is not None
+    whole = DialectChange(
+        dialect._replace(stream=False), "refused to stream, so replies come whole"
+    )
+    return _lower_json_mode(dialect, sent) or (whole if dialect.stream else None)
 
 
 def _lower_json_mode(dialect: Dialect, sent: dict[str, Any]) -> DialectChange | None:
-    if "response_format" in sent:
+    if "response_format" in sent or "format" in sent.get("text", ()):
         mode = _NEXT_MODE[dialect.json_mode]
     elif "format" in sent.get("output_config", ()) and dialect.json_mode == "schema":
         mode = "none"  # Anthropic has no mode between the two.

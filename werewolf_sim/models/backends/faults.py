@@ -1,11 +1,15 @@
-"""What a server's answer means when it is not a completion."""
+"""What a server's answer means by itself, when it is not a completion.
+
+Its status, its structured fields and `x-should-retry` decide. Its words are hints: they may stop a
+run and choose the advice, but they never shorten a prompt or make a fallback.
+"""
 
 import json
 import re
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from werewolf_sim.base.safe import for_terminal
@@ -13,118 +17,65 @@ from werewolf_sim.models.backends.base import Fault, FaultKind
 
 LONGEST_WAIT = 900  # In seconds. A server that asks for a longer wait has run out of quota.
 
-_ANY, _BELOW_500, _FROM_500 = range(600), range(500), range(500, 600)
+_BUSY = (408, 409, 425, 429, 498, 499)
 # These fields repeat the prompt or the reply, whose words say nothing about the fault.
 _ECHOES = ("failed_generation", "flagged_input", "input")
 _WAIT_IN_WORDS = re.compile(r"(?:retry|try again) (?:in|after) ([\d.]+) ?s|retrydelay\W+([\d.]+)s")
 
 
-class _Wording(NamedTuple):
-    kind: FaultKind
-    statuses: Container[int]
-    pattern: str = ""
-
-
-# The first row that matches decides. Patterns are searched in the lower-cased error and host.
-_WORDINGS = (
-    # OpenRouter holds credit for the requests in flight, and frees it as they finish.
-    _Wording("transient", (402,), r"in.flight"),
-    _Wording("credit", (402,)),
-    _Wording(
-        "credit",
-        _ANY,
-        r"arrearage|insufficient.(balance|credit|funds)|credit balance|billing_hard_limit"
-        r"|credits.{0,10}(depleted|exhausted)|free tier.{0,30}exhausted|freetieronly"
-        r"|key limit exceeded|exceeded_current_quota|欠费|余额不足|额度(不足|已?用[完尽]|已?耗尽)",
+# The meaning of an error's `code` or `type`.
+_CODES: dict[str, FaultKind] = {
+    **dict.fromkeys(("context_length_exceeded", "exceed_context_size_error"), "overflow"),
+    **dict.fromkeys(
+        ("content_filter", "content_policy_violation", "data_inspection_failed"), "filtered"
     ),
-    # Qwen says "insufficient_quota" for throttling, where OpenAI means an unpaid account.
-    _Wording("transient", (429,), r"aliyun|alibabacloud|allocated quota"),
-    _Wording("transient", _ANY, r"throttling"),
-    _Wording("credit", _ANY, r"^(?!.*retry-after).*insufficient_quota"),
-    _Wording("tier", (413, 429), r"request too large.*(per min|tpm)"),
-    _Wording(
-        "quota",
-        _BELOW_500,
-        r"^(?!.*(retry-after|minute)).*(usage limit|spend(ing)? (limit|cap)|使用上限)",
-    ),
-    _Wording("quota", (429,), r"^(?!.*retry-after).*(per.?day|daily|\([rt]pd\)|[今当每]日)"),
-    _Wording("transient", (408, 409, 425, 429, 498, 499)),
-    _Wording(
-        "cut_off",
-        (400,),
-        r"could not finish the message|output limit was reached|max completion tokens reached",
-    ),
-    _Wording("malformed", (400,), r"json_validate_failed|failed to (generate|validate) json"),
-    _Wording("crowded", _FROM_500, r"context size has been exceeded|kv cache"),
-    _Wording("overflow", (413,)),
-    _Wording(
-        "overflow",
-        _ANY,
-        r"context.{0,3}(length|size|window|limit)|exceed_context|too many tokens|prompt is too long"
-        r"|range of input length|input.{0,30}too long|exceeds the maximum number of tokens"
-        r"|prompt.{0,12}(length is|exceeds)|`inputs` tokens|max_tokens must be at least 1, got -"
-        r"|model token limit|(prompt|输入|上下文|提示词).{0,12}(超长|过长|超[出过])",
-    ),
-    _Wording(
-        "cap",
-        _BELOW_500,
-        r"max_(completion_)?tokens.{0,60}(too large|less than|at most|range|> \d|exceed|范围|超[出过])"
-        r"|range of max_tokens",
-    ),
-    _Wording(
-        "filtered",
-        (200, 400, 403, 451),
-        r"data_?inspection_?failed|content.{0,12}(filter|policy|exists risk)|moderation|flagged"
-        r"|invalid_prompt|high risk|敏感|不安全|违规",
-    ),
-    _Wording(
-        "region",
-        (400, 403, 451),
-        r"(country|region|territory|location).{0,40}not (supported|available)|unsupported_country"
-        r"|not available in your (country|region)|(地区|区域|国家).{0,12}(不支持|不可用|无法)",
-    ),
-    _Wording("key", (401,)),
-    _Wording(
-        "key",
-        _BELOW_500,
-        r"api.?key.{0,12}(not valid|invalid|expired)|(invalid|incorrect|valid).api.?key"
-        r"|(令牌|密钥).{0,8}(无效|错误|过期)|无效的?(令牌|密钥)|身份验证失败",
-    ),
-    # OpenRouter's 404 means that no host of the model takes one of the request's fields.
-    _Wording("refused", (404,), r"requested parameters"),
-    _Wording("model", (404, 405)),
-    _Wording(
-        "model",
-        _BELOW_500,
-        r"model_not_found|(invalid|unknown|not a valid) model|model.{0,80}(not exist|not found)"
-        r"|supported api model names|model_decommissioned|模型不存在",
-    ),
-    _Wording("refused", range(300, 500)),
-    _Wording("transient", _ANY),
-)
+    **dict.fromkeys(("arrearage", "billing_hard_limit_reached", "billing_error"), "credit"),
+    "invalid_api_key": "key",
+    "json_validate_failed": "malformed",
+}
+# The first pattern that is found in the lower-cased error and host gives the hint.
+_HINTS = {
+    # OpenRouter holds credit for requests in flight, and Qwen calls throttling "insufficient_quota".
+    "busy": r"in.flight|throttling|(aliyun|alibabacloud|allocated quota)(?=.*insufficient_quota)"
+    r"|insufficient_quota.*(aliyun|alibabacloud)",
+    "credit": r"insufficient.(quota|balance|credit|funds)|credit balance|key limit exceeded"
+    r"|credits.{0,10}(depleted|exhausted)|free tier.{0,30}exhausted|exceeded_current_quota"
+    r"|欠费|余额不足|额度(不足|已?用[完尽]|已?耗尽)",
+    "tier": r"request too large.*(per min|tpm)",
+    "quota": r"^(?!.*minute).*(usage limit|spend(ing)? (limit|cap)|使用上限)"
+    r"|per.?day|daily|\([rt]pd\)|[今当每]日",
+    "cut_off": r"could not finish the message|output limit was reached|max completion tokens reached",
+    "region": r"(country|region|territory|location).{0,40}not (supported|available)"
+    r"|(地区|区域|国家).{0,12}不",
+    "key": r"api.?key.{0,12}(not valid|invalid|expired)|(invalid|incorrect|valid).api.?key|令牌|密钥",
+    "model": r"model_not_found|(invalid|unknown|not a valid) model|model.{0,80}(not exist|not found)"
+    r"|api model names|model_decommissioned|模型不存在",
+    "cap": r"range of max_tokens|max_(completion_)?tokens.{0,60}(too large|at most|greater|> \d|范围)",
+}
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str], url: str) -> Fault:
     """The meaning of an error status, or of a 200 whose `body` holds no completion."""
-    error = _error_object(body)
-    answered = status == 200
+    error, answered = _error_object(body), status == 200
     if answered and not error:
         return Fault("transient", "a broken reply", maybe_billed=True)
     if answered and re.fullmatch(r"[45]\d\d", code := str(error.get("code"))):
         status = int(code)
-
-    asked = _retry_after(headers)
-    names_wait = "" if asked is None else "retry-after"
-    evidence = f"{names_wait} {_as_text(body)[:4000]} {urlsplit(url).hostname}".lower()
+    words = f"{_as_text(body)[:4000]} {urlsplit(url).hostname}".lower()
     written = error.get("failed_generation")
-    if str(written).startswith("max completion tokens"):  # Groq puts the cause here too.
-        evidence, written = f"{evidence} {written}", None
-    kind = next(
-        row.kind for row in _WORDINGS if status in row.statuses and re.search(row.pattern, evidence)
-    )
-    wait = _wait_in_words(evidence) if asked is None else asked
-    if status == 429 and kind == "transient" and (wait or 0) > LONGEST_WAIT:
-        kind = "quota"
+    if str(written).startswith("max completion tokens"):  # Groq puts the cause here.
+        words, written = f"{words} {written}", None
+    hint = next((name for name, pattern in _HINTS.items() if re.search(pattern, words)), None)
+    asked, should_retry = _retry_after(headers), headers.get("x-should-retry")
+    wait = _wait_in_words(words) if asked is None else asked
+    if should_retry == "true":
+        kind: FaultKind = "transient"
+    elif status in _BUSY:
+        kind = _kind_of_limit(hint if asked is None else None, wait, should_retry)
+    else:
+        kind = _kind_of(status, error, hint, has_text=written is not None)
+    if status in (404, 405) and "requested parameters" not in words:
+        hint = "model"
     return Fault(
         kind,
         f"HTTP {status}: {for_terminal(_own_words(error, body)[:500])}",
@@ -133,7 +84,31 @@ def classify(status: int, body: Any, headers: Mapping[str, str], url: str) -> Fa
         or (kind == "transient" and (answered or status in (504, 524))),
         status,
         written if isinstance(written, str) else "",
+        hint=hint,
+        may_retry=should_retry != "false",
     )
+
+
+def _kind_of_limit(hint: str | None, wait: float | None, should_retry: str | None) -> FaultKind:
+    """Providers give a throttle, a day's quota and an unpaid account the same status."""
+    if hint in ("credit", "quota", "tier"):
+        return cast(FaultKind, hint)
+    return "quota" if should_retry == "false" or (wait or 0) > LONGEST_WAIT else "transient"
+
+
+def _kind_of(status: int, error: Mapping[str, Any], hint: str | None, has_text: bool) -> FaultKind:
+    if status >= 500:
+        return "transient"
+    if status == 401:
+        return "key"
+    if status == 402:
+        return "transient" if hint == "busy" else "credit"
+    if hint in ("tier", "cut_off") and status != 200:
+        return cast(FaultKind, hint)
+    for field in ("code", "type"):
+        if kind := _CODES.get(str(error.get(field)).lower()):
+            return kind
+    return "transient" if status == 200 else "malformed" if has_text else "rejected"
 
 
 def _error_object(body: Any) -> dict[str, Any]:
@@ -144,7 +119,7 @@ def _error_object(body: Any) -> dict[str, Any]:
     choices = body.get("choices")
     if isinstance(choices, list) and choices and not body.get("error"):
         return _error_object(choices[0])
-    error = body.get("error")
+    error = body.get("error") or (body.get("type") == "error" and body)  # The latter is a stream's.
     return error if isinstance(error, dict) else {"message": error} if error else {}
 
 
@@ -157,15 +132,17 @@ def _own_words(error: dict[str, Any], body: Any) -> str:
 
 
 def _as_text(value: Any) -> str:
-    return " ".join(value.split()) if isinstance(value, str) else _json_without_echoes(value)
-
-
-def _json_without_echoes(value: Any) -> str:
-    kept = json.loads(
-        json.dumps(value),
-        object_hook=lambda fields: {key: fields[key] for key in fields if key not in _ECHOES},
+    return (
+        " ".join(value.split())
+        if isinstance(value, str)
+        else json.dumps(_without_echoes(value), ensure_ascii=False)
     )
-    return json.dumps(kept, ensure_ascii=False)
+
+
+def _without_echoes(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_echoes(item) for key, item in value.items() if key not in _ECHOES}
+    return list(map(_without_echoes, value)) if isinstance(value, list) else value
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -61,6 +61,7 @@ class OwnBackend:
         if self._instance is None:
             made: Any = object.__new__(self._class)
             made.model, made.temperature = self._options.model, self._options.temperature
+            made.reasoning_effort = self._options.reasoning_effort
             made.extra_body = self._extra_body
             made.__init__()
             self._instance = made

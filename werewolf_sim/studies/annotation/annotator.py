@@ -13,21 +13,27 @@ from werewolf_sim.engine.transcript import Transcript
 from werewolf_sim.language.replies.unusable import UnusableError
 from werewolf_sim.language.tokens import Messages
 from werewolf_sim.studies.annotation.file import Annotation
-from werewolf_sim.studies.annotation.form import AnswerField, read_answer, schema_of
+from werewolf_sim.studies.annotation.form import AnswerField, is_reasoning, read_answer, schema_of
 from werewolf_sim.studies.annotation.moments import Moment, view_at
 
 
 class Annotator(LLMAgent):
     """Answers one question. It inherits a model agent's shortening of prompts and re-asking."""
 
-    def __init__(self, annotation: Annotation, game: Transcript, moment: Moment) -> None:
+    def __init__(
+        self, annotation: Annotation, game: Transcript, moment: Moment, keeps_its_reasoning: bool
+    ) -> None:
+        """If it `keeps_its_reasoning`, it is asked for none, and its thinking fills such fields."""
+        self._keeps_its_reasoning, fields = keeps_its_reasoning, annotation.answer
+        asked = {name: field for name, field in fields.items() if not is_reasoning(name, field)}
+        self._form = asked if keeps_its_reasoning and asked else fields
         self._annotation, self._game, self._moment = annotation, game, moment
         self._words = built_in(self.language, "annotating.toml")
         self.view = view_at(moment, game, annotation)
 
     async def answer(self) -> dict[str, Any] | None:
         """None if three replies were unusable."""
-        form, follow_up = self._annotation.answer, Messages()
+        form, follow_up = self._form, Messages()
         schema = schema_of(form, self._game.board.size)
         for _ in range(RE_ASKS + 1):
             reply = await self._chat_within_context(self.view, None, follow_up, schema)
@@ -37,9 +43,11 @@ class Annotator(LLMAgent):
                 answer = read_answer(reply.text, form, self.view)
             except UnusableError as problem:
                 follow_up += re_ask(reply, f"{self._reject(reply, problem)}\n{self._format()}")
+                if reply._is_final:
+                    break
             else:
                 self._client.judge(reply, "ok")
-                return answer
+                return dict.fromkeys(self._annotation.answer, reply.thinking) | answer
         return None
 
     def messages(self, observation: Observation, question: str | None = None) -> Messages:
@@ -47,7 +55,8 @@ class Annotator(LLMAgent):
         speaker = prompter.narrator.among(observation.names).player(self._moment.seat)
         if annotation.kind == "probe":
             task = self._words["probe"]
-            known = prompter.knowledge(observation, self._earlier_thoughts(), left_out)
+            thoughts = [] if self._keeps_its_reasoning else self._earlier_thoughts()
+            known = prompter.knowledge(observation, thoughts, left_out)
             subject = self._words["question"].format(player=speaker)
         else:
             task = self._words["judge" if annotation.sees == "public" else "judge_with_truth"]
@@ -89,7 +98,7 @@ class Annotator(LLMAgent):
     def _format(self) -> str:
         lines = [
             f"- {name} ({self._type_of(field)}){': ' * bool(field.description)}{field.description}"
-            for name, field in self._annotation.answer.items()
+            for name, field in self._form.items()
         ]
         return "\n".join([self._words["format"], *lines])
 

@@ -113,6 +113,7 @@ class AnnotationPlan:
         prompter = self.roster[query.author].prompter
         wiring = {"language": self.language, "_client": client, "_prompter": prompter}
         given = {"annotation": self.annotation, "game": game, "moment": query.moment}
+        given["keeps_its_reasoning"] = self.roster[query.author].spec.keeps_its_reasoning
         return create(Annotator, wiring, given)  # type: ignore[no-any-return]
 
 

@@ -1,5 +1,6 @@
 """The fields of an answer: as a file declares them, as a schema, and as a reply gives them."""
 
+import re
 from collections.abc import Mapping
 from itertools import islice
 from math import inf, isfinite
@@ -25,6 +26,9 @@ _OTHER_TYPE_NAMES = {
     "int": "integer",
     "float": "number",
 }
+_REASONING = re.compile(
+    r"reason|rationale|think|thought|scratchpad|trace|推理|思考|理由", re.IGNORECASE
+)
 _CHINESE_TRUTHS = {"是": True, "否": False}
 
 
@@ -41,6 +45,11 @@ class AnswerField(BaseModel):
 
 
 Form = dict[str, AnswerField]
+
+
+def is_reasoning(name: str, field: AnswerField) -> bool:
+    """Whether a field asks the model to write out how it came to its answer."""
+    return field.type == "string" and not field.enum and bool(_REASONING.search(name))
 
 
 def is_a_type(value: object) -> bool:
