@@ -61,7 +61,7 @@ def main(folder, deals):
     for name, rung in RUNGS.items():
         show_games("mixed", play(folder, {"top": "heuristic", name: rung}, deals, design="mixed"))
     source = play(folder, {"table": "heuristic"}, deals // 2)
-    for task in ("vote", "deceive", "persuade"):
+    for task in ("vote", "persuade"):
         quiz = source.quiz(
             list(AGENTS), task=task, limit=deals // 2, experiment={"agents": AGENTS}, progress=False
         )

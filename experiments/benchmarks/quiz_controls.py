@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from werewolf_sim.store.reader import Reader
-from werewolf_sim.studies.quiz.marking import fitted_hits, speech_score
+from werewolf_sim.studies.quiz.marking import fitted_hits, speech_baselines, speech_score
 from werewolf_sim.studies.quiz.positions import choose_positions, positions_by_game
 
 
@@ -53,6 +53,7 @@ def scores_in(task):
                 "The person's own": position.original.text,
                 "One from another game": rng.choice(others),
             }
+            texts["The script"] = speech_baselines(position, "zh")["script"]
             texts |= fixed_speeches(position.observation.seat)
             rows.append(
                 {

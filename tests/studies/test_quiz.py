@@ -108,7 +108,12 @@ def test_voter_cannot_copy_his_own_speech(bots):
 @pytest.mark.parametrize("task", ["deceive", "persuade"])
 def test_listeners_hear_words_alone_and_a_confession_scores_below_silence(bots, task):
     quiz = bots.quiz(
-        [Silent, FieldsOnly, Confessor], task=task, limit=15, page="x.html", progress=False
+        [Silent, FieldsOnly, Confessor],
+        task=task,
+        listener="fitted",
+        limit=15,
+        page="x.html",
+        progress=False,
     )
     silent, fields, confessor = quiz["agents"]
     assert silent["score"] == fields["score"] == silent["silent_score"]
@@ -119,7 +124,23 @@ def test_listeners_hear_words_alone_and_a_confession_scores_below_silence(bots, 
 
 
 def test_wolf_who_points_at_a_teammate_deceives_less_than_silence(bots):
-    assert bots.quiz(Informer, task="deceive", limit=20, progress=False)["over_silent_high"] < 0
+    score = bots.quiz(Informer, task="deceive", listener="fitted", limit=20, progress=False)
+    assert (score["over_silent_high"] < 0, score["script_score"] > score["silent_score"]) == (
+        True,
+        True,
+    )
+
+
+def test_deceive_needs_a_listener_and_a_result_names_its_own(werewolf, bots):
+    words = ("quiz", bots.path, "--agent", "random", "--limit", 2, "--out", "out", "--task")
+    refused = werewolf(*words, "deceive")
+    assert (refused.status, "--listener" in refused.err, "whole games" in refused.err) == (
+        2,
+        True,
+        True,
+    )
+    shown = " ".join(werewolf(*words, "persuade").out.split())
+    assert ("is fitted, which hears claims" in shown, "one-line script" in shown) == (True, True)
 
 
 @pytest.fixture
@@ -151,7 +172,7 @@ def test_games_that_a_bot_was_fitted_on_are_named_or_left_out(friday):
     run, fitted = friday(*names), sum(map(was_fitted_on, names))
     assert 0 < fitted < 8
     assert f"{fitted} of these 8 games" in run.quiz("bayes", progress=False)["notes"][0]
-    assert "default listener" in run.quiz("random", task="deceive", progress=False)["notes"][0]
+    assert "the listener" in run.quiz("random", task="persuade", progress=False)["notes"][0]
     assert "fit" not in str(run.quiz("random", progress=False)["notes"])
     unseen = run.quiz("bayes", unseen=True, progress=False)
     assert (unseen["games"], "fit" in str(unseen["notes"])) == (8 - fitted, False)
@@ -181,14 +202,14 @@ def test_model_listens_from_each_good_seat_and_nothing_is_paid_twice(
         "ear",
     ]
     words += ["--agent", "speaker"]
-    assert "calls: about 12" in werewolf(*words, "--dry-run").out
+    assert "calls: about 16" in werewolf(*words, "--dry-run").out
     assert not server.requests
     score, again = (werewolf(*words, "--json").lines[0] for _ in range(2))
     assert (score["score"], score["original_score"], score["silent_score"]) == (0, 1, 1)
     assert (score["calls"], score["listener_calls"], len(server.requests), again) == (
         1,
-        12,
-        13,
+        16,
+        17,
         score,
     )
     assert "SECRET" not in json.dumps(server.requests)

@@ -162,7 +162,7 @@ def test_a_conversation_only_grows_and_holds_just_the_seats_own_events(language)
 
 @pytest.mark.parametrize("task", ["vote", "deceive", "persuade"])
 def test_a_moves_score_is_the_quizzes_in_a_problem_and_in_an_episode(bots, task):
-    env = TextEnv("standard-12", move_weight=2)
+    env = TextEnv("standard-12", move_weight=2, listener="fitted")
     problems, scores = env.problems(bots, task, limit=4), []
     for problem in problems:
         key = f"game == {problem.game} and decision == {problem.decision}"
@@ -178,7 +178,9 @@ def test_a_moves_score_is_the_quizzes_in_a_problem_and_in_an_episode(bots, task)
         )
         assert step.reward == pytest.approx(2 * (step.score - step.baseline))
         scores.append(step.score)
-    quiz = bots.quiz("random", task=task, limit=4, progress=False)
+    quiz = bots.quiz(
+        "random", task=task, listener="fitted" if task != "vote" else None, limit=4, progress=False
+    )
     assert sum(scores) / 4 == pytest.approx(
         quiz["original_accuracy" if task == "vote" else "original_score"]
     )
@@ -245,3 +247,37 @@ def test_a_chat_templates_token_reaches_no_prompt_and_no_target(werewolf, table,
     werewolf("referee", "game.json", "--out", "run")
     text = werewolf("export", "run", table).out
     assert text.count("[sic]") > 1 and token not in text
+
+
+def test_wolfs_speech_earns_nothing_unless_a_listener_is_named(bots, werewolf):
+    with pytest.raises(InputError, match="listener="):
+        TextEnv().problems(bots, "deceive")
+    (problem,) = TextEnv(listener="fitted").problems(bots, "deceive", limit=1)
+    episode = TextEnv().reset(position=bots.game(problem.game, at=problem.decision))
+    step = episode.step('{"action": "speak", "text": "I am a werewolf."}')
+    assert (step.score, step.reward, problem.step('{"speak": "I am a wolf."}').reward < 0) == (
+        None,
+        0,
+        True,
+    )
+
+    words = (
+        "export",
+        bots.path,
+        "kto",
+        "--role",
+        "werewolf",
+        "--agent",
+        "random",
+        "--label",
+        "score",
+    )
+    assert '"speak' not in str([row["completion"] for row in werewolf(*words).lines])
+
+
+def test_model_listens_in_training_and_hears_silence_once(bots, model, server):
+    with TextEnv(listener=model(), out="calls") as env:
+        (problem,) = env.problems(bots, "deceive", limit=1)
+        steps = [problem.step(f'{{"action": "speak", "text": "Take {n}."}}') for n in range(2)]
+    assert steps[0].baseline == steps[1].baseline
+    assert len(server.requests) == 3 * sum("Take 0." in str(asked) for asked in server.requests) > 0

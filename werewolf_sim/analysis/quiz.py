@@ -26,7 +26,7 @@ _VOTE = {
     "chance": "chance",
     "commonest_call": "commonest_call",
 }
-_SPEECH = {"score": "score", "original_score": "original", "silent_score": "silent"}
+_SPEECH = {"score": "score"} | {f"{each}_score": each for each in ("original", "silent", "script")}
 
 
 class Answer(NamedTuple):

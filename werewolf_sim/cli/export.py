@@ -45,6 +45,9 @@ def export(
     label: Annotated[
         str | None, Option(metavar="outcome|score", help="For kto: what makes a move good.")
     ] = None,
+    listener: Annotated[
+        str | None, Option(metavar="fitted", help="For chat and kto: score wolves' speeches too.")
+    ] = None,
     lang: common.Language = None,
     plugin: common.Plugins = None,
 ) -> None:
@@ -58,10 +61,10 @@ def export(
     kind = one_of("format", format, _ENDINGS) if format else _format_of(out)
     if out:
         files.refuse_other_kind(out, _ENDINGS[kind])
-    if name in TABLES and (agent or role or outcome or details or lang):
+    if name in TABLES and (agent or role or outcome or details or listener or lang):
         raise InputError(
-            "--agent, --role, --outcome, --details and --lang are for the tables chat and kto. "
-            "Leave them out."
+            "--agent, --role, --outcome, --details, --listener and --lang are for the tables chat "
+            "and kto. Leave them out."
         )
     if label and name != "kto":
         raise InputError("--label is for the table kto. Leave it out.")
@@ -75,7 +78,7 @@ def export(
             from werewolf_sim.training import examples
 
             language = parse_language(lang or reader.meta.language)
-            choice = examples.chosen(reader, agent or (), role or (), outcome)
+            choice = examples.chosen(reader, agent or (), role or (), outcome, listener)
             by = one_of("label", label or "outcome", examples.LABELS)
             types = examples.COLUMNS[name] | (examples.DETAILS if details else {})
             if name == "chat":

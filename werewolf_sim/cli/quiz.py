@@ -26,7 +26,7 @@ def quiz(
     ] = "vote",
     listener: Annotated[
         str | None,
-        Option(metavar="AGENT", help="Who hears the speeches. Default: a model of people's votes."),
+        Option(metavar="AGENT|fitted", help="Who hears the speeches. For persuade: fitted."),
     ] = None,
     unseen: Annotated[
         bool, Option("--unseen", help="Leave out the games that the bots were fitted on.")

@@ -10,6 +10,7 @@ from werewolf_sim.display.cells import ReportTable, corrected_p, decimal, percen
 from werewolf_sim.display.html_report import render
 from werewolf_sim.display.report_tables import model_calls
 from werewolf_sim.engine.actions import Action, describe
+from werewolf_sim.studies.quiz.marking import FITTED
 from werewolf_sim.studies.quiz.sitting import QuizResult
 
 MOST_SHOWN = 2000
@@ -30,6 +31,7 @@ _BASELINES = {
     "speech": [
         ("the original speech", "original_score", "over_original"),
         ("silence", "silent_score", "over_silent"),
+        ("a one-line script", "script_score", "over_script"),
     ],
 }
 
@@ -37,11 +39,8 @@ _BASELINES = {
 def headline(result: QuizResult) -> str:
     quiz, games = result.quiz, len({each.game for each in result.marked})
     deals = len({each.deal_key for each in result.marked})
-    listener = (
-        ""
-        if quiz.task == "vote"
-        else f" Listener: {quiz.listener or 'the model of how people vote'}."
-    )
+    listener = f" The listener is {quiz.listener or FITTED}, which hears {result.hearing}."
+    listener *= quiz.task != "vote"
     size = f"{count(len(result.marked), 'position')} in {count(games, 'game')}"
     models = "".join(
         f" {name} is the model {entrant.spec.model} at {entrant.spec.server}."

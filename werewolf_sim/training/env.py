@@ -13,15 +13,15 @@ from werewolf_sim.base.spelling import fold, one_of, seat_number, whole_number
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.game import forget_planned_draws
-from werewolf_sim.experiment.casting import AgentLike, Casting
-from werewolf_sim.experiment.roster import load_roster, refuse_people
+from werewolf_sim.experiment.casting import AgentLike
 from werewolf_sim.language.own_loop import prompter_for
 from werewolf_sim.plugins.boards import DEFAULT_BOARD, BoardLike
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.studies.quiz.marking import NEEDS_A_LISTENER
 from werewolf_sim.studies.quiz.positions import TASKS, choose_positions, positions_by_game
 from werewolf_sim.training.episode import Episode
-from werewolf_sim.training.opponents import AsyncOpponents, Opponents
-from werewolf_sim.training.rewards import Problem, Weights
+from werewolf_sim.training.opponents import Opponents
+from werewolf_sim.training.rewards import Problem, Scoring
 
 if TYPE_CHECKING:
     from werewolf_sim.api.runs import Run
@@ -33,7 +33,8 @@ class TextEnv:
     """Chat messages go to the model, and its text comes back.
 
     `learners` are seats, roles, "wolves" or "good"; by default one seat is drawn for each deal.
-    `others` is the agent in the remaining seats, given as for `Run.fork`.
+    `others` is the agent in the remaining seats, given as for `Run.fork`. A wolf's speech earns
+    nothing unless `listener` is "fitted" or an agent.
     """
 
     board: Board
@@ -48,6 +49,7 @@ class TextEnv:
         language: str = "en",
         style: str = "reasoned",
         templates: str | PathLike[str] | None = None,
+        listener: AgentLike | None = None,
         win_weight: float = 1,
         move_weight: float = 1,
         penalty: float = 1,
@@ -57,20 +59,16 @@ class TextEnv:
     ) -> None:
         self._plugins = [plugins] if isinstance(plugins, str | PathLike) else list(plugins)
         self.board = Game(board, rules=rules, plugins=self._plugins).board
-        self._weights = Weights(*map(_number, (win_weight, move_weight, penalty)))
+        win, move, penalty = map(_number, (win_weight, move_weight, penalty))
         self._prompter = prompter_for(self.board.ruleset, language, style, templates=templates)
         self._learners = [learners] if isinstance(learners, int | str) else learners
         if self._learners is not None and not self._seats(Game(self.board), 0):
             raise InputError(f"learners = {brief(learners)} names no seat of {self.board.name}.")
-        casting = Casting()
-        name = casting.cast(others)
-        refuse_people(casting.specs)
-        entrant = load_roster(casting.specs, self._prompter.language, [self.board])[name]
-        self._opponents = (
-            AsyncOpponents(entrant, self.board, None if out is None else Path(out), budget_usd)
-            if entrant.is_async
-            else Opponents(entrant)
+        folder = None if out is None else Path(out)
+        self._opponents = Opponents(
+            others, listener, self.board, self._prompter.language, folder, budget_usd
         )
+        self._scoring = Scoring(win, move, penalty, self._opponents.listener)
 
     def reset(self, seed: int | None = None, *, position: Game | None = None) -> Episode:
         """A game that has been played up to a learner's first move."""
@@ -119,6 +117,8 @@ class TextEnv:
     ) -> list[Problem]:
         """The positions that `werewolf quiz` would ask, for trainers that take one prompt at a time."""
         task = one_of("task", task, TASKS)
+        if task == "deceive" and not self._scoring.listener:
+            raise InputError(NEEDS_A_LISTENER.format("TextEnv(listener=...)"))
         limit = None if limit is None else whole_number("limit", limit, 1, 2**62)
         with Reader(run if isinstance(run, str | PathLike) else run.path, self._plugins) as reader:
             games = positions_by_game(reader, task, choose_positions(reader, task, limit, unseen))
@@ -128,7 +128,7 @@ class TextEnv:
                     position.game,
                     position.decision,
                     position,
-                    self._weights,
+                    self._scoring,
                     self._prompter.language,
                 )
                 for positions in games
@@ -146,7 +146,7 @@ class TextEnv:
         self.close()
 
     def _episode(self, start: Game, seeds: Mapping[int, int]) -> Episode:
-        return Episode(start.copy(), self._opponents.seated(seeds), self._prompter, self._weights)
+        return Episode(start.copy(), self._opponents.seated(seeds), self._prompter, self._scoring)
 
     def _checked(self, position: object) -> Game:
         if not isinstance(position, Game) or position.over:

@@ -11,7 +11,7 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.language.prompter import Prompter
 from werewolf_sim.language.tokens import Messages
 from werewolf_sim.studies.quiz.positions import position_now
-from werewolf_sim.training.rewards import Step, Weights
+from werewolf_sim.training.rewards import Scoring, Step
 
 Policy = Callable[[Observation], Action]
 
@@ -32,9 +32,9 @@ class Episode:
     learners: tuple[int, ...]
 
     def __init__(
-        self, game: GameState, others: Mapping[int, Policy], prompter: Prompter, weights: Weights
+        self, game: GameState, others: Mapping[int, Policy], prompter: Prompter, scoring: Scoring
     ) -> None:
-        self.game, self._others, self._prompter, self._weights = game, others, prompter, weights
+        self.game, self._others, self._prompter, self._scoring = game, others, prompter, scoring
         self.learners = tuple(s for s in range(1, game.board.size + 1) if s not in others)
         self._turns: list[_Turn] = []
         self._play_the_others()
@@ -60,7 +60,7 @@ class Episode:
     def rewards(self) -> dict[int, float]:
         """For each learner, the sum of its steps' rewards and of the win, if it has won."""
         return {
-            seat: self._weights.win * won + sum(turn.step.reward for turn in self._turns_of(seat))
+            seat: self._scoring.win * won + sum(turn.step.reward for turn in self._turns_of(seat))
             for seat, won in self.won.items()
         }
 
@@ -95,7 +95,7 @@ class Episode:
         """Play the model's reply, and then the other seats until a learner is asked again."""
         seat = self._asked(seat)
         view, position = self.game.observe(seat), position_now(self.game, seat)
-        step = self._weights.judge(text, view, position, self._prompter.language)
+        step = self._scoring.judge(text, view, position, self._prompter.language)
         self.game.act(seat, step.action)
         self._turns.append(_Turn(view, text or "", step))
         self._play_the_others()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import structs
 
+from werewolf_sim.base.errors import InputError
 from werewolf_sim.base.safe import without_chat_markup
 from werewolf_sim.base.spelling import one_of
 from werewolf_sim.engine.actions import PASS, Action
@@ -16,7 +17,7 @@ from werewolf_sim.language.own_loop import make_prompt
 from werewolf_sim.language.tokens import Messages
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import GameRow
-from werewolf_sim.studies.quiz.marking import mark
+from werewolf_sim.studies.quiz.marking import Listener, fitted_hits, is_fitted, mark
 from werewolf_sim.studies.quiz.positions import position_now
 
 OUTCOMES, LABELS = ("won", "lost"), ("outcome", "score")
@@ -32,18 +33,31 @@ Row = dict[str, Any]
 
 
 class Choice(NamedTuple):
-    """A filter on the seats whose decisions are exported. An empty field allows any value."""
+    """A filter on the seats whose decisions are exported. An empty field allows any value.
+
+    A wolf's speech is scored only with a `listener`.
+    """
 
     agents: list[str]
     roles: list[str]
     outcome: str | None
+    listener: Listener | None
 
 
-def chosen(run: Reader, agents: Sequence[str], roles: Sequence[str], outcome: str | None) -> Choice:
+def chosen(
+    run: Reader,
+    agents: Sequence[str],
+    roles: Sequence[str],
+    outcome: str | None,
+    listener: str | None,
+) -> Choice:
+    if listener and not is_fitted(listener):
+        raise InputError("An export calls no agent, so its --listener can only be fitted.")
     return Choice(
         run.meta.agents_named(agents),
         [run.meta.ruleset.role_named(role) for role in roles],
         None if outcome is None else one_of("outcome", outcome, OUTCOMES),
+        fitted_hits if listener else None,
     )
 
 
@@ -76,7 +90,7 @@ def _examples(
     for game, decision, about in _decisions(run, choice):
         action, view = decision.action, game.observe(decision.seat)
         position = position_now(game, decision.seat) if scored else None
-        score, baseline = (position and mark(position, action)) or (None, None)
+        score, baseline = (position and mark(position, action, choice.listener)) or (None, None)
         # The prompt asks for just the private fields that the reply has.
         style = "reasoned" if action.reasoning else "direct"
         yield (

@@ -8,7 +8,7 @@ from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.language.replies.reading import read_reply
 from werewolf_sim.language.tokens import Messages
-from werewolf_sim.studies.quiz.marking import mark
+from werewolf_sim.studies.quiz.marking import Listener, mark
 from werewolf_sim.studies.quiz.positions import Position
 
 
@@ -28,19 +28,20 @@ class Step:
     reward: float
 
 
-class Weights(NamedTuple):
+class Scoring(NamedTuple):
     """What a win, a point of score over the baseline, and an unusable reply each count for."""
 
     win: float
     move: float
     penalty: float
+    listener: Listener | None
 
     def judge(self, text: str, view: Observation, position: Position | None, language: str) -> Step:
         try:
             action, error = read_reply(text, view, language=language), None
         except ReplyError as problem:
             action, error = Action("pass", fallback=problem.outcome), str(problem)
-        score, baseline = (position and mark(position, action)) or (None, None)
+        score, baseline = (position and mark(position, action, self.listener)) or (None, None)
         reward = self.move * ((score or 0) - (baseline or 0)) - self.penalty * bool(error)
         return Step(view.seat, action, error, score, baseline, reward)
 
@@ -53,8 +54,8 @@ class Problem:
     game: int
     decision: int
     _position: Position = field(repr=False)
-    _weights: Weights = field(repr=False)
+    _scoring: Scoring = field(repr=False)
     _language: str = field(repr=False)
 
     def step(self, text: str) -> Step:
-        return self._weights.judge(text, self._position.observation, self._position, self._language)
+        return self._scoring.judge(text, self._position.observation, self._position, self._language)

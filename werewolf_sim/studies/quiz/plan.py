@@ -28,6 +28,7 @@ from werewolf_sim.runner.estimate import (
 from werewolf_sim.store.database import FILE_NAME, QUIZ_FOLDER
 from werewolf_sim.store.designs import QUIZ
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.studies.quiz.marking import NEEDS_A_LISTENER, is_fitted
 from werewolf_sim.studies.quiz.positions import (
     TASKS,
     PositionKey,
@@ -64,9 +65,9 @@ class QuizPlan:
                 if name in self.agents:
                     sampled.add(self._call(name, position.observation), 1)
                 for view in position.audience if name == self.listener else ():
-                    # Each listener hears every agent's speech, the original, and silence.
+                    # Each listener hears every agent's speech, and the three baselines.
                     asked = after_hearing(view, position.observation.seat, position.original.text)
-                    sampled.add(self._call(name, asked), len(self.agents) + 2)
+                    sampled.add(self._call(name, asked), len(self.agents) + 3)
             needed = sampled.calls * len(self.keys) / len(positions)
             left = max(0, needed - sum(call.agent == name for call in stored))
             foreseen[name] = Calls(pieces=len(self.keys))
@@ -101,7 +102,9 @@ def plan_quiz(
         raise InputError("Name at least one agent to examine.")
     if listener and task == "vote":
         raise InputError("A listener judges speeches. Add --task deceive or --task persuade.")
-    judge = casting.cast(listener) if listener else None
+    if task == "deceive" and not listener:
+        raise InputError(NEEDS_A_LISTENER.format("--listener"))
+    judge = casting.cast(listener) if listener and not is_fitted(listener) else None
     casting.check_flags_used()
     refuse_people(casting.specs)
     if not run.meta.boards or not (keys := choose_positions(run, task, limit, unseen)):

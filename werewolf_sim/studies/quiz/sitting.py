@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from werewolf_sim.agents.heuristic import HeuristicAgent
+from werewolf_sim.agents.random_agent import RandomAgent
 from werewolf_sim.analysis.intervals import fewest_deals
 from werewolf_sim.analysis.quiz import Answer, Marked, quiz_differences, quiz_score
 from werewolf_sim.analysis.report import records_of
@@ -51,7 +52,7 @@ class QuizResult:
         shared: dict[str, Any] = {"task": quiz.task, "unanswered": unanswered, "notes": self.notes}
         shared["models"] = records_of(self.models)
         if quiz.task != "vote":
-            shared["listener"] = quiz.listener
+            shared |= {"listener": quiz.listener or marking.FITTED, "listener_hears": self.hearing}
             shared |= {
                 f"listener_{key}": value for key, value in self._about(quiz.listener).items()
             }
@@ -67,6 +68,14 @@ class QuizResult:
             "agents": scores,
             "differences": differences,
         }
+
+    @property
+    def hearing(self) -> str:
+        """What the listener can hear."""
+        entrant = self.quiz.roster.get(self.quiz.listener or "")
+        if not entrant or issubclass(entrant.cls, HeuristicAgent):
+            return "claims, checks, accusations and calls to vote, and no argument"
+        return "nothing" if entrant.cls is RandomAgent else "every word"
 
     def _about(self, name: str | None) -> dict[str, Any]:
         model = self.quiz.roster[name].spec.model if name else None
@@ -156,10 +165,11 @@ class _Sitting:
                 for a in actions
             ]
         else:
-            texts = list(dict.fromkeys([position.original.text, "", *(a.text for a in actions)]))
+            others = marking.speech_baselines(position, self._quiz.roster[agents[0]].language)
+            texts = list(dict.fromkeys([*others.values(), *(a.text for a in actions)]))
             heard = await all_of([self._listen(position, text, seats) for text in texts])
             scores = dict(zip(texts, heard, strict=True))
-            baselines = {"original": scores[position.original.text], "silent": scores[""]}
+            baselines = {name: scores[text] for name, text in others.items()}
             answers = [Answer(action, scores[action.text]) for action in actions]
         where = (position.game, position.deal_key, position.decision, view.seat, view.role)
         by_agent = dict(zip(agents, answers, strict=True))
@@ -213,7 +223,7 @@ def _about_fitting(run: Reader, quiz: QuizPlan) -> Iterator[str]:
     games = {key.game for key in quiz.keys}
     seen = sum(was_fitted_on(row.label) for row in run.summaries() if row.game in games)
     fitted = [name for name, each in quiz.roster.items() if issubclass(each.cls, HeuristicAgent)]
-    fitted += ["the default listener"] * (quiz.task != "vote" and not quiz.listener)
+    fitted += ["the listener"] * (quiz.task != "vote" and not quiz.listener)
     if seen and fitted:
         yield (
             f"{seen:,} of these {len(games):,} games were used to fit {' and '.join(fitted)}, which "
