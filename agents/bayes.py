@@ -31,7 +31,7 @@ class BayesAgent(HeuristicAgent):
     trusts, and sometimes votes with the true seer to be trusted later.
     """
 
-    _version = 2
+    _version = 3
 
     @property
     def _weights(self) -> Weights:

@@ -17,7 +17,7 @@ class HeuristicAgent(Agent):
     """
 
     # Raise it whenever the same seed can give other moves. A run resumes only with its own version.
-    _version = 2
+    _version = 3
     _strategy: Strategy | None = None
 
     def act(self, observation: Observation) -> Action:

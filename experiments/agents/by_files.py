@@ -11,8 +11,8 @@ Whoever answers `X.prompt` writes `X.reply`. He must not see the prompts of two 
 """
 
 import asyncio
-from hashlib import sha256
 from pathlib import Path
+from uuid import uuid4
 
 from werewolf_sim.plugins import Backend
 
@@ -22,7 +22,7 @@ class ByFiles(Backend):
 
     async def generate(self, messages, schema, max_tokens):
         text = "\n\n".join(f"[{each['role']}]\n{each['content']}" for each in messages)
-        prompt = Path(self.extra_body["folder"], f"{sha256(text.encode()).hexdigest()[:8]}.prompt")
+        prompt = Path(self.extra_body["folder"], f"{uuid4().hex[:8]}.prompt")
         prompt.parent.mkdir(exist_ok=True)
         prompt.write_text(text, "utf-8")
         reply = prompt.with_suffix(".reply")

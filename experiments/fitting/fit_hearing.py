@@ -1,6 +1,6 @@
-"""Fit the weights of `hear`, on MaKTO's labelled speeches and the sentences beside this file.
+"""Fit the weights of `hear`, on people's and models' labelled speeches and the sentences beside this file.
 
-    python experiments/fitting/fit_hearing.py DATA             # DATA holds makto/ and fanlang9/
+    python experiments/fitting/fit_hearing.py DATA             # DATA holds makto/, fanlang9/ and model-games/
     python experiments/fitting/fit_hearing.py DATA --validate  # also leaves out a fold, and scores it
 
 It writes werewolf_sim/language/hearing/weights.npz. A speaker's labels say what a whole speech states but not
@@ -14,10 +14,11 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import models_talk
 import numpy as np
 import people
 from scipy import optimize, sparse, special
-from score import print_scores
+from score import peoples, print_models_scores, print_scores
 
 from werewolf_sim import Game
 from werewolf_sim.base.languages import built_in
@@ -26,10 +27,12 @@ from werewolf_sim.language.hearing.features import mentions
 from werewolf_sim.language.hearing.words import passages, words_of
 from werewolf_sim.plugins.phrasebook import load_phrases
 
-PENALTY = 2.0
+PENALTY = 4.0
 FEWEST_USES = 3
 COPIES = {"en": 40, "zh": 20}  # How often each written sentence is filled in.
 WRITTEN_WEIGHT, BOTS_WEIGHT, ENGLISH_WEIGHT = 0.7, 2.0, 2.0
+# Claims are rare in real games and common in the written speeches, so the former count for more.
+REAL_CLAIMS_WEIGHT, RARE_WEIGHT = 10.0, 3.0
 CONFESSION_WEIGHT = 6.0  # A confession must be heard with high odds to count.
 BOARD = Game("werewolf=4,seer,witch,hunter,guard,knight,medium,villager=2").board
 SEAT_NAMES = {
@@ -65,6 +68,7 @@ class Example(NamedTuple):
     unknown: tuple = ()
     weight: float = 1.0
     only_about: str | None = None
+    for_roles: float = 1.0  # A further weight, for what it says of roles.
 
 
 def labelled(speech, game, weight):
@@ -82,6 +86,17 @@ def labelled(speech, game, weight):
         elif speech.claim in (role, None):
             unknown.append(kind)
     return Example(speech.text, speech.seat, game.board, made, tuple(unknown), weight)
+
+
+def of_a_model(speech, for_roles):
+    said = speech.said
+    made = {("claim", said.claim), ("call", said.call), *((v.verdict, v.seat) for v in said.reads)}
+    made |= {("check", check.seat) for check in said.checks}
+    unknown = ["seer", "god", "kill", "will_claim"]
+    unknown += {"seer": ["plan"], "witch": ["saved"]}.get(said.claim, [])
+    return Example(
+        speech.text, speech.speaker, speech.board, made, tuple(unknown), for_roles=for_roles
+    )
 
 
 def no_confession(speech, game):
@@ -104,7 +119,10 @@ def filled_in(template, labels, language, rng, weight, seat_names):
     # Night talk is never heard as a day's speech, nor the other way round.
     by_night = any(kind in ("kill", "will_claim") for kind, _ in made)
     unknown = [k for k in model.KINDS if by_night and k not in ("kill", "will_claim")]
-    unknown += ["kill"] * any(kind == "call" for kind, _ in made)
+    kinds = {kind for kind, _ in made}
+    unknown += ["kill"] * ("call" in kinds)
+    # To tell of a check or a rescue implies a claim, which these labels leave out.
+    unknown += ["claim"] * ("claim" not in kinds and bool(kinds & {"check", "saved", "plan"}))
     return Example(text.format(**words).strip(), me, BOARD, made, tuple(unknown), weight)
 
 
@@ -142,8 +160,9 @@ def fit(examples):
             rows += found
             groups += [len(truths)] * len(found)
             truths.append([(kind, about) in example.made for kind in model.KINDS])
+            weight = example.weight * (example.for_roles if isinstance(about, str) else 1)
             weights.append(
-                [example.weight * (k in kinds and k not in example.unknown) for k in model.KINDS]
+                [weight * (k in kinds and k not in example.unknown) for k in model.KINDS]
             )
     uses = Counter(feature for row in rows for feature in row)
     names = sorted(feature for feature, count in uses.items() if count >= FEWEST_USES)
@@ -166,7 +185,7 @@ def fit(examples):
         return loss + PENALTY * (w**2).sum() / 2, (gradient * scale).ravel()
 
     start = np.zeros(len(names) * len(model.KINDS))
-    options = {"maxiter": 70, "maxcor": 5}
+    options = {"maxiter": 120, "maxcor": 5}
     best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     return names, best.x.reshape(len(names), -1) * scale
 
@@ -195,10 +214,21 @@ def main():
             examples.append(no_confession(speech, game))
     if not arguments.validate:
         examples += [labelled(*each, ENGLISH_WEIGHT) for each in people.speeches_in(english)]
+    thirds = (2,) if arguments.validate else (1, 2)
+    examples += [
+        of_a_model(each, REAL_CLAIMS_WEIGHT)
+        for each in models_talk.in_games(arguments.data, thirds)
+    ]
+    for language in ("en", "zh"):
+        examples += [
+            of_a_model(each, RARE_WEIGHT) for each in models_talk.written(language, thirds)
+        ]
     save(*fit([*examples, *written_examples()]))
     if arguments.validate:
-        print_scores("Chinese", people.chinese_games(arguments.data, (people.VALIDATION,)))
-        print_scores("English", english)
+        unseen = people.chinese_games(arguments.data, (people.VALIDATION,))
+        print_scores("People, in Chinese", peoples(unseen))
+        print_scores("People, in English", peoples(english))
+        print_models_scores(arguments.data, models_talk.VALIDATION)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ Usage: python experiments/fitting/score.py DATA
 
 import sys
 import time
+from collections import defaultdict
 
+import models_talk
 import numpy as np
 import people
 
@@ -15,40 +17,48 @@ from werewolf_sim.language.hearing.speeches import fields_disagree
 from werewolf_sim.studies.quiz.positions import words_alone
 
 KINDS = {
-    "wolf reads": lambda said, gods: {read.seat for read in said.reads if read.verdict == "wolf"},
-    "calls": lambda said, gods: {said.call} - {None},
-    "claims to a god's card": lambda said, gods: {said.claim} & gods,
+    "accusations": lambda said, _: {read.seat for read in said.reads if read.verdict == "wolf"},
+    "calls": lambda said, _: {said.call} - {None},
+    "claims to a god's or a wolf's card": lambda said, _: {said.claim} - {None, "villager"},
+    "confessions alone": lambda said, rules: {said.claim} & rules.wolf_team,
+    "checks": lambda said, _: set(said.checks),
 }
 
 
-def print_scores(language, games):
-    """Intervals are from a bootstrap over games."""
-    counts, seconds = np.zeros((len(games), len(KINDS), 3)), []
-    for index, game in enumerate(games):
-        for speech, _ in people.speeches_in([game]):
-            start = time.perf_counter()
-            heard = hear(speech.text, speech.seat, game.board)
-            seconds.append(time.perf_counter() - start)
-            for kind, statements in enumerate(KINDS.values()):
-                ours, theirs = (
-                    statements(said, game.board.ruleset.gods) for said in (heard, speech)
-                )
-                counts[index, kind] += len(ours & theirs), len(ours), len(theirs)
-    draws = np.random.default_rng(0).integers(len(games), size=(2000, len(games)))
-    low, high = np.percentile(f1(counts[draws].sum(axis=1)), [2.5, 97.5], axis=0)
-    print(
-        f"{language}: {len(games)} games, {len(seconds)} speeches, median {1000 * np.median(seconds):.1f} ms"
-    )
-    for kind, name in enumerate(KINDS):
-        right, heard, labelled = counts.sum(axis=0)[kind]
-        print(
-            f"  {name}: {f1(counts.sum(axis=0))[kind]:.2f} ({low[kind]:.2f}–{high[kind]:.2f}), "
-            f"precision {right / heard:.2f}, recall {right / labelled:.2f}"
-        )
-    disagree = [
-        fields_disagree(speech, game.board, ()) for speech, game in people.speeches_in(games)
+def peoples(games):
+    return [
+        models_talk.Labelled(id(game), speech.text, speech.seat, game.board, speech)
+        for speech, game in people.speeches_in(games)
     ]
-    print(f"  labels and words seem to disagree in {np.mean(disagree):.0%} of speeches")
+
+
+def print_scores(title, speeches):
+    """Intervals are from a bootstrap over games."""
+    counts, seconds = defaultdict(lambda: np.zeros((len(KINDS), 3))), []
+    for group, text, speaker, board, labels in speeches:
+        start = time.perf_counter()
+        heard = hear(text, speaker, board)
+        seconds.append(time.perf_counter() - start)
+        for kind, statements in enumerate(KINDS.values()):
+            ours, theirs = (statements(said, board.ruleset) for said in (heard, labels))
+            counts[group][kind] += len(ours & theirs), len(ours), len(theirs)
+    counts = np.array(list(counts.values()))
+    draws = np.random.default_rng(0).integers(len(counts), size=(2000, len(counts)))
+    low, high = np.percentile(f1(counts[draws].sum(axis=1)), [2.5, 97.5], axis=0)
+    print(f"{title}: {len(seconds)} speeches, median {1000 * np.median(seconds):.1f} ms")
+    for kind, name in enumerate(KINDS):
+        right, heard, labelled = total = counts.sum(axis=0)[kind]
+        if labelled or (heard and name != "checks"):
+            print(
+                f"  {name}, {labelled:.0f}: F1 {f1(total):.3f} ({low[kind]:.2f}–{high[kind]:.2f}), "
+                f"precision {right / max(heard, 1):.2f} of {heard:.0f}, recall {right / max(labelled, 1):.2f}"
+            )
+
+
+def print_models_scores(data, third):
+    print_scores("Models, in games", models_talk.in_games(data, [third]))
+    for language in ("en", "zh"):
+        print_scores(f"Models, written ({language})", models_talk.written(language, [third]))
 
 
 def f1(counts):
@@ -74,6 +84,10 @@ def print_votes(games):
 
 if __name__ == "__main__":
     unseen = people.chinese_games(sys.argv[1], (people.TEST,))
-    print_scores("Chinese", unseen)
-    print_scores("English", people.english_games(sys.argv[1], test=True))
+    print_scores("People, in Chinese", peoples(unseen))
+    print_scores("People, in English", peoples(people.english_games(sys.argv[1], test=True)))
+    print_models_scores(sys.argv[1], models_talk.TEST)
+    print_scores("Models, in contests", models_talk.in_contests(sys.argv[1]))
+    disagree = [fields_disagree(said, game.board, ()) for said, game in people.speeches_in(unseen)]
+    print(f"People's labels and words seem to disagree in {np.mean(disagree):.0%} of speeches")
     print_votes(unseen)

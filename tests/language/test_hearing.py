@@ -56,6 +56,16 @@ bots = pytest.mark.parametrize("bot", [HeuristicAgent, BayesAgent])
             {8},
             None,
         ),
+        ("I deny being a werewolf.", None, {}, set(), None),
+        ("Thank you, Doctor.", None, {}, set(), None),
+        ("As the seer said, 5 is a wolf.", None, {}, {5}, None),
+        ("Witch, if you are alive, save your poison.", None, {}, set(), None),
+        ("I'm watching Player 5 and Player 4 closely.", None, {}, {4, 5}, None),
+        ("The seer cleared me before she died, so trust me on this.", None, {}, set(), None),
+        ("I am not quiet because I'm a wolf; I had nothing to add.", None, {}, set(), None),
+        ("I was saved again.", None, {}, set(), None),
+        ("I poisoned Player 5.", "witch", {}, set(), None),
+        ("Player 6 keeps deflecting, and jumped on the bandwagon.", None, {}, {6}, None),
         ("我是预言家的金水。", None, {}, set(), None),
         ("It is day 2, and there are 2 wolves left.", None, {}, set(), None),
         ("我是预言家，昨晚验了七号，查杀！今天全票出７号。", "seer", {7: "wolf"}, {7}, 7),
@@ -109,7 +119,7 @@ def test_new_weights_come_with_new_versions():
     weights = model.WEIGHTS_FILE.read_bytes()
     assert len(weights) < 2 * 1024**2
     versions = (COUNTS_VERSION, HeuristicAgent._version, BayesAgent._version)
-    assert (sha256(weights).hexdigest()[:12], versions) == ("a0a0aa743c35", (4, 2, 2))
+    assert (sha256(weights).hexdigest()[:12], versions) == ("03d70a28c908", (5, 3, 3))
 
 
 def said(text, **fields):
@@ -121,6 +131,8 @@ def test_words_add_to_the_fields_and_only_a_confession_overrides_them():
         "I am the witch. Vote out Player 8.", claim="villager", reads=(Verdict(8, "good"),)
     )
     assert understood(speech, BOARD, ()) == structs.replace(speech, call=8)
+    weighing = said("Player 5 is a wolf.", reads=(Verdict(8, "wolf"),))
+    assert understood(weighing, BOARD, ()) == weighing
     assert understood(said("I am a werewolf.", claim="seer"), BOARD, ()).claim == "werewolf"
 
 
@@ -129,11 +141,10 @@ def test_words_add_to_the_fields_and_only_a_confession_overrides_them():
     [
         (said("Vote out Player 8.", call=8), False),
         (said("Hmm, 4 spoke at length.", claim="villager", reads=(Verdict(4, "good"),)), False),
-        (said("Vote out Player 8."), True),
-        (said("Vote out Player 8.", call=7), True),
-        (said("Hello.", reads=(Verdict(4, "wolf"),)), True),
-        (said("Player 4 is a wolf.", reads=(Verdict(4, "good"),)), True),
-        (said("Hello.", claim="seer"), True),
+        (said("Vote out Player 8."), False),
+        (said("I am the witch.", claim="seer"), True),
+        (said("I am a werewolf.", claim="villager"), True),
+        (said("I checked Player 4: a wolf.", checks=(Verdict(4, "good"),)), True),
     ],
 )
 def test_fields_and_words_disagree(speech, disagree):
@@ -150,9 +161,9 @@ def test_spoken_lie_is_scored_and_shown_as_inferred(werewolf):
     werewolf("referee", "game.json", "--out", "run")
     run = load_run("run")
     counts = run.seats[["false_claims", "false_reports", "inferred", "fields_disagree"]]
-    assert counts.values.tolist()[:2] == [[1, 1, 2, 1], [0, 0, 0, 0]]
+    assert counts.values.tolist()[:2] == [[1, 1, 2, 0], [0, 0, 0, 0]]
     rates = run.report().behaviour.query("role == 'werewolf'").set_index("measure").rate
-    assert rates[["false_claims", "inferred", "fields_disagree"]].tolist() == [1, 1, 1]
+    assert rates[["false_claims", "inferred", "fields_disagree"]].tolist() == [1, 1, 0]
     assert "inferred: claims seer (false)" in werewolf("show", "run", 1).out
     assert "false" not in werewolf("show", "run", 1, "--seat", 3).out
     assert (run.speeches.claim.isna()[0], run.speeches.heard[0]["claim"]) == (True, "seer")

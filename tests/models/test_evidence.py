@@ -8,6 +8,7 @@ from support.server import completion, error, legal_move, stream, text_of
 from werewolf_sim import RunError
 
 SHORT = {"rules": {"max_rounds": 1, "discussion_rounds": 0}}
+LONG = {"board": "standard-12", "rules": {"max_rounds": 3}}
 NONSENSE = "Zorp blik fnord"
 
 
@@ -17,6 +18,13 @@ def length(request):
 
 def talkative(request):
     return completion(request, legal_move(request, words=40))
+
+
+def longest_prompt(play_model, server):
+    server.behave = lambda request, _: talkative(request)
+    play_model(LONG, "roomy")
+    lengths, server.requests = list(map(length, server.requests)), []
+    return max(lengths)
 
 
 @pytest.mark.parametrize(
@@ -56,14 +64,11 @@ def test_unknown_filter_costs_one_marked_move(play_model, server, status):
 
 
 def test_unknown_overflow_shortens_the_prompt(play_model, server):
-    server.behave = lambda request, _: talkative(request)
-    experiment = {"board": "standard-12", "rules": {"max_rounds": 3}}
-    play_model(experiment, "roomy")
-    room = 0.8 * max(map(length, server.requests))
+    room = 0.8 * longest_prompt(play_model, server)
     server.behave = lambda request, _: (
         error(400, NONSENSE) if length(request) > room else talkative(request)
     )
-    run = play_model(experiment)
+    run = play_model(LONG)
     assert (run.games.fallbacks[0], run.calls.rounds_left_out.max() > 0) == (0, True)
     assert (run.calls.outcome == "probe").sum() <= 6
 
@@ -109,14 +114,15 @@ def test_raised_cap_that_is_refused_is_undone(play_model, server):
 @pytest.mark.parametrize("cap", [None, 3000])
 def test_length_stop_short_of_the_cap_is_a_full_context(play_model, server, cap):
     def behave(request, _):
-        room = 4096 - length(request) // 4
-        if room >= 1900:
+        if length(request) <= longest:
             return talkative(request)
-        usage = {"prompt_tokens": 4096 - room, "completion_tokens": room}
+        read = length(request) // 4
+        usage = {"prompt_tokens": read, "completion_tokens": 4096 - read}
         return completion(request, "", "length", {"reasoning": "hmm"}, usage=usage)
 
+    longest = 0.8 * longest_prompt(play_model, server)
     server.behave = behave
-    run = play_model({"board": "standard-9", "rules": {"max_rounds": 4}}, max_tokens=cap)
+    run = play_model(LONG, max_tokens=cap)
     assert ("overflow" in set(run.calls.outcome), run.games.fallbacks[0]) == (True, 0)
     assert {request.get("max_tokens") for request in server.requests} == {cap}
     assert "cut_off" not in set(run.calls.outcome)

@@ -39,7 +39,7 @@ def test_only_a_new_version_of_a_bot_refuses_a_resume(monkeypatch):
     monkeypatch.setattr("werewolf_sim.store.rows.VERSION", "9.0.0")
     assert len(run(2).games) == 2
     monkeypatch.setattr(HeuristicAgent, "_version", 9)
-    with pytest.raises(InputError, match=r"agents\.bot\.version changed from 2 to 9"):
+    with pytest.raises(InputError, match=r"agents\.bot\.version changed from \d to 9"):
         run(3)
 
 

@@ -47,7 +47,7 @@ MEASURES = {
     "fields_disagree": Measure(
         "fields_disagree",
         "speeches_compared",
-        "speeches whose fields seem to differ from their words",
+        "speeches whose fields and words give different claims or checks",
     ),
     "followed_as_true_seer": Measure(
         "true_followers", "true_listeners", "good players who voted for the seer's target"

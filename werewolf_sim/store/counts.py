@@ -16,7 +16,7 @@ from werewolf_sim.store.truth import holds_card, kept_badge_plan, really_saved, 
 
 # Raise it when a count changes, as it does with the weights of `hear`.
 # Older runs are then recounted as they are read.
-COUNTS_VERSION = 4
+COUNTS_VERSION = 5
 
 
 class SeatCounts(Struct, array_like=True, gc=False):

@@ -1,11 +1,13 @@
 """What the model sees of each mention of a seat or a role: the words and concepts around it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise, takewhile
 
-from werewolf_sim.language.hearing.words import BREAK, QUESTION, SEAT, Word
+from werewolf_sim.language.hearing.words import ACTORS, BREAK, ME, QUESTION, SEAT, Word
 
 _CONCEPTS_EACH_SIDE, _WORDS_EACH_SIDE, _LONGEST_CLAUSE = 5, 6, 40
+_BE = ("am", "was", "be", "been", "being", "got")
+_STEM = 6  # Words that share this many first letters count as one.
 
 
 def mentions(words: list[Word]) -> Iterator[tuple[Word, Sequence[Word], list[str]]]:
@@ -14,6 +16,8 @@ def mentions(words: list[Word]) -> Iterator[tuple[Word, Sequence[Word], list[str
     concepts = [[word.concept for word in clause if word.concept] for clause in clauses]
     mood = ["?"] * any(word.concept == QUESTION for word in words)
     mood.append("en" if all(word.text.isascii() for word in words) else "zh")
+    seats = list(dict.fromkeys(word.seats for word in words if word.seats))
+    stems = [[word.concept or word.text[:_STEM] for word in clause] for clause in clauses]
     for number, clause in enumerate(clauses):
         earlier = concepts[number - 1] if number else []
         later = concepts[number + 1] if number + 1 < len(clauses) else []
@@ -24,9 +28,50 @@ def mentions(words: list[Word]) -> Iterator[tuple[Word, Sequence[Word], list[str
         if any("IF" in each for each in concepts[max(0, number - 3) : number]):
             around.append("after a condition")
         for index, word in enumerate(clause):
-            if word.seats or word.role:
+            if word.seats or (word.role and _may_be_claimed(clause, index)):
                 own = _in_clause(word, clause[:index][::-1], clause[index + 1 :], later)
-                yield word, clause, own + around
+                kind = "role" if word.role else "seat"
+                wider = _in_passage(word, stems, number, index, seats)
+                yield word, clause, [*own, *around, *wider, f"{kind} {mood[-1]}"]
+
+
+def _may_be_claimed(clause: list[Word], index: int) -> bool:
+    """A supposition is no claim, and a confession speaks of oneself.
+
+    Nor is "checked" a claim without "I" as its doer, which only Chinese leaves out.
+    """
+    word, before = clause[index], clause[:index]
+    if any(each.concept == "IF" for each in before[-6:]):
+        return False
+    if word.concept == "WOLF":
+        return any(each.concept in (ME, "MY", "WE") for each in clause)
+    is_passive = any(each.text in _BE for each in before[-2:]) and not word.text.endswith("ing")
+    is_mine = any(each.text in ("i", "my") for each in before[-3:]) and not is_passive
+    return is_mine or word.concept not in ACTORS or not word.text.isascii()
+
+
+def _in_passage(
+    word: Word, stems: list[list[str]], clause: int, index: int, seats: list[tuple[int, ...]]
+) -> list[str]:
+    """Conduct is described at length, and mostly that of the first or only seat that is named."""
+    before = [*chain(*stems[:clause]), *stems[clause][:index]]
+    after = [*stems[clause][index + 1 :], *chain(*stems[clause + 1 :])]
+    if word.role:
+        near = [("", *before[-3:]), (*after[:3], "")]
+        return [
+            *(f"{word.concept}<<<{stem}" for stem in before[-12:]),
+            *(f"{word.concept}>>>{stem}" for stem in after[:8]),
+            *(f"role {' '.join(near[0][-n:])}_" for n in (1, 2, 3)),
+            *(f"role _{' '.join(near[1][:n])}" for n in (1, 2)),
+            f"{word.concept} {near[0][-1]}_{near[1][0]}",
+            f"{word.concept} {'ME' in stems[clause][:index]} {'MY' in stems[clause][:index]}",
+        ]
+    place = "only" if len(seats) == 1 else "first" if word.seats == seats[0] else "later"
+    place += " addressed" * (len(stems[clause]) == 1 and "YOU" in after)
+    own = list(takewhile(SEAT.__ne__, after))
+    features = [place, f"{place} {min(len(before), 3)}", f"{place} of {len(seats)}"]
+    features += [f"{place}<{stem}" for stem in before[-15:]] + [f"{place}>{stem}" for stem in after]
+    return features + [f"own {stem}" for stem in own] + [f"own {a} {b}" for a, b in pairwise(own)]
 
 
 def _clauses(words: list[Word]) -> list[list[Word]]:

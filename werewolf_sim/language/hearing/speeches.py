@@ -9,7 +9,6 @@ from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.names import Names, with_seat_numbers
 from werewolf_sim.language.hearing.heard import NOTHING, Heard, by_day, by_night
-from werewolf_sim.language.hearing.words import passages, words_of
 
 
 def heard_in(speech: Speech, board: Board, names: Names) -> Heard:
@@ -28,18 +27,21 @@ def understood(speech: Speech, board: Board, names: Names) -> Speech:
     """The speech with what its words add to its fields. Every seat that hears it gets the same.
 
     Where the two conflict the fields stand, as they are exact. Only a spoken confession overrides.
+    A speaker who states any read or check has stated them all, and the rest is weighing up.
     """
     heard = heard_in(speech, board, names)
     if heard == NOTHING:
         return speech
     pack = board.ruleset.wolf_team
     confesses = heard.claim in pack and speech.claim not in pack and speech.phase != "night"
-    checks = _with_others(speech.checks, heard.checks, ())
+    checks = speech.checks or heard.checks
+    implied = (speech.call, speech.saved)
+    reads = tuple(read for read in heard.reads if read.seat in implied or not speech.reads)
     return structs.replace(
         speech,
         claim=heard.claim if confesses else speech.claim or heard.claim,
         checks=checks,
-        reads=_with_others(speech.reads, heard.reads, checks),
+        reads=_with_others(speech.reads, reads, checks),
         call=speech.call or heard.call,
         saved=speech.saved or heard.saved,
         badge_plan=speech.badge_plan or heard.badge_plan,
@@ -62,30 +64,16 @@ def inferred(speech: Speech, board: Board, names: Names) -> Speech:
 
 
 def fields_disagree(speech: Speech, board: Board, names: Names) -> bool:
-    """Whether a speech's words and fields seem to differ.
+    """Whether its words claim another role than its fields, or give a checked seat another side.
 
-    They do if the words make a claim, check or call that the fields lack, if the fields name a seat
-    or a god's role that the words lack, or if the two put a seat on different sides.
+    What the words merely add or leave out is too often misheard to count.
     """
     heard, accuses = heard_in(speech, board, names), board.ruleset.accuses
-    stated = {verdict.seat: accuses(verdict.verdict) for verdict in (*speech.reads, *speech.checks)}
-    if (
-        heard.claim not in (None, speech.claim or "villager")
-        or heard.call not in (None, speech.call)
-        or any(check.seat not in stated for check in heard.checks)
-        or any(stated.get(r.seat) == (not accuses(r.verdict)) for r in heard.reads)
-    ):
-        return True
-    unheard = {*stated, *_named_in(speech)} - {None, "villager", speech.seat}
-    unheard -= {*_named_in(heard), *(read.seat for read in heard.reads)}
-    for passage in passages(with_seat_numbers(speech.text, names)) if unheard else ():
-        for word in words_of(passage, speech.seat, board):
-            unheard -= {word.role, *word.seats}
-    return bool(unheard)
-
-
-def _named_in(said: Speech | Heard) -> tuple[int | str | None, ...]:
-    return said.claim, said.call, said.saved, *said.badge_plan
+    stated = {check.seat: accuses(check.verdict) for check in speech.checks}
+    roles = {speech.claim, heard.claim} - {None}
+    return len(roles) > 1 or any(
+        stated.get(c.seat) == (not accuses(c.verdict)) for c in heard.checks
+    )
 
 
 def _with_others(

@@ -25,9 +25,13 @@ _CONTRACTION = re.compile(
     r"can't|won't|let's|n't|'(?:m|re|ll|ve|d)\b|\b(?:im|dont|isnt|cant)\b"
     r"|(?:(?<=he)|(?<=that)|(?<=who)|(?<=\bit))'s|'s(?= (?:an?|the|not|my|our) )"
 )
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]++|(?<=\bno)\.(?= ?\d)|(?<=\d)\.(?=\d))++[.!?。！？]*")
+_SENTENCE = re.compile(
+    r"(?:[^.!?。！？\n]++|(?<=\bno)\.(?= ?\d)|(?<=\d)\.(?=\d)|(?<=\b[dm]r)\.)++[.!?。！？]*"
+)
 _JAPANESE = re.compile("[ぁ-ヿ]{2}")
-_REFERS_BACK = re.compile(r"\b(?:he|she|they|him|her|them|his|their)\b|[他她]")
+_REFERS_BACK = re.compile(
+    r"\b(?:he|she|they|him|her|them|his|their|you|your|that|this|it)\b|[他她]"
+)
 _NAMES_A_SEAT = re.compile(rf"\d|[{_DIGITS}十]号|(?:player|number|seat) ")
 _SPELT_OUT = re.compile(rf"[{_DIGITS}十][号號]|(?:player|number|seat)\s+[a-z]")
 _TOKEN = re.compile(
@@ -46,6 +50,11 @@ _NOT_A_SEAT_AFTER = re.compile(
 )
 _JOINS_SEATS = ("、", ",", "and", "&", "/", "和", "与", "跟", "及", "以及", "or", "或", "或者")
 _PUNCTUATION = {",": BREAK, ";": BREAK, ":": BREAK, "—": BREAK, "?": QUESTION}
+# To tell of one's own night action is to claim the first of these roles that is on the board.
+ACTORS = {
+    **{"CHECK": ("seer",), "SAVE": ("witch", "guard"), "POISON": ("witch",)},
+    **{"PROTECT": ("guard",), "SHOOT": ("hunter",)},
+}
 _ARTICLES = frozenset(("a", "an", "the"))
 
 
@@ -157,8 +166,12 @@ def _with_lists_joined(words: list[Word]) -> list[Word]:
 def _vocabulary(board: Board) -> _Vocabulary:
     concepts = tomllib.loads(Path(__file__).with_name("concepts.toml").read_text("utf-8"))
     other_names, ruleset = concepts.pop("roles"), board.ruleset
+    actors = {
+        concept: next((role for role in roles if role in board.cards), None)
+        for concept, roles in ACTORS.items()
+    }
     meanings = {
-        phrase: Word(phrase, concept)
+        phrase: Word(phrase, concept, role=actors.get(concept))
         for concept, line in concepts.items()
         for phrase in line.split(", ")
     }

@@ -27,7 +27,10 @@ class RoundTheTable(Talk):
     """All speak in seat order: from a drawn seat, or as the sheriff directs."""
 
     name = "seats"
-    words = _words("in turn", "")
+    words = _words(
+        'in turn, from a seat drawn by lot{{ " unless there is a sheriff" if rules.sheriff }}',
+        '，{{ "没有警长时" if rules.sheriff }}抽签决定谁先发言',
+    )
 
     def discuss(self, table: Table, night: Wave) -> Script[None]:
         order = yield from self._speaking_order(table, night)

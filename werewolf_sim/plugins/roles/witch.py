@@ -44,9 +44,11 @@ class Witch(Role):
         "en": {
             "name": "witch",
             "rule": 'The witch is told who was attacked{{ " as long as she has her antidote" if '
-            'rules.witch_told == "with_antidote" }}. She has one antidote to save him and '
+            'rules.witch_told == "with_antidote" else ", every night" }}. '
+            "She has one antidote to save him and "
             "one poison to kill any other player, each once a game and never both in one "
-            'night. She may {{ {"first_night": "save herself on night 1 only", "never": '
+            "night. She can use them on the night of her own death. "
+            'She may {{ {"first_night": "save herself on night 1 only", "never": '
             '"never save herself", "always": "save herself on any '
             'night"}[rules.witch_self_save] }}.{% if "guard" in cards %} A player who is '
             "both guarded and saved {{ rules.guard_and_antidote }}. Guarding does not stop "
@@ -67,7 +69,7 @@ class Witch(Role):
         "zh": {
             "name": "女巫",
             "rule": '女巫{{ "在解药未用时" if rules.witch_told == "with_antidote" else "每晚" }}得知刀口。'
-            "她有一瓶解药可救刀口，一瓶毒药可毒自己以外的任何人，各限一次，同一晚不能双药。"
+            "她有一瓶解药可救刀口，一瓶毒药可毒自己以外的任何人，各限一次，同一晚不能双药，中刀当晚也能用药。"
             "女巫{{ "
             '{"first_night": "只有首夜可以自救", '
             '"never": "不能自救", "always": "每晚都可以自救"}[rules.witch_self_save] }}。'
