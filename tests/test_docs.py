@@ -54,6 +54,7 @@ def test_commands(page, werewolf, server, baselines, monkeypatch):
     monkeypatch.setenv("OLLAMA_BASE_URL", server.url)
     shutil.copytree(baselines, "results/baselines")
     shutil.copytree(ROOT / "experiments", "experiments")
+    shutil.copytree(ROOT / "results/published", "results/published")
     for local in Path("experiments").rglob("*.toml"):
         text = local.read_text("utf-8").replace(LOCAL_SERVER, server.url)
         local.write_text(
