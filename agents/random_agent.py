@@ -6,6 +6,7 @@ from werewolf_sim.agents.base import Agent
 from werewolf_sim.base.languages import built_in
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.observation import Observation
+from werewolf_sim.engine.questions import SPEECHES
 
 PASS_RATE = 0.05
 EXPLODE_RATE = 0.02
@@ -27,14 +28,14 @@ class RandomAgent(Agent):
     def act(self, observation: Observation) -> Action:
         question = observation.question
         assert question is not None
-        kind, options, draw = question.kind, question.options, self.rng.random
-        if question.wants_speech:
-            if options and draw() < EXPLODE_RATE:
-                return options[int(draw() * len(options))]
+        kind, legal, draw = question.kind, question.legal_actions, self.rng.random
+        if kind in SPEECHES:  # A speech is listed first, and a pass always last.
+            if len(legal) > 2 and draw() < EXPLODE_RATE:
+                return legal[1 + int(draw() * (len(legal) - 2))]
             lines = _small_talk(self.language, kind, question.phase)
             return lines[int(draw() * len(lines))]
         rate = INTERRUPT_RATE if kind == "interrupt" else YES_RATES.get(kind, 1 - PASS_RATE)
-        return options[int(draw() * len(options))] if draw() < rate else PASS
+        return legal[int(draw() * (len(legal) - 1))] if draw() < rate else PASS
 
 
 @cache

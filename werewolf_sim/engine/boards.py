@@ -38,7 +38,7 @@ def label_of(board: Board) -> str:
 
 def under(board: Board, ruleset: Ruleset) -> Board:
     """The same cards and settings, with the parts of `ruleset`."""
-    return structs.replace(board, ruleset=ruleset)
+    return board if board.ruleset is ruleset else structs.replace(board, ruleset=ruleset)
 
 
 def parts_in_play(board: Board) -> list[type[Part]]:

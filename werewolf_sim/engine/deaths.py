@@ -28,7 +28,7 @@ def with_consequences(table: Table, wave: Wave) -> Wave:
     whole, size = {seat: cause for seat, cause in wave.items() if seat in table.alive}, 0
     while size < len(whole):
         size = len(whole)
-        for role in table.players.values():
+        for role in table.with_hook["also_dying"]:
             for seat, cause in role.also_dying(table, whole).items():
                 if seat in table.alive:
                     whole.setdefault(seat, cause)
@@ -46,8 +46,7 @@ def pass_badge_if_lost(table: Table) -> Script[None]:
 def _kill(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[int]]:
     """Kill a wave and let its dead use their powers. Returns who gets last words."""
     is_dawn, by_night = table.unannounced is not None, _call_dawn(table)
-    by_day = with_consequences(table, {s: cause for s, cause in wave.items() if s not in by_night})
-    by_day = {seat: cause for seat, cause in by_day.items() if seat not in by_night}
+    by_day = wave and _without(with_consequences(table, _without(wave, by_night)), by_night)
     for seat, cause in by_day.items():
         table.tell(Died(table.round, EVERYONE, seat, cause))
     dead = by_night | by_day
@@ -63,16 +62,22 @@ def _kill(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[i
         raise Won(Result("good", "no_wolves") if turned else result)
     if is_dawn:
         # Roles go in waking order, since seat order would hint at who holds them.
-        for role in sorted(table.players.values(), key=lambda role: (role.wakes or 0, role.name)):
+        for role in sorted(
+            table.with_hook["at_dawn"], key=lambda role: (role.wakes or 0, role.name)
+        ):
             role.at_dawn(table)
 
     speakers = list(by_night) if table.round == 1 else []
     speakers += [seat for seat, cause in by_day.items() if cause not in _NO_LAST_WORDS]
-    for seat in sorted(dead, key=lambda seat: (seat not in defenders, seat)):
+    for seat in [*sorted(defenders), *sorted(dead.keys() - defenders)]:
         revenge = yield from table.players[seat].on_death(table, dead[seat])
         if revenge or seat in defenders:
             speakers += yield from _kill(table, revenge, seat in defenders)
     return speakers
+
+
+def _without(wave: Wave, dead: Wave) -> Wave:
+    return {seat: cause for seat, cause in wave.items() if seat not in dead} if dead else wave
 
 
 def _last_defenders(table: Table, dead: Wave) -> list[int]:

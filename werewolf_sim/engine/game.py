@@ -10,7 +10,7 @@ from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws
 from werewolf_sim.engine.events import Event, Introduced
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.questions import accept
+from werewolf_sim.engine.questions import Question, accept
 from werewolf_sim.engine.script import play_game
 from werewolf_sim.engine.table import Table
 from werewolf_sim.engine.transcript import Decision, Transcript
@@ -33,7 +33,8 @@ class GameState:
         introduced: Introduced | None = None,
     ) -> None:
         self._introduced = introduced
-        self._decisions: list[Decision] = []
+        # Each batch of questions, with its round, the number of events before it, and its answers.
+        self._answered: list[tuple[int, int, dict[int, Question], dict[int, Action]]] = []
         self._answers: dict[int, Action] = {}
         try:
             self._table = Table(board, roles, draws)
@@ -68,7 +69,8 @@ class GameState:
         view = table.views.get(seat)
         if view is None:
             raise InputError(f"Seats run from 1 to {len(table.roles)}, not {brief(seat)}.")
-        seat = int(seat)  # It may be one of numpy's integers.
+        if type(seat) is not int:  # It may be one of numpy's integers.
+            seat = int(seat)
         question = self._questions[seat] if seat in self.pending else None
         return Observation(
             seat,
@@ -95,7 +97,7 @@ class GameState:
                 break
         else:
             action = accept(question, action, self._table.board)
-        self._answers[int(seat)] = action
+        self._answers[seat if type(seat) is int else int(seat)] = action
         if len(pending) == 1:
             self._advance()
         elif pending[0] == seat:
@@ -132,21 +134,9 @@ class GameState:
 
     def _advance(self) -> None:
         table, answers = self._table, self._answers
-        if len(answers) > 1:
+        if len(answers) > 1 and tuple(answers) != tuple(self._questions):
             answers = {seat: answers[seat] for seat in self._questions}
-        for seat, asked in self._questions.items():
-            self._decisions.append(
-                Decision(
-                    table.round,
-                    seat,
-                    asked.kind,
-                    asked.phase,
-                    asked.ballot,
-                    asked.turn,
-                    len(table.events),
-                    answers[seat],
-                )
-            )
+        self._answered.append((table.round, len(table.events), self._questions, answers))
         self._answers = {}
         try:
             self._questions = self._script.send(answers)
@@ -184,7 +174,8 @@ def new_game(board: Board, seed: int = 0) -> GameState:
 
 def moves_of(game: GameState) -> list[tuple[int, Action]]:
     """Every answer so far, with those to a sealed question that is still open."""
-    return [(made.seat, made.action) for made in game._decisions] + [*game._answers.items()]
+    batches = [*(answers for *_, answers in game._answered), game._answers]
+    return [move for answers in batches for move in answers.items()]
 
 
 def transcript_of(game: GameState) -> Transcript:
@@ -195,7 +186,11 @@ def transcript_of(game: GameState) -> Transcript:
         table.roles,
         dict(table.draws.overruled),
         list(table.events),
-        list(game._decisions),
+        [
+            Decision(round, seat, q.kind, q.phase, q.ballot, q.turn, events, answers[seat])
+            for round, events, questions, answers in game._answered
+            for seat, q in questions.items()
+        ],
         tuple(table.sides),
     )
 

@@ -34,12 +34,7 @@ def play_night_zero(table: Table) -> Script[None]:
 
 
 def _wake(table: Table, night: Night, opening: str, before_the_pack: bool) -> Script[None]:
-    wakers = [
-        (wakes, seat)
-        for seat in table.alive
-        if (wakes := table.players[seat].wakes) is not None
-        and (wakes < PACK_WAKES) == before_the_pack
-    ]
-    for _, seat in sorted(wakers):
-        role = table.players[seat]
-        yield from (role.at_night if opening == "night" else role.at_opening)(table, night)
+    for wakes, seat in table.wakers:
+        if (wakes < PACK_WAKES) == before_the_pack and seat in table.alive:
+            role = table.players[seat]
+            yield from (role.at_night if opening == "night" else role.at_opening)(table, night)

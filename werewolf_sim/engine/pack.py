@@ -1,7 +1,5 @@
 """What the wolves do together: talk, choose a victim, and concede."""
 
-from collections import Counter
-
 from werewolf_sim.engine.actions import SPEAK, Action, on_each
 from werewolf_sim.engine.events import (
     Attacked,
@@ -9,6 +7,7 @@ from werewolf_sim.engine.events import (
     ConcessionFailed,
     ConcessionProposed,
     Voted,
+    plain_counts,
 )
 from werewolf_sim.engine.seating import rotated
 from werewolf_sim.engine.speech import has_finished, say
@@ -68,7 +67,7 @@ _WAYS_TO_NAME = {
 
 
 def _most_named(table: Table, choices: Choices) -> int | None:
-    named = Counter([target for _, target in choices if target is not None])
+    named = plain_counts(choices, None)
     most = max(named.values(), default=0)
     if not most or (table.settings.wolf_kill == "unanimous" and most < len(choices)):
         return None

@@ -52,6 +52,11 @@ def accept(question: Question, action: Action, board: Board) -> Action:
     """`action` in its one clean, immutable form. Raises IllegalActionError if it is not legal."""
     if not isinstance(action, Action):
         raise IllegalActionError(f"An answer must be an Action, not {brief(action)}.")
+    # Many speeches are plain words that are already clean, and need not be rebuilt.
+    text, kind = action.text, question.kind
+    is_clean = type(text) is str and text.isascii() and len(text) <= MAX_STORED_TEXT
+    if is_clean and kind in SPEECHES and action == Action(kind, None, (), None, text):
+        return action
     try:
         seats, listed = len(board.cards), _listed_form(question, action, board)
         speech = listed.action in SPEECHES

@@ -1,6 +1,7 @@
 """The state of one game, and how the moderator's script asks and tells."""
 
 from collections.abc import Callable, Generator, Sequence
+from functools import cache
 from typing import TypeVar
 
 from werewolf_sim.engine import winning
@@ -8,6 +9,7 @@ from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws
 from werewolf_sim.engine.events import EVERYONE, Event, Seats, Silenced, TargetDrawn
+from werewolf_sim.engine.parts import Role
 from werewolf_sim.engine.questions import Question, is_compulsory
 
 T = TypeVar("T")
@@ -15,6 +17,14 @@ T = TypeVar("T")
 Script = Generator[dict[int, Question], dict[int, Action], T]
 Options = tuple[Action, ...]
 Wave = dict[int, str]  # The seats that die together, each with its cause of death.
+
+
+_RARE_HOOKS = ("at_dawn", "also_dying", "extra_votes")
+
+
+@cache
+def _hooks_of(role: type) -> list[str]:
+    return [hook for hook in _RARE_HOOKS if getattr(role, hook) is not getattr(Role, hook)]
 
 
 class Won(Exception):  # noqa: N818
@@ -40,6 +50,12 @@ class Table:
         self.roles, self.draws = roles, draws
         ruleset = self.ruleset
         self.players = {seat: ruleset.roles[role](seat) for seat, role in enumerate(roles, 1)}
+        # Most roles do nothing at most moments, so only these are called then.
+        self.with_hook: dict[str, list[Role]] = {hook: [] for hook in _RARE_HOOKS}
+        for player in self.players.values():
+            for hook in _hooks_of(type(player)):
+                self.with_hook[hook].append(player)
+        self.wakers = sorted([(p.wakes, s) for s, p in self.players.items() if p.wakes is not None])
         self.talk = ruleset.talks[self.settings.talk_order]()
         self.voting = ruleset.votings[self.settings.ballots]()
         self.sides = [ruleset.sides[role] for role in roles]
@@ -90,16 +106,18 @@ class Table:
     ) -> Script[dict[int, Action]]:
         """Ask several seats a sealed question. `options` may be a function of the seat."""
 
-        def question(own: Options) -> Question:
-            return Question(kind, self.phase, (*own, PASS), ballot, turn)
-
         if callable(options):
-            questions = {seat: question(own) for seat in seats if (own := options(seat))}
+            questions = {
+                seat: Question(kind, self.phase, (*own, PASS), ballot, turn)
+                for seat in seats
+                if (own := options(seat))
+            }
         else:
-            questions = dict.fromkeys(seats, question(options)) if options else {}
+            shared = Question(kind, self.phase, (*options, PASS), ballot, turn)
+            questions = dict.fromkeys(seats, shared) if options else {}
         answers = (yield questions) if questions else {}
         if self.settings.may_pass:
-            return answers
+            return answers.copy()
         return {seat: self._compel(seat, questions[seat], answers[seat]) for seat in answers}
 
     def silence(self, seat: int) -> None:

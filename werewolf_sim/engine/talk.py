@@ -16,7 +16,7 @@ def give_turns(
     A day's calls must differ in `turn`. Returns those who want no more turns today, which a pass
     means under the setting `pass_ends_talk`.
     """
-    phase, finished = table.phase, set()
+    phase, settings, finished = table.phase, table.settings, set()
     if table.silenced:
         speakers = tuple(seat for seat in speakers if seat not in table.silenced)
     order = table.draws.speakers((table.round, phase, ballot, turn), speakers)
@@ -26,7 +26,7 @@ def give_turns(
         if seat not in table.alive:
             continue
         options = (SPEAK, *table.players[seat].instead_of_speaking(table))
-        concession = concession_open_to(table, seat) if table.settings.concede else ()
+        concession = concession_open_to(table, seat) if settings.concede else ()
         action = yield from table.ask(seat, "speak", options + concession, ballot, turn)
         if action.action == "concede":
             yield from propose_to_concede(table, seat)
@@ -37,7 +37,7 @@ def give_turns(
                 finished.add(seat)
         else:
             yield from _use_power(table, seat, action)
-        if table.settings.explode == "any_time":
+        if settings.explode == "any_time":
             yield from let_interrupt(table, table.wolves, ballot, turn)
     return finished
 
@@ -53,8 +53,9 @@ def let_interrupt(table: Table, seats: Seats, ballot: int = 1, turn: int = 1) ->
 
 def let_the_silenced_act(table: Table) -> Script[None]:
     """The silenced have no turn in which to use a power, so they get a chance after the talk."""
-    already_asked = table.wolves if table.settings.explode == "any_time" else ()
-    yield from let_interrupt(table, tuple(sorted(table.silenced.difference(already_asked))))
+    if table.silenced:
+        already_asked = table.wolves if table.settings.explode == "any_time" else ()
+        yield from let_interrupt(table, tuple(sorted(table.silenced.difference(already_asked))))
 
 
 def _use_power(table: Table, seat: int, action: Action) -> Script[None]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from werewolf_sim.engine.settings import Settings
 
+_TWO_SIDES = frozenset(("good", "wolves"))
+
 
 class Result(NamedTuple):
     """The side that won, and the key of the phrase that says why."""
@@ -22,8 +24,8 @@ def result(
     player who is not counted at all.
     """
     # While a third side has a member alive, nobody else can win. It wins when only it is left.
-    living_sides = {sides[seat - 1] for seat in alive}
-    if third := living_sides - {"good", "wolves"}:
+    living_sides = _TWO_SIDES if _TWO_SIDES.issuperset(sides) else {sides[s - 1] for s in alive}
+    if third := living_sides - _TWO_SIDES:
         side = min(third)
         return Result(side, f"{side}_alone") if len(living_sides) == 1 else None
 
