@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from random import Random
+from typing import cast
 
 from msgspec import structs
 
@@ -9,7 +10,7 @@ from werewolf_sim.agents.bots.evidence import Clue, impostor_clues, private_clue
 from werewolf_sim.agents.bots.good_strategy import GoodStrategy
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
-from werewolf_sim.agents.bots.posterior import Posterior, Weights, fitted_weights
+from werewolf_sim.agents.bots.posterior import Posterior, Weights, blank_posterior, fitted_weights
 from werewolf_sim.agents.bots.strategy import Strategy, strategy_for
 from werewolf_sim.agents.bots.suspicion import Assessment, assessment_of
 from werewolf_sim.agents.bots.wolf_strategy import PossessedStrategy, WolfStrategy
@@ -40,7 +41,7 @@ class BayesAgent(HeuristicAgent):
     def _new_strategy(self, first: Observation) -> Strategy:
         side = strategy_for(first, _Good, _Wolf, _Possessed)
         return side(
-            Memory(first, Posterior(first.board, self._weights)),
+            Memory(first, blank_posterior(first.board, self._weights)),
             first.role,
             self.rng,
             self.language,
@@ -49,8 +50,8 @@ class BayesAgent(HeuristicAgent):
 
 def wolf_chances(observation: Observation, spectator: bool = False) -> dict[int, float]:
     """Each seat's chance of being a wolf as `bayes` sees it, from that seat or as a spectator."""
-    notes = Posterior(observation.board, fitted_weights())
-    memory = Memory(observation, notes)
+    memory = Memory(observation, blank_posterior(observation.board, fitted_weights()))
+    notes = cast(Posterior, memory.notes)
     if spectator:
         chances = notes.chances({})
     elif memory.pack:

@@ -33,19 +33,23 @@ class Evidence:
         # Whether one seat last called another a wolf, and in which round.
         self._stances: dict[tuple[int, int], tuple[bool, int]] = {}
         self._calls: dict[int, int] = {}  # Today's calls. Unlike the notes', a claim keeps them.
-        self._spoke_today: set[int] = set()  # Speeches in the election count too.
+
+    def following(self, notes: Notes) -> "Evidence":
+        """A copy that goes on with these notes."""
+        twin = Evidence(notes)
+        twin._stances, twin._calls = self._stances.copy(), self._calls.copy()
+        return twin
 
     def clues_in(self, event: ev.Event) -> Iterator[Clue]:
         if type(event) is ev.Speech:
             if not self._notes.is_idle(event):
                 yield from self._speech(event)
-                self._spoke_today.add(event.seat)
         elif type(event) is ev.Ballot:
             yield from self._ballot(event)
         elif type(event) is ev.Dawn:
             yield from self._dawn(event)
         elif type(event) is ev.NightFell:
-            self._calls, self._spoke_today = {}, set()
+            self._calls = {}
         elif isinstance(event, ev.BadgePassed | Shot) and event.target:
             yield Clue(event.kind, event.seat, event.target)
 

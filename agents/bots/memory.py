@@ -1,6 +1,6 @@
 """What one bot knows: the public notes and its own secrets."""
 
-from werewolf_sim.agents.bots.notes import KnownSides, Notes
+from werewolf_sim.agents.bots.notes import KnownSides, Notes, blank_notes, notes_after
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.public import proofs_in
@@ -17,7 +17,7 @@ class Memory:
 
     def __init__(self, observation: Observation, notes: Notes | None = None) -> None:
         self.seat, self.board = observation.seat, observation.board
-        self.notes = notes or Notes(observation.board)
+        self.notes = notes or blank_notes(observation.board)
         self.events: tuple[ev.Event, ...] = ()
         self.known: KnownSides = {observation.seat: observation.is_wolf}
         self.checks: KnownSides = {}
@@ -37,10 +37,9 @@ class Memory:
         )
 
     def catch_up(self, observation: Observation) -> None:
-        see = self.notes.see
         for event in observation.events[len(self.events) :]:
             if event.audience is None:
-                see(event)
+                self.notes = notes_after(self.notes, event)
             else:
                 self._learn(event)
         self.events = observation.events

@@ -1,5 +1,9 @@
 """The public state, with the clues that the bots draw from it as events arrive."""
 
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any, ClassVar
+
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.public import PublicState
@@ -8,8 +12,22 @@ from werewolf_sim.language.hearing.speeches import understood
 KnownSides = dict[int, bool]  # For some seats, whether each is a wolf.
 
 
+class Conclusions(dict[Hashable, Any]):
+    """A cache of what follows from one revision of the notes, by what else it assumes."""
+
+
 class Notes(PublicState):
-    """One bot's copy of the public state. `revision` rises whenever a clue changes."""
+    """The public state as the bots read it. `revision` rises whenever a clue changes.
+
+    The bots at a table share their notes, so they go on with `notes_after` and never change them.
+    """
+
+    containers: ClassVar[tuple[str, ...]] = (
+        *PublicState.containers,
+        *("shown", "shown_gods", "dead_after_each_wave", "god_claims", "claimants"),
+        *("first_reports", "sensed", "accused", "vouched", "contradicted", "confessed"),
+        *("backers", "vague", "calls"),
+    )
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
@@ -17,7 +35,7 @@ class Notes(PublicState):
         outside_the_pack = self.ruleset.wolf_team - self.ruleset.wolves
         # With a possessed on the board, a false claim does not prove that a player is a wolf.
         self.has_possessed = not outside_the_pack.isdisjoint(board.cards)
-        self.revision = 0
+        self.revision, self.conclusions = 0, Conclusions()
         self.shown: KnownSides = {}  # The sides that public events have proven.
         self.shown_gods: dict[str, int] = {}
         self.dead: set[int] = set()
@@ -125,8 +143,9 @@ class Notes(PublicState):
         for check in speech.checks:
             wolf = self.ruleset.accuses(check.verdict)
             if self.god_claims.get(seat) == "medium":
-                self.revision += check.seat not in self.sensed.setdefault(seat, {})
-                self.sensed[seat].setdefault(check.seat, wolf)
+                if check.seat not in (sensed := self.sensed.get(seat, {})):
+                    self.revision += 1
+                    self.sensed[seat] = sensed | {check.seat: wolf}
             else:
                 self._note_report(seat, check.seat, wolf)
         if self.god_claims.get(seat) == "witch" and seat not in self.vouched:
@@ -145,8 +164,8 @@ class Notes(PublicState):
             self.contradicted.add(seat)
         if possible:
             self.god_claims[seat] = role
-            if seat not in self.claimants.setdefault(role, []):
-                self.claimants[role].append(seat)
+            if seat not in (claimants := self.claimants.get(role, [])):
+                self.claimants[role] = [*claimants, seat]
 
     def _note_report(self, seat: int, target: int, wolf: bool) -> None:
         reports = self.first_reports.setdefault(seat, {})
@@ -158,8 +177,10 @@ class Notes(PublicState):
             if wolf:
                 self.accused.add(target)
                 self.calls.clear()
-            if reports.setdefault(target, wolf) != wolf:
+            if target in reports:
                 self.contradicted.add(seat)
+            else:
+                self.first_reports[seat] = reports | {target: wolf}
 
     def _note_proof(self, seat: int, roles: tuple[str, ...], wolf: bool | None) -> None:
         if wolf is not None:
@@ -174,6 +195,20 @@ class Notes(PublicState):
             self.dead_after_each_wave.pop()
         self.dead = {death.seat for death in self.deaths}
         self.dead_after_each_wave.append(sorted(self.dead))
+
+
+@lru_cache(maxsize=64)
+def blank_notes(board: Board) -> Notes:
+    return Notes(board)
+
+
+@lru_cache(maxsize=512)
+def notes_after(notes: Notes, event: ev.Event) -> Notes:
+    later = notes.copy()
+    later.see(event)
+    if later.revision != notes.revision:
+        later.conclusions = Conclusions()
+    return later
 
 
 _DEATHS = frozenset((ev.Dawn, ev.Died))

@@ -7,21 +7,22 @@ seats, and one for the pair. The exponent x'Qx is called the set's energy.
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
 from math import comb
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from werewolf_sim.agents.bots.evidence import Clue, Evidence, standing_clues
-from werewolf_sim.agents.bots.notes import Notes
+from werewolf_sim.agents.bots.notes import Conclusions, Notes
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
 
 Floats = NDArray[np.float64]
-Weights = Mapping[str, Sequence[float]]
+Weights = frozenset[tuple[str, tuple[float, ...]]]  # Each clue's name, with its three numbers.
 
 ENUMERATED_SETS = 2000
 _CHAINS, _STEPS = 256, 120
@@ -30,7 +31,8 @@ _IMPOSSIBLE = -1e4
 
 @cache
 def fitted_weights() -> Weights:
-    return dict(json.loads(Path(__file__).with_suffix(".json").read_text("utf-8")))
+    fitted = json.loads(Path(__file__).with_suffix(".json").read_text("utf-8"))
+    return frozenset((name, tuple(numbers)) for name, numbers in fitted.items())
 
 
 @cache
@@ -77,20 +79,39 @@ class Posterior(Notes):
 
     def __init__(self, board: Board, weights: Weights) -> None:
         super().__init__(board)
-        self._weights = weights
+        self._weights = dict(weights)
         self._evidence = Evidence(self)
         self._size = board.size + 1
         self._coefficients = [0.0] * self._size**2  # Q, flattened.
         self._public_energy: Floats | None = None  # Each set's, cached until the next event.
         self._constraints: tuple[object, Floats] | None = None
 
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin._evidence, twin._coefficients = (
+            self._evidence.following(twin),
+            self._coefficients.copy(),
+        )
+        return twin
+
     def take_in(self, event: ev.Event) -> None:
-        self._add(self._coefficients, self._evidence.clues_in(event))
-        self._public_energy = None
+        clues = list(self._evidence.clues_in(event))
+        self._add(self._coefficients, clues)
+        revision = self.revision
         super().take_in(event)
+        self.revision += bool(clues) or type(event) is ev.Speech
+        if self.revision != revision:
+            self._public_energy, self.conclusions = None, Conclusions()
 
     def chances(self, known: Mapping[int, bool], more: Sequence[Clue] = ()) -> list[float]:
         """Each seat's chance of being a wolf, indexed by seat, given `known` and `more` clues."""
+        key = (*known.items(), *more)
+        if key not in self.conclusions:
+            self.conclusions[key] = self._chances(known, more)
+        chances: list[float] = self.conclusions[key]
+        return chances
+
+    def _chances(self, known: Mapping[int, bool], more: Sequence[Clue]) -> list[float]:
         if len(self.shown) == len(self.seats):
             return [0.0, *(float(self.shown[seat]) for seat in self.seats)]
         if comb(len(self.seats), self.wolves) > ENUMERATED_SETS:
@@ -105,9 +126,10 @@ class Posterior(Notes):
                 one, two = share * sets[:, seat], sets[:, other]
                 energy = energy + weights[0] * one + (share * weights[1] + weights[2] * one) * two
         if known:
-            energy = energy + _IMPOSSIBLE * _mismatches(sets, known)
+            energy = energy + _penalties(len(self.seats), self.wolves, tuple(known.items()))
         weight = np.exp(np.maximum(energy - energy.max(), -700))
-        chances: list[float] = (weight @ sets / weight.sum()).round(6).tolist()
+        totals = weight @ sets
+        chances: list[float] = (totals * (self.wolves / totals.sum())).round(6).tolist()
         return chances
 
     def _constraint_energy(self, sets: Floats) -> Floats:
@@ -167,9 +189,19 @@ class Posterior(Notes):
                 coefficients[seat * size + other] += share * weights[2]
 
 
+@lru_cache(maxsize=64)
+def blank_posterior(board: Board, weights: Weights) -> Posterior:
+    return Posterior(board, weights)
+
+
 def _energy(sets: Floats, coefficients: Floats) -> Floats:
     energy: Floats = np.einsum("ij,ij->i", sets @ coefficients, sets)
     return energy
+
+
+@lru_cache(maxsize=1024)
+def _penalties(seats: int, wolves: int, known: tuple[tuple[int, bool], ...]) -> Floats:
+    return _IMPOSSIBLE * _mismatches(wolf_sets(seats, wolves), dict(known))
 
 
 def _mismatches(sets: Floats, known: Mapping[int, bool]) -> Floats:

@@ -8,7 +8,7 @@ from operator import countOf
 
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
-from werewolf_sim.agents.bots.suspicion import Assessment, SeerHypotheses
+from werewolf_sim.agents.bots.suspicion import Assessment, assessment_by_rules
 from werewolf_sim.agents.bots.voice import Sentence, Voice
 from werewolf_sim.engine.actions import PASS, SPEAK, Action, Verdict
 from werewolf_sim.engine.observation import Observation
@@ -46,12 +46,12 @@ class Strategy:
         self.rng = rng
         self.voice = Voice(language, rng, memory.notes, memory.seat)
         self._changed_vote: Sentence | None = None  # To say in my next speech.
-        self._hypotheses: SeerHypotheses | None = None
 
     def answer(self, observation: Observation) -> Action:
         assert observation.question is not None
         self.view, self.question = observation, observation.question
         self.memory.catch_up(observation)
+        self.notes = self.voice.notes = self.memory.notes
         kind = self.question.kind
         if kind not in _KNOWN_QUESTIONS:
             return self.by_intent()
@@ -120,9 +120,7 @@ class Strategy:
         return self.secrets()
 
     def assess(self, known: KnownSides) -> Assessment:
-        if self._hypotheses is None or self._hypotheses.revision != self.notes.revision:
-            self._hypotheses = SeerHypotheses(self.notes)
-        return self._hypotheses.assessment(self.notes, known)
+        return assessment_by_rules(self.notes, known)
 
     def suspicion(self) -> list[float]:
         """Each seat's chance of being a wolf, indexed by seat."""

@@ -68,7 +68,6 @@ class SeerHypotheses:
         all_false = {} if notes.has_possessed else dict.fromkeys(seers, True)
 
         self.odds, self.no_seer = odds, all_false | proven
-        self.revision = notes.revision
         # Cached by the set of seers whose hypotheses are refuted.
         self._assessments: dict[frozenset[int], Assessment] = {}
         self.possible: list[_Hypothesis] = []
@@ -85,7 +84,6 @@ class SeerHypotheses:
             self.possible.append(_Hypothesis(0, self.no_seer, weight))
 
     def assessment(self, notes: Notes, known: KnownSides) -> Assessment:
-        """The assessment of a player who is sure of `known`."""
         refuted = frozenset(
             [
                 hypothesis.seer
@@ -97,6 +95,14 @@ class SeerHypotheses:
         if refuted not in self._assessments:
             self._assessments[refuted] = _mix(notes, self, refuted)
         return self._assessments[refuted]
+
+
+def assessment_by_rules(notes: Notes, known: KnownSides) -> Assessment:
+    """The assessment of a player who is sure of `known`."""
+    if (hypotheses := notes.conclusions.get(SeerHypotheses)) is None:
+        hypotheses = notes.conclusions[SeerHypotheses] = SeerHypotheses(notes)
+    assessment: Assessment = hypotheses.assessment(notes, known)
+    return assessment
 
 
 def _night_deaths(notes: Notes, odds: list[float]) -> None:

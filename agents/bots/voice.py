@@ -28,7 +28,7 @@ class Voice:
     """Writes the sentences that go with a bot's statements."""
 
     def __init__(self, language: str, rng: random.Random, notes: Notes, seat: int) -> None:
-        self._language, self._rng, self._notes, self._seat = language, rng, notes, seat
+        self._language, self._rng, self.notes, self._seat = language, rng, notes, seat
 
     def to_table(
         self, stated: Action, remarks: Sequence[Sentence] = (), firm: bool = True
@@ -60,7 +60,7 @@ class Voice:
             key = "for_now" if stated.action == "speak" and not firm else stated.action
             views.append(Sentence("call", key, stated.call))
         text = self._say([*facts, *remarks, *views] or [Sentence("small_talk", "day")], claim)
-        if remarks and len(text) > self._notes.board.settings.speech_limit:
+        if remarks and len(text) > self.notes.board.settings.speech_limit:
             return self.to_table(stated, (), firm)
         return structs.replace(stated, text=text)
 
@@ -75,16 +75,16 @@ class Voice:
 
     def _say(self, sentences: list[Sentence], claim: str | None = None) -> str:
         lines, draw = built_in(self._language, "voice.toml"), self._rng.getrandbits
-        roles, space = _names_and_space(self._language, self._notes.ruleset)
+        roles, space = _names_and_space(self._language, self.notes.ruleset)
         role, said = roles.get(claim or ""), []
         for table, key, seat, other in sentences:
             ways = lines[table][key]
             said.append(ways[draw(16) % len(ways)].format(seat=seat, other=other, role=role))
-        return with_names(space.join(said), self._notes.names)
+        return with_names(space.join(said), self.notes.names)
 
     def _reason_to_suspect(self, seat: int, claim: str | None, seer: int | None) -> str:
         """The public reason that best explains suspecting `seat`, given my claim and the seer I back."""
-        notes, seer = self._notes, self._seat if claim == "seer" else seer
+        notes, seer = self.notes, self._seat if claim == "seer" else seer
         role = notes.god_claims.get(seat)
         if seat in notes.confessed:
             return "confessed"

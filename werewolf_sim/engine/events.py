@@ -22,7 +22,7 @@ EVERYONE = None
 MODERATOR: Seats = ()
 
 
-class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="kind"):
+class Event(Struct, frozen=True, gc=False, cache_hash=True, omit_defaults=True, tag_field="kind"):
     """Something that happened.
 
     `audience` is the seats that see it: None for all, and empty for the moderator alone.

@@ -4,7 +4,7 @@ Prompts, bots, the behaviour counts, the viewer and the RL encoding all read thi
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
@@ -47,6 +47,12 @@ def proofs_in(event: ev.Event, board: Board) -> list[Proof]:
 class PublicState:
     """The public facts of a game, including who said what. It draws no inferences."""
 
+    # The attributes that are changed in place, and that a copy therefore needs its own of.
+    containers: ClassVar[tuple[str, ...]] = (
+        *("deaths", "nights", "proofs", "ballots", "open_votes", "silenced", "heirs"),
+        *("day_speeches", "heard", "claims", "reports", "saves", "badge_plans"),
+    )
+
     def __init__(self, board: Board) -> None:
         self.board, self.ruleset = board, board.ruleset
         self.round = 0
@@ -78,6 +84,14 @@ class PublicState:
             if event.audience is None:
                 state.see(event)
         return state
+
+    def copy(self) -> Self:
+        """An independent state. Inner containers are shared, so they are replaced and never changed."""
+        twin = object.__new__(type(self))
+        fields = twin.__dict__ = self.__dict__.copy()
+        for name in self.containers:
+            fields[name] = fields[name].copy()
+        return twin
 
     def see(self, event: ev.Event) -> None:
         """Take in the next public event."""
@@ -124,11 +138,12 @@ class PublicState:
         self.heard.add(seat)
         if speech.phase == "day":
             self.day_speeches[seat] = speech
-        if speech.claim:
-            _add_if_changed(self.claims.setdefault(seat, []), speech.claim)
+        if speech.claim and speech.claim not in (claims := self.claims.get(seat, []))[-1:]:
+            self.claims[seat] = [*claims, speech.claim]
         for check in speech.checks:
-            verdicts = self.reports.setdefault(seat, {}).setdefault(check.seat, [])
-            _add_if_changed(verdicts, check.verdict)
+            reports = self.reports.get(seat, {})
+            if check.verdict not in (verdicts := reports.get(check.seat, []))[-1:]:
+                self.reports[seat] = reports | {check.seat: [*verdicts, check.verdict]}
         if speech.saved:
             self.saves[seat] = speech.saved
         if speech.badge_plan:
@@ -137,8 +152,3 @@ class PublicState:
     def _bury(self, death: Death) -> None:
         self.deaths.append(death)
         self.alive = [seat for seat in self.alive if seat != death.seat]
-
-
-def _add_if_changed(words: list[str], word: str) -> None:
-    if not words or words[-1] != word:
-        words.append(word)

@@ -149,9 +149,11 @@ def _pair(what: str, item: object, key: str) -> tuple[object, object]:
 
 
 def _verdicts(what: str, items: object, board: Board) -> tuple[Verdict, ...]:
-    verdicts, where, seats = [], f"A seat in {what}", len(board.cards)
+    verdicts, where, seats = [], "A seat in " + what, len(board.cards)
     for item in _items(what, items):
-        seat, word = _pair(what, item, "verdict")
+        seat, word = (
+            (item.seat, item.verdict) if type(item) is Verdict else _pair(what, item, "verdict")
+        )
         verdicts.append(Verdict(seat_number(where, seat, seats), board.ruleset.verdict_named(word)))
     return tuple(verdicts)
 

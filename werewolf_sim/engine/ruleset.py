@@ -104,7 +104,8 @@ class Ruleset:
 
     def verdict_named(self, name: object) -> str:
         """What a speaker says that a player is: "wolf", "good" or a role."""
-        word = name if type(name) is str and name in _SIDE_WORDS else fold(name)
+        is_exact = type(name) is str and (name in _SIDE_WORDS or name in self._spellings)
+        word = str(name) if is_exact else fold(name)
         verdict = _SIDE_WORDS.get(word) or self._spellings.get(word)
         if verdict is None:
             raise unknown("verdict", name, ("wolf", "good", *self.roles))

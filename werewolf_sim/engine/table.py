@@ -23,7 +23,7 @@ _RARE_HOOKS = ("at_dawn", "also_dying", "extra_votes")
 
 
 @cache
-def _hooks_of(role: type) -> list[str]:
+def _hooks_of(role: type[Role]) -> list[str]:
     return [hook for hook in _RARE_HOOKS if getattr(role, hook) is not getattr(Role, hook)]
 
 
@@ -53,7 +53,7 @@ class Table:
         # Most roles do nothing at most moments, so only these are called then.
         self.with_hook: dict[str, list[Role]] = {hook: [] for hook in _RARE_HOOKS}
         for player in self.players.values():
-            for hook in _hooks_of(type(player)):
+            for hook in _hooks_of(type(player)):  # type: ignore[arg-type]
                 self.with_hook[hook].append(player)
         self.wakers = sorted([(p.wakes, s) for s, p in self.players.items() if p.wakes is not None])
         self.talk = ruleset.talks[self.settings.talk_order]()

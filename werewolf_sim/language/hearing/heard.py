@@ -1,7 +1,7 @@
 """The statements in a speech's words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -19,6 +19,7 @@ from werewolf_sim.plugins.boards import DEFAULT_BOARD, BoardLike, make_board
 
 # The odds above which a statement is taken as made. Those that can be scored as lies need more.
 _OPINION, _FACT, _CONFESSION = 0.7, 1.0, 4.0
+_BY_NIGHT = ("kill", "will_claim")
 T = TypeVar("T")
 
 
@@ -93,6 +94,19 @@ def by_night(text: str, speaker: int, board: Board) -> Heard:
     return Heard(_likeliest(odds["will_claim"], _FACT), call=_likeliest(odds["kill"], _OPINION))
 
 
+def says_only(
+    stated: Container[tuple[str, object]], text: str, speaker: int, at_night: bool, board: Board
+) -> bool:
+    """Whether the odds of all other statements together are too low for any to be heard."""
+    others = [
+        odds
+        for passage in passages(text)
+        for kind, about, odds in odds_in(passage, speaker, board)
+        if (kind in _BY_NIGHT) == at_night and (kind, about) not in stated
+    ]
+    return sum(others) <= _OPINION
+
+
 def _odds(text: str, speaker: int | None, board: Board) -> "defaultdict[str, dict[Any, float]]":
     """By kind of statement and then by seat or role, in the order of first mention."""
     total: defaultdict[str, dict[Any, float]] = defaultdict(dict)
@@ -105,7 +119,7 @@ def _odds(text: str, speaker: int | None, board: Board) -> "defaultdict[str, dic
 
 def _reads(odds: "defaultdict[str, dict[Any, float]]", board: Board) -> Iterator[Verdict]:
     wolves, good = odds["wolf"], odds["good"]
-    gods = [role for role in board.counts if role in odds and role in board.ruleset.gods]
+    gods = [role for role in board.cards if role in odds and role in board.ruleset.gods]
     for seat in sorted(wolves.keys() | good.keys()):
         if wolves.get(seat, 0) > max(_OPINION, good.get(seat, 0)):
             yield Verdict(seat, "wolf")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.language.hearing.features import mentions
-from werewolf_sim.language.hearing.words import Word, may_name, words_of
+from werewolf_sim.language.hearing.words import Word, seats_named, words_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,7 +30,7 @@ Odds = tuple[str, int | str, float]  # A kind of statement, its seat or role, an
 def odds_in(passage: str, speaker: int | None, board: Board) -> tuple[Odds, ...]:
     """A seat that is read as a god has that god's role as its kind of statement."""
     # Bots repeat each other's sentences, and the speaker matters only where he is named.
-    return _scored(passage, speaker if may_name(passage, speaker) else None, board)
+    return _scored(passage, speaker if speaker in seats_named(passage) else None, board)
 
 
 @lru_cache(maxsize=32768)

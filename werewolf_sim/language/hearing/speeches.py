@@ -8,7 +8,7 @@ from werewolf_sim.engine.actions import Verdict
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.names import Names, with_seat_numbers
-from werewolf_sim.language.hearing.heard import NOTHING, Heard, by_day, by_night
+from werewolf_sim.language.hearing.heard import NOTHING, Heard, by_day, by_night, says_only
 
 
 def heard_in(speech: Speech, board: Board, names: Names) -> Heard:
@@ -17,19 +17,38 @@ def heard_in(speech: Speech, board: Board, names: Names) -> Heard:
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _heard(text: str, speaker: int, at_night: bool, board: Board) -> Heard:
     return (by_night if at_night else by_day)(text, speaker, board)
 
 
-@lru_cache(maxsize=4096)
+def _beyond_fields(speech: Speech, board: Board, names: Names) -> Heard:
+    """What is heard, or NOTHING if the words can only repeat the fields, as a bot's do."""
+    night, accuses = speech.phase == "night", board.ruleset.accuses
+    stated: set[tuple[str, object]] = {
+        ("will_claim" if night else "claim", speech.claim),
+        ("kill" if night else "call", speech.call),
+        ("saved", speech.saved),
+    }
+    for verdict in (*speech.reads, *speech.checks):
+        stated.add(("wolf" if accuses(verdict.verdict) else "good", verdict.seat))
+        stated.add((verdict.verdict, verdict.seat))
+    stated.update([("check", check.seat) for check in speech.checks])
+    stated.update([("plan", seat) for seat in speech.badge_plan])
+    text = with_seat_numbers(speech.text, names)
+    if says_only(stated, text, speech.seat, night, board):
+        return NOTHING
+    return _heard(text, speech.seat, night, board)
+
+
+@lru_cache(maxsize=1024)
 def understood(speech: Speech, board: Board, names: Names) -> Speech:
     """The speech with what its words add to its fields. Every seat that hears it gets the same.
 
     Where the two conflict the fields stand, as they are exact. Only a spoken confession overrides.
     A speaker who states any read or check has stated them all, and the rest is weighing up.
     """
-    heard = heard_in(speech, board, names)
+    heard = _beyond_fields(speech, board, names)
     if heard == NOTHING:
         return speech
     pack = board.ruleset.wolf_team
@@ -68,7 +87,7 @@ def fields_disagree(speech: Speech, board: Board, names: Names) -> bool:
 
     What the words merely add or leave out is too often misheard to count.
     """
-    heard, accuses = heard_in(speech, board, names), board.ruleset.accuses
+    heard, accuses = _beyond_fields(speech, board, names), board.ruleset.accuses
     stated = {check.seat: accuses(check.verdict) for check in speech.checks}
     roles = {speech.claim, heard.claim} - {None}
     return len(roles) > 1 or any(

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -80,8 +81,8 @@ def passages(text: str) -> list[str]:
     found: list[str] = []
     can_join = False
     for sentence in _SENTENCE.findall(plain.lower()):
-        names_a_seat = bool(_NAMES_A_SEAT.search(sentence))
-        if can_join and not names_a_seat and _REFERS_BACK.search(sentence):
+        names_a_seat, refers_back = _references(sentence)
+        if can_join and refers_back and not names_a_seat:
             found[-1] += "," + sentence
         else:
             found.append(sentence.strip())
@@ -89,9 +90,17 @@ def passages(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def may_name(passage: str, seat: int | None) -> bool:
-    """A quick test that errs toward yes."""
-    return str(seat) in passage or bool(_SPELT_OUT.search(passage))
+@lru_cache(maxsize=8192)
+def _references(sentence: str) -> tuple[bool, bool]:
+    return bool(_NAMES_A_SEAT.search(sentence)), bool(_REFERS_BACK.search(sentence))
+
+
+@lru_cache(maxsize=8192)
+def seats_named(passage: str) -> Container[int]:
+    """A quick guess that errs toward more."""
+    if _SPELT_OUT.search(passage):
+        return range(100)
+    return {int(digits) for digits in re.findall(r"\d{1,2}", passage)}
 
 
 def words_of(passage: str, speaker: int | None, board: Board) -> list[Word]:
