@@ -86,5 +86,6 @@ def test_honest_counts_are_never_called_truncated_and_cut_ones_are(counts):
     watch = TruncationWatch()
     cut = [(real, watch.judge(fewest, min(real, 4096))) for fewest, real in counts]
     too_long = [verdict for real, verdict in cut if real > 4096]
-    assert too_long.count("truncated") > 0.9 * len(too_long) > 0
+    # The first two cannot yet show a ceiling. They are marked once the third does.
+    assert len(too_long) > 100 and set(too_long[2:]) == {"at_a_ceiling"}
     assert all(verdict == "whole" for real, verdict in cut if real < 4096)
