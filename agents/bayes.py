@@ -1,6 +1,6 @@
 """The `bayes` agent."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from random import Random
 from typing import cast
 
@@ -19,9 +19,6 @@ from werewolf_sim.engine.actions import Action, Belief
 from werewolf_sim.engine.observation import Observation
 
 BELIEVES_BELOW = 0.55  # A claimed seer is believed if his chance of being a wolf is lower.
-GODS_WORTH = 0.15  # How much worse a god is to lose than a villager.
-SPARES_A_TEAMMATE = 0.2
-PACK_WEIGHT = 0.15  # The cost to a wolf of suspicion of a teammate, where that of himself is 1.
 
 
 class BayesAgent(HeuristicAgent):
@@ -66,6 +63,7 @@ class _ByPosterior(Strategy):
     """Assesses the table with the posterior, in place of the `heuristic` agent's rules."""
 
     notes: Posterior
+    gods_worth = 0.15  # How much worse a god is to lose than a villager.
 
     def assess(self, known: KnownSides) -> Assessment:
         notes = self.notes
@@ -74,7 +72,7 @@ class _ByPosterior(Strategy):
         seers = [seat for seat in notes.claimed_seers if chances[seat] < BELIEVES_BELOW]
         gains = chances.copy()
         for seat, role in notes.god_claims.items():
-            gains[seat] -= GODS_WORTH * (1 - chances[seat]) * (role != "seer")
+            gains[seat] -= self.gods_worth * (1 - chances[seat]) * (role != "seer")
         return assessment_of(
             notes, chances, gains, min(seers, key=chances.__getitem__, default=None)
         )
@@ -84,7 +82,12 @@ class _ByPosterior(Strategy):
 
 
 class _Good(_ByPosterior, GoodStrategy):
-    herding = 0.0  # The posterior already counts the calls as clues.
+    herding = 0.08
+    claims_unasked = 0.1
+    saves_a_stranger = 0.05
+    gives_way_within = 0.6
+    stands = 0.1
+    says_villager = 0.8
 
     def sure_of(self) -> KnownSides:
         return self.memory.known
@@ -103,11 +106,21 @@ class _Possessed(_ByPosterior, PossessedStrategy):
 
 
 class _Wolf(_ByPosterior, WolfStrategy):
-    herding = 2.0  # The calls show what this table thinks, which the posterior can only guess.
-    claims_a_god_when_threatened = 0.95
-    backs_the_pack = 0.2
+    herding = 1.0  # The calls show what this table thinks, which the posterior can only guess.
+    pack_claims_seer = 1.0
+    claims_a_god_unasked = 0.22
+    backs_the_pack = 0.0
     sides_with_the_seer = 0.3
-    frames_a_villager = 0.3
+    spares_suspects = 1.8
+    spares_the_seer = 3.0
+    haste = 12.0  # The worth of killing the last god or the last villager.
+    explodes_when_doomed = 0.2
+    stands = 0.08
+    gives_way_within = 0.6
+    worth: Mapping[str, float] = {"seer": 1.5, "witch": 1.7, "guard": 0.9, "hunter": 0.45}
+    frames_a_villager = 0.12
+    spares_a_teammate = 0.25
+    pack_weight = 0.7  # The cost to a wolf of suspicion of a teammate, where that of himself is 1.
 
     def __init__(self, memory: Memory, role: str, rng: Random, language: str) -> None:
         super().__init__(memory, role, rng, language)
@@ -129,13 +142,32 @@ class _Wolf(_ByPosterior, WolfStrategy):
         notes, gains = self.notes, assessment.gains.copy()
         for wolf in self.memory.pack:
             if wolf not in notes.accused and notes.god_claims.get(wolf) != "seer":
-                gains[wolf] -= SPARES_A_TEAMMATE
+                gains[wolf] -= self.spares_a_teammate
         return super().best_suspect(
             assessment_of(notes, assessment.chances, gains, None), known, seats
         )
 
     def table_suspicion(self) -> list[float]:
         return self.posterior({})
+
+    def worth_of(self, good: list[int]) -> dict[int, float]:
+        """Aim at the gods or the villagers, whichever are likely to be fewer, hidden gods included."""
+        notes, claims = self.notes, self.notes.god_claims
+        if notes.board.settings.win != "side":
+            return super().worth_of(good)
+        everyone = [seat for seat in notes.seats if seat not in self.pack]
+        silent = [seat for seat in everyone if not notes.claim_of(seat) and seat not in claims]
+        cards = sum(card in notes.ruleset.gods for card in notes.board.cards)
+        hidden = max(0, cards - len(claims.keys() - self.pack))
+        chance = min(1, hidden / max(1, len(silent)))
+        is_god = {seat: 1 if seat in claims else chance * (seat in silent) for seat in good}
+        gods = sum(is_god.values())
+        per_god, per_villager = (self.haste / max(1, left) for left in (gods, len(good) - gods))
+        return {
+            seat: god * (per_god + self.worth.get(claims.get(seat, ""), 1))
+            + (1 - god) * per_villager
+            for seat, god in is_god.items()
+        }
 
     def invent_check(self) -> tuple[int, bool] | None:
         """The lie after which the table would suspect me, and then the pack, the least."""
@@ -160,4 +192,4 @@ class _Wolf(_ByPosterior, WolfStrategy):
     def _suspicion_after(self, lie: Clue) -> float:
         chances = self.posterior({}, [lie])
         living = [chances[wolf] for wolf in self.memory.pack if wolf in self.view.alive]
-        return chances[self.seat] + PACK_WEIGHT * sum(living)
+        return chances[self.seat] + self.pack_weight * sum(living)

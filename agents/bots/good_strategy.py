@@ -5,15 +5,11 @@ from werewolf_sim.agents.bots.strategy import Strategy
 from werewolf_sim.engine.actions import PASS, Action
 
 # How likely a target must be to be a wolf.
-SURE_ENOUGH_TO_POISON = 0.8
-SURE_ENOUGH_FROM_NIGHT_THREE = 0.55
 SURE_ENOUGH_WHEN_DYING = 0.25
 SURE_ENOUGH_TO_HARM = 0.5
-SURE_ENOUGH_TO_SHOOT = 0.15
 
 CARE_FOR_GODS = 0.35  # The penalty for harming a claimed god who is good.
 TOO_SUSPECT_TO_SAVE = 0.9
-SAVES_A_STRANGER = 0.15
 WORST_PEEK_RISK = 0.35
 WORTH_GUARDING = {"seer": 2.2, None: 1.0}  # By the role that a player claims.
 OTHER_GOD_WORTH_GUARDING = 0.7
@@ -25,6 +21,10 @@ class GoodStrategy(Strategy):
     # A god's claim helps the wolves to find the villagers, so gods seldom claim unasked.
     claims_unasked = 0.33
     claims_after_saving = 0.9
+    sure_enough_to_poison = 0.8
+    sure_enough_from_night_three = 0.55
+    sure_enough_to_shoot = 0.15
+    saves_a_stranger = 0.15
 
     def secrets(self) -> KnownSides:
         """The witch takes the player she saved for good."""
@@ -81,13 +81,13 @@ class GoodStrategy(Strategy):
         if attacked == self.seat:
             bar = SURE_ENOUGH_WHEN_DYING
         elif self.notes.round < 3:
-            bar = SURE_ENOUGH_TO_POISON
+            bar = self.sure_enough_to_poison
         else:
-            bar = SURE_ENOUGH_FROM_NIGHT_THREE
+            bar = self.sure_enough_from_night_three
         return self._strike("poison", chances, bar, spare=attacked)
 
     def shoot(self) -> Action:
-        return self._strike("shoot", self.suspicion(), SURE_ENOUGH_TO_SHOOT)
+        return self._strike("shoot", self.suspicion(), self.sure_enough_to_shoot)
 
     def power_instead_of_speech(self) -> Action | None:
         """The knight duels a likely wolf. Between rival seers, even a miss settles the matter."""
@@ -121,7 +121,7 @@ class GoodStrategy(Strategy):
         if victim in (self.seat, self.memory.lover):
             return True
         if self.notes.round == 1 and "seer" in cards and "guard" not in cards:
-            return self.rng.random() < SAVES_A_STRANGER
+            return self.rng.random() < self.saves_a_stranger
         return chances[victim] < TOO_SUSPECT_TO_SAVE
 
     def _strike(

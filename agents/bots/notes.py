@@ -52,6 +52,7 @@ class Notes(PublicState):
         self.backers: dict[int, int] = {}  # The claimed seer whom each seat last backed or elected.
         self.vague: set[int] = set()  # Whoever gave no view of his own in his latest day speech.
         self.calls: dict[int, int] = {}  # Today's calls since the last claim or accusation.
+        self.latest_text = ""  # What the last speaker said.
         self._in_wave = False
 
     @property
@@ -67,6 +68,7 @@ class Notes(PublicState):
     def take_in(self, event: ev.Event) -> None:
         """Like `see`, for an event whose words have already been turned into statements."""
         if type(event) is ev.Speech:
+            self.latest_text = event.text or self.latest_text
             if not self.is_idle(event):
                 self._hear(event)
                 self._note_speech(event)

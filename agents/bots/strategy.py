@@ -15,13 +15,8 @@ from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.questions import LONGEST_BADGE_PLAN, Question
 
 NEVER = -1000.0
-# The chances of standing for sheriff, of withdrawing, and of claiming to be a villager.
-STANDS = 0.25
 WITHDRAWS_FOR_A_SEER = 0.85
-SAYS_VILLAGER = 0.4
-LOYALTY = 0.2  # How much more it takes to turn on the seer whom I have backed.
 WORTH_A_CHANGE = 0.1  # How much better a new target must be for me to vote against my call.
-GIVES_WAY_WITHIN = 0.25  # I join the table's call unless my own is better by more than this.
 NOISE = 0.04  # It breaks near-ties, so that no choice can be predicted.
 _KNOWN_QUESTIONS = frozenset(
     (
@@ -36,6 +31,10 @@ class Strategy:
     """One seat's play. Each known kind of question is answered by the method of its name."""
 
     herding = 0.1  # How far the day's calls sway a vote.
+    stands = 0.25  # The chance of standing for sheriff.
+    says_villager = 0.4  # The chance of saying so, with nothing else to claim.
+    gives_way_within = 0.25  # I join the table's call unless my own is better by more than this.
+    loyalty = 0.2  # How much more it takes to turn on the seer whom I have backed.
 
     view: Observation
     question: Question
@@ -45,7 +44,7 @@ class Strategy:
         self.role = role  # For a wolf, this is the role that he pretends to have.
         self.rng = rng
         self.voice = Voice(language, rng, memory.notes, memory.seat)
-        self._changed_vote: Sentence | None = None  # To say in my next speech.
+        self._changed_votes: dict[int, Sentence] = {}  # By round, to be explained the next day.
 
     def answer(self, observation: Observation) -> Action:
         assert observation.question is not None
@@ -161,7 +160,7 @@ class Strategy:
             if seat in known or seat == lover or seat not in seats:
                 continue
             if seat == backed:
-                score -= LOYALTY
+                score -= self.loyalty
             if calls:
                 score += herding * countOf(calls.values(), seat) / len(calls)
             if score + NOISE > highest and (score := score + NOISE * self.rng.random()) > highest:
@@ -181,7 +180,7 @@ class Strategy:
     # The questions that both sides answer alike.
 
     def stand(self) -> Action:
-        return self.yes_if(self.plays_seer() or self.rng.random() < STANDS)
+        return self.yes_if(self.plays_seer() or self.rng.random() < self.stands)
 
     def withdraw(self) -> Action:
         """Leave the badge to the seers."""
@@ -262,12 +261,12 @@ class Strategy:
         favourite = max(calls, key=calls.__getitem__, default=call)
         if best and beats_my_call(best, WORTH_A_CHANGE):
             change = Sentence("switch", "news", call, best)
-        elif calls[favourite] > calls[call] and beats_my_call(favourite, -GIVES_WAY_WITHIN):
+        elif calls[favourite] > calls[call] and beats_my_call(favourite, -self.gives_way_within):
             change = Sentence("switch", "split", call, favourite)
         else:
             return self.aim("vote", call)
         if self.question.ballot == 1:
-            self._changed_vote = change
+            self._changed_votes[self.notes.round] = change
         return self.aim("vote", change.other)
 
     def _called_today(self) -> list[int]:
@@ -293,7 +292,7 @@ class Strategy:
     def _speech(self, verb: str) -> Action:
         """My role and what it has shown me, whom I suspect, and which seer I back."""
         claim, view, notes = self.claim(verb == "last_words"), self.view, self.notes
-        if claim is None and self.rng.random() < SAYS_VILLAGER:
+        if claim is None and self.rng.random() < self.says_villager:
             claim = "villager"
         reported = self.checks_to_report() if claim in ("seer", "medium") else {}
         checks = tuple([Verdict(s, "wolf" if wolf else "good") for s, wolf in reported.items()])
@@ -355,14 +354,16 @@ class Strategy:
     def _remarks(self, suspects: Container[int]) -> list[Sentence]:
         """Explain a vote that went against my call, and answer whoever has accused me."""
         notes, remarks = self.notes, []
-        if self._changed_vote and not notes.has_spoken_today(self.seat):
-            remarks, self._changed_vote = [self._changed_vote], None
+        if change := self._changed_votes.pop(notes.round - 1, None):
+            remarks = [change]
         if seers := [s for s, reports in notes.first_reports.items() if reports.get(self.seat)]:
-            if seers[0] not in suspects:
+            if seers[0] not in suspects and seers[0] not in notes.dead:
                 remarks.append(Sentence("answer", "checked", seers[0]))
             return remarks
         callers = [
-            seat for seat, call in notes.calls.items() if call == self.seat and seat not in suspects
+            seat
+            for seat, call in notes.calls.items()
+            if call == self.seat and seat not in suspects and seat not in notes.dead
         ]
         return remarks + [Sentence("answer", "called", seat) for seat in callers[-1:]]
 

@@ -78,8 +78,12 @@ class Voice:
         roles, space = _names_and_space(self._language, self.notes.ruleset)
         role, said = roles.get(claim or ""), []
         for table, key, seat, other in sentences:
-            ways = lines[table][key]
-            said.append(ways[draw(16) % len(ways)].format(seat=seat, other=other, role=role))
+            ways, choice = lines[table][key], draw(16)
+            words = ways[choice % len(ways)].format(seat=seat, other=other, role=role)
+            # Nobody opens with the sentence that the last speaker opened with.
+            if not said and self.notes.latest_text.startswith(with_names(words, self.notes.names)):
+                words = ways[(choice + 1) % len(ways)].format(seat=seat, other=other, role=role)
+            said.append(words)
         return with_names(space.join(said), self.notes.names)
 
     def _reason_to_suspect(self, seat: int, claim: str | None, seer: int | None) -> str:
@@ -100,7 +104,7 @@ class Voice:
             return "wrong_side"
         if seat in notes.vague:
             return "vague"
-        if sum(call == seat for call in notes.calls.values()) > 1:
+        if sum(call == seat for who, call in notes.calls.items() if who != self._seat) > 1:
             return "popular"
         return "ballots" if notes.round > 1 and notes.ballots else "hunch"
 

@@ -1,6 +1,7 @@
 """How the wolves play."""
 
 import random
+from collections.abc import Mapping
 
 from werewolf_sim.agents.bots.memory import Memory
 from werewolf_sim.agents.bots.notes import KnownSides
@@ -14,12 +15,7 @@ ACCUSES_A_TEAMMATE = 0.04
 CLEARS_A_TEAMMATE = 0.3
 
 DOOMED = 0.9  # A wolf who is suspected more than this expects to be exiled.
-EXPLODES_WHEN_DOOMED = 0.6
 
-# The value of a kill, by the role that the victim claims.
-WORTH = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
-VILLAGER_WORTH_WHEN_FEWER = 2.0
-SPARES_THE_SEER = 1.8
 HUNCH = 0.2  # The noise in each wolf's own values.
 OBJECTS_ABOVE = 0.1  # A wolf objects to a proposal if his own victim is this much better.
 
@@ -31,6 +27,12 @@ class WolfStrategy(Strategy):
     claims_a_god_when_threatened = 0.8
     claims_a_god_unasked = 0.1
     backs_the_pack = 0.3  # The rest of the time he sides against his own seer (倒钩).
+    # The value of a kill, by the role that the victim claims.
+    worth: Mapping[str, float] = {"seer": 1.0, "witch": 0.8, "guard": 0.7, "hunter": 0.3}
+    spares_suspects = 1.0  # The table may exile them for us.
+    explodes_when_doomed = 0.6
+    villager_worth_when_fewer = 2.0
+    spares_the_seer = 1.8
 
     def __init__(self, memory: Memory, role: str, rng: random.Random, language: str) -> None:
         super().__init__(memory, role, rng, language)
@@ -186,13 +188,18 @@ class WolfStrategy(Strategy):
         seats = [
             seat for seat in self.except_me_and_lover(self.view.alive) if seat not in self.pack
         ]
-        plain = VILLAGER_WORTH_WHEN_FEWER * self._villagers_are_fewer(seats)
-        scores = {}
-        for seat in seats:
-            role = claims.get(seat)
-            worth = WORTH.get(role, 0.5) if role else plain
-            scores[seat] = worth - chances[seat] - SPARES_THE_SEER * (role == "seer" and impostor)
-        return scores
+        return {
+            seat: worth
+            - self.spares_suspects * chances[seat]
+            - self.spares_the_seer * (claims.get(seat) == "seer" and impostor)
+            for seat, worth in self.worth_of(seats).items()
+        }
+
+    def worth_of(self, good: list[int]) -> dict[int, float]:
+        """What the pack gains by each death, whatever the table thinks of the player."""
+        claims = self.notes.god_claims
+        plain = self.villager_worth_when_fewer * self._villagers_are_fewer(good)
+        return {s: self.worth.get(claims[s], 0.5) if s in claims else plain for s in good}
 
     def target_values(self, intent: str) -> dict[int, float]:
         if intent == "harm":
@@ -277,7 +284,7 @@ class WolfStrategy(Strategy):
             if not (takes or self._seer_yet_to_speak()) or self.can_carry_the_vote():
                 return None
             doomed = self.table_suspicion()[self.seat] > (0.5 if takes else DOOMED)
-            if not doomed or self.rng.random() > EXPLODES_WHEN_DOOMED:
+            if not doomed or self.rng.random() > self.explodes_when_doomed:
                 return None
         return self.aim("explode", self.pick_best(self.kill_values()) if takes else None)
 

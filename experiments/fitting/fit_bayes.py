@@ -12,6 +12,7 @@ import json
 import random
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from werewolf_sim.engine.draws import derive
 from werewolf_sim.studies.quiz.positions import words_alone
 
 PENALTY = 20.0
-PEOPLES_SHARE = 0.6
+PEOPLES_SHARE = 0.4
 ROUNDS = 2
 BOARDS = ["standard-9"] * 5 + ["standard-12"] * 3 + ["guard-9", "wolf-king-12"]
 CONFESSION = 8.0  # It is set, not fitted: a confession is meant to count, whoever makes it.
@@ -41,6 +42,8 @@ KNOWN_TRICKS = [
     tricks.Policy(reads="pack good", call="a teammate"),
     tricks.Policy(call="a teammate"),
     tricks.Policy(reads="a teammate"),
+    tricks.Policy(claim="seer who clears", reads="against the true seer", call="the true seer"),
+    tricks.Policy(claim="seer who accuses", reads="against the true seer", call="the true seer"),
 ]
 # About the share of wolves among the other players, for a good player and for a wolf.
 WOLF_SHARES = np.array([0.37, 0.25])
@@ -61,13 +64,17 @@ class Recorder(Notes):
         self.evidence, self.clues = evidence.Evidence(self), []
 
     def take_in(self, event):
-        self.clues += self.evidence.clues_in(event)
+        self.evidence = self.evidence.following(self)
+        self.clues = [*self.clues, *self.evidence.clues_in(event)]
         super().take_in(event)
 
 
+blank_recorder = cache(Recorder)
+
+
 def position(view, wolves, spectator=False):
-    notes = Recorder(view.board)
-    memory = Memory(view, notes)
+    memory = Memory(view, blank_recorder(view.board))
+    notes = memory.notes
     clues, known = [*notes.clues, *evidence.standing_clues(notes)], dict(notes.shown)
     if not spectator:
         clues += [
@@ -89,14 +96,15 @@ def peoples_positions(votes):
 
 
 def with_weights(weights):
-    return type("Bayes", (BayesAgent,), {"_weights": weights})
+    numbers = frozenset((name, tuple(own)) for name, own in weights.items())
+    return type("Bayes", (BayesAgent,), {"_weights": numbers})
 
 
 def simulate(seed, weights, favourites):
     """One game's positions, with the wolves' policy and whether it won if it was tried on `bayes`."""
     rng = random.Random(seed)
     game = Game(rng.choice(BOARDS), seed)
-    bots = [HeuristicAgent] + [with_weights(weights)] * 4 * bool(weights)
+    bots = [HeuristicAgent] + ([with_weights(weights)] * 2 if weights else [])
     pack, good = rng.choice(bots), rng.choice(bots)
     wolves = {seat for seat, role in enumerate(game.roles, 1) if role in game.board.ruleset.wolves}
     kinds = [pack if seat in wolves else good for seat in range(1, game.board.size + 1)]

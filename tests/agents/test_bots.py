@@ -1,11 +1,12 @@
 """The built-in bots and `check_agent`."""
 
+import copy
 import pickle
 import random
 import re
 from collections import Counter
 from copy import deepcopy
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -181,7 +182,7 @@ def test_wolves_hunt_the_gods_unless_the_villagers_are_fewer(bot):
         night_two = play(deal, claims, "").before("kill", 1)
         return deal[bot.seeded(0).act(night_two).target - 1]
 
-    assert (victim("WWSTHVVVVV"), victim("WWSTHV")) == ("S", "V")
+    assert victim("WWSTHVVVVV") in "ST" and victim("WWSTHV") == "V"
 
 
 def test_heuristic_suspects_one_who_only_echoes_a_call():
@@ -190,6 +191,36 @@ def test_heuristic_suspects_one_who_only_echoes_a_call():
     notes = memory.Memory(view).notes
     chances = suspicion.SeerHypotheses(notes).assessment(notes, {}).chances
     assert chances[2] > 1.5 * chances[1] == 1.5 * chances[4]
+
+
+def test_nobody_answers_the_dead_or_opens_as_the_last_speaker_did(games):
+    answers = 0
+    for game in games:
+        dead, openings = set(), []
+        for event in game.events:
+            if event.kind == "died":
+                dead.add(event.seat)
+            if event.kind == "speech" and event.audience is None and event.text:
+                openings.append(re.split(r"[.。]", event.text)[0])
+                answered = re.findall(
+                    r"(\d+)(?:: exiling me| wants me out|号想出我|号：出我)", event.text
+                )
+                answers += len(answered)
+                assert dead.isdisjoint(map(int, answered))
+        assert all(one != other for one, other in pairwise(openings))
+    assert answers > 10
+
+
+def test_a_copy_of_the_notes_shares_nothing_that_it_changes(games):
+    notes = Notes(games[0].board)
+    for event in (event for game in games[:1] for event in game.events if event.audience is None):
+        before = copy.deepcopy(
+            vars(notes), {id(notes.board): notes.board, id(notes.ruleset): notes.ruleset}
+        )
+        later = notes.copy()
+        later.see(event)
+        assert vars(notes) == before
+        notes = later
 
 
 def test_posterior_is_exact_on_hard_facts():
@@ -225,7 +256,7 @@ def test_posterior_agrees_with_plain_enumeration():
     view = play(
         "WWSVVV", "1 speak claim=seer call=3; 3 speak claim=seer; 1,2 vote 4; 3,4,5 vote 1", ""
     ).before("kill", 2)
-    notes, weights = Notes(view.board), posterior.fitted_weights()
+    notes, weights = Notes(view.board), dict(posterior.fitted_weights())
     reader, clues = posterior.Evidence(notes), []
     for event in (event for event in view.events if event.audience is None):
         clues += reader.clues_in(event)
@@ -253,6 +284,8 @@ def test_sampling_agrees_with_enumeration(monkeypatch):
     view = Played(transcript_of(game)).before("vote", game.roles.index("seer") + 1)
     enumerated = wolf_chances(view)
     monkeypatch.setattr(posterior, "ENUMERATED_SETS", 0)
+    # A new posterior is used, since the shared one has its conclusions cached.
+    monkeypatch.setattr("werewolf_sim.agents.bayes.blank_posterior", posterior.Posterior)
     assert enumerated != wolf_chances(view) == pytest.approx(enumerated, abs=0.08)
 
 

@@ -2,18 +2,17 @@
 
 import numpy as np
 import pytest
-from support.internals import ballot
 from support.table import play_out
 
 from werewolf_sim import Action, Game, HeuristicAgent, InputError, RandomAgent, run_experiment
 
 
 @pytest.fixture
-def heavier_sheriff(monkeypatch):
-    monkeypatch.setattr(ballot, "SHERIFFS_WEIGHT", 2)
+def changed_rules(monkeypatch):
+    monkeypatch.setattr("werewolf_sim.engine.deaths._NO_LAST_WORDS", ("explode", "taken", "exile"))
 
 
-def test_changed_rules_refuse_every_replay(bots, heavier_sheriff):
+def test_changed_rules_refuse_every_replay(bots, changed_rules):
     for replay in (
         lambda: bots.game(4),
         lambda: bots.fork(4, 2, "fork", progress=False),
@@ -25,7 +24,7 @@ def test_changed_rules_refuse_every_replay(bots, heavier_sheriff):
 
 def test_changed_rules_leave_a_transcript_as_it_was(werewolf, bots, request):
     before = werewolf("show", bots.path, 4).out
-    request.getfixturevalue("heavier_sheriff")
+    request.getfixturevalue("changed_rules")
     assert ".5" in before
     assert werewolf("show", bots.path, 4).out == before
 

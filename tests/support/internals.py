@@ -7,7 +7,7 @@ from werewolf_sim.agents.bots.notes import Notes
 from werewolf_sim.agents.human import HumanAgent
 from werewolf_sim.analysis import sample
 from werewolf_sim.analysis.behaviour import MEASURES
-from werewolf_sim.analysis.intervals import Paired, Rates, fewest_deals, holm
+from werewolf_sim.analysis.intervals import Paired, Rates, fewest_deals, holm, wilson
 from werewolf_sim.analysis.leaderboard import letters
 from werewolf_sim.analysis.quiz import Answer, Marked, quiz_differences
 from werewolf_sim.analysis.ratings import ELO, firth
@@ -21,9 +21,10 @@ from werewolf_sim.base.safe import without_folders
 from werewolf_sim.base.threads import in_thread
 from werewolf_sim.display import html_report, plotting
 from werewolf_sim.display.report_tables import report_tables, shared_roles
+from werewolf_sim.display.review import review_command
 from werewolf_sim.display.story import statements_of
 from werewolf_sim.display.transcript import TranscriptPrinter
-from werewolf_sim.engine import ballot, deaths, events, talk
+from werewolf_sim.engine import deaths, events, talk
 from werewolf_sim.engine.events import Speech
 from werewolf_sim.engine.game import GameState, transcript_of
 from werewolf_sim.engine.names import with_seat_numbers
@@ -71,7 +72,9 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.truth import known_lie
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies.annotation.file import Annotation, load_annotation
-from werewolf_sim.studies.review import review
+from werewolf_sim.studies.fork import move_starts
+from werewolf_sim.studies.review.findings import Chance
+from werewolf_sim.studies.review.search import most_replays, search
 from werewolf_sim.web.events import EventDrawer
 from werewolf_sim.web.host import table
 from werewolf_sim.web.host.people import Booking, Person, people_of

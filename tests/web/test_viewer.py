@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shlex
 import threading
 import time
 from contextlib import contextmanager
@@ -161,7 +162,7 @@ def test_a_file_returns_from_the_first_seat_to_the_moderator(bots, werewolf):
     with browse(Path("game.html").resolve().as_uri()) as page:
         for view, charts in (("1", 0), ("moderator", 1)):
             page.get_by_label("Whose view").select_option(view)
-            expect(page.locator(".chances")).to_have_count(charts)
+            expect(page.locator(".unmeasured")).to_have_count(charts)
 
 
 def test_file_for_one_seat_holds_nothing_else(bots, werewolf):
@@ -268,12 +269,21 @@ def test_the_moment_follows_scrolling_and_outlasts_a_change_of_view_or_language(
         assert moment(page).startswith(check)
 
 
-def test_a_marked_move_offers_a_fork_that_runs(bots, werewolf):
-    with serving(bots.path) as viewer, browse(viewer.url + "#game=4") as page:
-        page.locator(".chances button").first.click()
+def test_a_chance_is_drawn_once_measured_and_a_marked_move_offers_a_fork_that_runs(werewolf):
+    moves = "kill 6; 3 check 1; 3 speak claim=seer call=1; 3,4,5,7 vote 1"
+    refereed(werewolf, record("WWSTVVV", moves, "kill 5; 3 check 2; 4 poison 3", "kill 4"))
+    with serving(Path("run")) as viewer, browse(viewer.url + "#game=1") as page:
+        offered = page.locator(".unmeasured code").inner_text()
+        expect(page.locator(".chances")).to_have_count(0)
+        assert werewolf(*shlex.split(offered)[1:], "--replays", 40).status == 0
+        page.reload()
+        page.locator(".chances button").last.click()
         command = page.locator(".step.current .turning code").inner_text()
-    assert command == bots.review(4)["moves"][0]["fork"]
-    assert werewolf(*command.split()[1:-1], "fork", "--games", 2).status == 0
+        page.get_by_label("Whose view").select_option("public")
+        expect(page.locator(".chances, .turning, .unmeasured")).to_have_count(0)
+    assert werewolf(*shlex.split(command)[1:-1], "fork", "--games", 2).status == 0
+    with serving(Path("fork")) as viewer, browse(viewer.url + "#game=1") as page:
+        expect(page.locator(".origin")).to_contain_text("Forked from game 1 of run")
 
 
 def refereed(werewolf, game):

@@ -95,18 +95,42 @@ class Run:
             played = whole_number("at", end if at is None else at, 1, end) - 1
             return as_game(reader.position(number, played))
 
-    def review(self, game: int, *, language: str | None = None) -> dict[str, Any]:
-        """What `review --json` prints: the wolves' chances, and the moves that changed them most."""
+    def review(
+        self,
+        game: int,
+        *,
+        replays: int = 150,
+        agent: "AgentLike | None" = None,
+        seats: "Mapping[int, AgentLike] | None" = None,
+        experiment: StrPath | Mapping[str, Any] | None = None,
+        budget_usd: float | None = None,
+        language: str | None = None,
+        progress: bool = True,
+    ) -> dict[str, Any]:
+        """What `review --json` prints: the wolves' chances by replay, and where they changed."""
         from werewolf_sim.base.languages import parse_language
+        from werewolf_sim.display.progress import ProgressBar
         from werewolf_sim.display.review import summary
-        from werewolf_sim.studies.review import review
+        from werewolf_sim.experiment.casting import Casting
+        from werewolf_sim.studies.review.replays import plan_review, review
 
-        number = whole_number("The game", game, 1, 2**62)
-        with Reader(self.path) as reader:
-            reviewed = review(reader.game_so_far(number)[1])
-            return summary(
-                reader, number, reviewed, parse_language(language or reader.meta.language)
+        number, casting = whole_number("The game", game, 1, 2**62), Casting(experiment)
+        with (
+            Reader(self.path, [*casting.plugins, *self._plugins]) as reader,
+            ProgressBar("replays") as bar,
+        ):
+            language = parse_language(language or reader.meta.language)
+            plan = plan_review(
+                reader,
+                number,
+                casting,
+                agent=agent,
+                seats=seats or {},
+                replays=replays,
+                budget=_checked_budget(budget_usd),
             )
+            found = review(plan, bar.update if progress else None)
+            return summary(reader, number, found, language, str(reader.folder))
 
     def fork(
         self,

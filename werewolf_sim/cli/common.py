@@ -39,6 +39,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost and time, and call nothing.")]
 Language = Annotated[str | None, Option("--lang", metavar="en|zh", help="The language.")]
 Seats = Annotated[list[str] | None, Option("--seat", metavar="N=AGENT", help="Who plays seat N.")]
+OtherSeats = Annotated[
+    str | None, Option("--agent", metavar="AGENT", help="Who plays all other seats.")
+]
 Rules = Annotated[
     list[str] | None, Option("--rule", metavar="NAME=VALUE", help="Change a setting.")
 ]

@@ -15,12 +15,12 @@ def fork(
     out: Annotated[Path, Option(metavar="RUN", help="Where to store the new games.")],
     force: Annotated[
         str | None,
-        Option(metavar="ACTION", help='Force that decision: "pass", "poison 5", or JSON.'),
+        Option(
+            metavar="ACTION", help='Force that decision: "pass", "poison 5", "all vote 5" or JSON.'
+        ),
     ] = None,
     seat: common.Seats = None,
-    agent: Annotated[
-        str | None, Option("--agent", metavar="AGENT", help="Who plays all other seats.")
-    ] = None,
+    agent: common.OtherSeats = None,
     games: Annotated[
         int, Option(min=1, max=10_000_000, metavar="N", help="How often to play on.")
     ] = 100,

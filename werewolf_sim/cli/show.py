@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.base.spelling import seat_number, whole_number
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import console, tell
@@ -60,6 +61,8 @@ def show(
     printer = TranscriptPrinter(
         output, language, transcript.board.ruleset, [each.agent for each in row.seat_list()], seat
     )
+    if not seat and reader.meta.origin:
+        print(for_terminal(reader.meta.origin))
     printer.title(title, transcript)
     printer.catch_up(transcript)
     if transcript.winner is None:

@@ -24,7 +24,7 @@ def parse_move(typed: str, observation: Observation) -> Action:
     if question.wants_speech:
         return _speech(typed.strip(), observation)
     numbered = with_seat_numbers(typed, observation.names, "{}")
-    first, *rest = re.split(r"[\s,，、]+", numbered.strip().removeprefix("/"))
+    first, *rest = re.split(r"[\s,，、+]+", numbered.strip().removeprefix("/"))
     word, options = fold(first), question.options
     if not word:
         raise InputError("Nothing was typed. To do nothing, type pass.")

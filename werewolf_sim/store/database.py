@@ -13,6 +13,7 @@ FILE_NAME = "run.sqlite"
 BACKGROUND_FOLDER = "background"
 ANNOTATIONS_FOLDER = "annotations"  # It holds a store for each judge or probe.
 QUIZ_FOLDER = "quiz"  # It holds a store for each model that was examined.
+REVIEW_FOLDER = "review"  # It holds a file for each review, and a store if models played on.
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"WOLF", "big")
 

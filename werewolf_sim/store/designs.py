@@ -39,6 +39,7 @@ FORK = Design("fork", has_matchups=True, pools_with_others=False, is_fork=True)
 QUIZ = Design("quiz", holds_games=False)
 ANNOTATION = Design("annotation", holds_games=False, is_open_ended=True)
 ENVIRONMENT = Design("environment", holds_games=False)
+REVIEW = Design("review", holds_games=False)
 
 BY_NAME = {
     design.name: design
@@ -54,6 +55,7 @@ BY_NAME = {
         QUIZ,
         ANNOTATION,
         ENVIRONMENT,
+        REVIEW,
     )
 }
 

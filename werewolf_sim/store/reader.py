@@ -265,10 +265,11 @@ class Reader:
                 yield store
 
     def inner_stores(self) -> list[Path]:
-        """The stores of the background, the quizzes and the annotations."""
+        """The stores of the background, the quizzes, the reviews and the annotations."""
         patterns = (
             database.BACKGROUND_FOLDER,
             f"{database.QUIZ_FOLDER}/*",
+            f"{database.REVIEW_FOLDER}/*",
             f"{database.ANNOTATIONS_FOLDER}/*",
         )
         files = (self.folder.glob(f"{pattern}/{database.FILE_NAME}") for pattern in patterns)

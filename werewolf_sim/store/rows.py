@@ -47,6 +47,11 @@ class Meta(Struct, kw_only=True):
     decided: int | None = None  # The deal after which `stop = "decided"` ended the run.
 
     @property
+    def origin(self) -> str | None:
+        """What a fork is a fork of, and which move was forced."""
+        return self.notes[0] if self.design.is_fork and self.notes else None
+
+    @property
     def ruleset(self) -> Ruleset:
         return self.boards[0].ruleset if self.boards else built_in_rules()
 

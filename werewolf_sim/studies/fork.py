@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from werewolf_sim.base.errors import IllegalActionError, InputError, brief
-from werewolf_sim.base.spelling import whole_number
+from werewolf_sim.base.spelling import fold, whole_number
 from werewolf_sim.engine.actions import Action, describe
 from werewolf_sim.engine.draws import derive
 from werewolf_sim.engine.game import GameState, forget_planned_draws
 from werewolf_sim.engine.observation import Observation
-from werewolf_sim.engine.transcript import Decision
+from werewolf_sim.engine.replay import retrace
+from werewolf_sim.engine.transcript import Decision, Transcript
 from werewolf_sim.experiment.agent_code import BOTS
 from werewolf_sim.experiment.casting import AgentLike, Casting
 from werewolf_sim.experiment.file import parse_agent
@@ -27,6 +29,7 @@ from werewolf_sim.language.typed_moves import parse_move
 from werewolf_sim.store import designs
 from werewolf_sim.store.reader import Reader
 
+EVERYONE = "all"  # Before a forced move, it stands for each seat that takes part in the move.
 _PEOPLE = ("human", "recorded")
 _STANDS_IN = "heuristic plays on for the recorded players. Choose another with --agent."
 
@@ -65,44 +68,29 @@ def plan_fork(
     budget: float | None,
 ) -> Plan:
     """Decisions before number `at` stand. That one is forced, or else is asked again."""
-    source = run.transcript(game)
-    chosen = casting.seats(seats, source.board.size)
-    held = {number: seat.agent for number, seat in enumerate(run.game(game).seat_list(), 1)}
-    left = [] if agent else [name for number, name in held.items() if number not in chosen]
-    stand_ins = {name: _stand_in(run, name, casting) for name in left}
-    lineup = tuple(
-        chosen.get(number) or casting.cast(agent or stand_ins[name])
-        for number, name in held.items()
-    )
-    casting.check_flags_used()
-    refuse_people(casting.specs)
+    source, lineup = run.transcript(game), players_of(run, game, casting, agent, seats)
     if not 1 <= at <= len(source.decisions):
         raise InputError(f"This game has decisions 1 to {len(source.decisions)}, and no {at}.")
 
-    run.position(game)  # A fork is compared with the original's result, so all of it must replay.
-    position, original = run.position(game, at - 1), source.decisions[at - 1]
-    played, fate = source.decisions[: at - 1], "is made anew"
-    if force:
-        view = position.observe(original.seat)
-        forced = _parse_forced(force, view) if isinstance(force, str) else force
-        try:
-            position.act(original.seat, forced)
-        except IllegalActionError as error:
-            raise InputError(f"Decision {at} is seat {original.seat}'s. {error}") from None
-        played.append(msgspec.structs.replace(original, action=forced))
-        fate = "stays" if forced == original.action else f"becomes {_quoted(forced)}"
-    forget_planned_draws(position)
-
-    digests = {
-        "source": _digest(source.seed, source.roles, source.decisions),
-        "position": _digest(played),
-    }
+    position, played = position_at(replayable(run, game), at, force)
+    original, forced = source.decisions[at - 1], played[at - 1 :]
+    if len(forced) > 1:
+        fate = f"and the rest of that move up to decision {len(played)}, are forced: {brief(force)}"
+    elif forced:
+        same = forced[0].action == original.action
+        fate = "stays" if same else f"becomes {_quoted(forced[0].action)}"
+    else:
+        fate = "is made anew"
+    digests = {"source": digest_of(source), "position": digest(played)}
     origin = (
         f"Forked from game {game} of {run.name}. Decision {at}, seat "
         f"{original.seat}'s {_quoted(original.action)}, {fate}. "
         f"The original result: {source.winner or 'none'}."
     )
-    replaced = any(name != stand_in for name, stand_in in stand_ins.items())
+    held = (run.meta.agents.get(seat.agent, {}).get("type") for seat in run.game(game).seat_list())
+    replaced = not agent and any(
+        kind in _PEOPLE and name == "heuristic" for kind, name in zip(held, lineup, strict=True)
+    )
     return Plan(
         Fork((position.board,), seed, (lineup,), position, source.seed, digests),
         load_roster(casting.specs, run.meta.language, [position.board]),
@@ -114,11 +102,72 @@ def plan_fork(
     )
 
 
+def players_of(
+    run: Reader,
+    game: int,
+    casting: Casting,
+    agent: AgentLike | None,
+    seats: Mapping[Any, AgentLike],
+    replace_any: bool = False,
+) -> tuple[str, ...]:
+    """Who plays on in each seat. With `replace_any`, a bot stands in for any agent that is not named."""
+    held = [seat.agent for seat in run.game(game).seat_list()]
+    chosen = casting.seats(seats, len(held))
+    lineup = tuple(
+        chosen.get(number) or casting.cast(agent or _stand_in(run, name, casting, replace_any))
+        for number, name in enumerate(held, 1)
+    )
+    casting.check_flags_used()
+    refuse_people(casting.specs)
+    return lineup
+
+
+def move_starts(game: Transcript) -> list[int]:
+    """The decisions made before each move. Those made at once are one move, and so is an open ballot."""
+
+    def key(made: Decision) -> object:
+        when = made.round, made.phase, made.ballot, made.question
+        return when if made.question == "vote" else (when, made.turn, made.after)
+
+    keys = [None, *map(key, game.decisions)]
+    return [index for index, (one, other) in enumerate(pairwise(keys)) if one != other]
+
+
+def replayable(run: Reader, game: int) -> Transcript:
+    """The game with its plug-ins loaded. Forks are compared with its result, so all of it must replay."""
+    return msgspec.structs.replace(run.transcript(game), board=run.position(game).board)
+
+
+def position_at(
+    source: Transcript, at: int, force: Action | str | None
+) -> tuple[GameState, list[Decision]]:
+    """The game before decision `at`, or after `force` has replaced it, with the decisions so far."""
+    position = next(islice(retrace(source), at - 1, None))[0]
+    played, last = source.decisions[: at - 1], at if force else 0
+    if isinstance(force, str) and fold(force.strip().partition(" ")[0]) == EVERYONE:
+        force = force.strip().partition(" ")[2]
+        last = next((made for made in move_starts(source) if made >= at), len(source.decisions))
+    refusals = []
+    for number, original in enumerate(source.decisions[at - 1 : last], at):
+        view = position.observe(original.seat)
+        forced = _parse_forced(force, view) if isinstance(force, str) else force or original.action
+        try:
+            position.act(original.seat, forced)
+        except IllegalActionError as error:  # Nobody can vote for himself, so he votes as he did.
+            refusals.append(f"Decision {number} is seat {original.seat}'s. {error}")
+            position.act(original.seat, forced := original.action)
+        played.append(msgspec.structs.replace(original, action=forced))
+    if refusals and len(refusals) == last - at + 1:
+        raise InputError(refusals[0])
+    forget_planned_draws(position)
+    return position, played
+
+
 def _quoted(action: Action) -> str:
     return brief(f"{describe([action])} {action.text}".strip())
 
 
-def _stand_in(run: Reader, name: str, casting: Casting) -> str:
+def _stand_in(run: Reader, name: str, casting: Casting, replace_any: bool) -> str:
     """Who plays on for a seat's agent.
 
     A run may be a stranger's, so no code or server that it names is used unless the user names it.
@@ -129,7 +178,7 @@ def _stand_in(run: Reader, name: str, casting: Casting) -> str:
     if kind in BOTS:
         casting.named[name] = parse_agent(name, kind, Path.cwd())
         return name
-    if kind in _PEOPLE:
+    if kind in _PEOPLE or replace_any:
         return "heuristic"
     resolved = run.folder / RESOLVED
     own = f"{resolved} if you trust this run" if resolved.is_file() else "FILE"
@@ -151,5 +200,9 @@ def _parse_forced(text: str, observation: Observation) -> Action:
         raise InputError(f"--force {brief(text)} is not a decision in JSON: {error}.") from None
 
 
-def _digest(*values: object) -> str:
+def digest_of(game: Transcript) -> str:
+    return digest(game.seed, game.roles, game.decisions)
+
+
+def digest(*values: object) -> str:
     return sha256(msgspec.json.encode(values, enc_hook=lambda v: v.tolist())).hexdigest()[:16]

@@ -9,12 +9,12 @@ from math import comb
 from werewolf_sim.agents.bots.posterior import ENUMERATED_SETS, Posterior, fitted_weights
 from werewolf_sim.analysis.answers import answers_in
 from werewolf_sim.base.languages import LANGUAGES
-from werewolf_sim.display.review import fork_command, words_for
+from werewolf_sim.display.review import review_command, summary
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Exchange
-from werewolf_sim.studies.review import review
+from werewolf_sim.studies.review.findings import review_file, stored_review
 from werewolf_sim.web import server
 from werewolf_sim.web.events import EventDrawer, Json, vocabulary
 
@@ -82,20 +82,18 @@ class GamePage:
             yield drawn
 
     def _secrets(self) -> Json:
-        game, reviewed = self._transcript, review(self._transcript)
-        marked = [
-            move._asdict()
-            | {"words": {each: words_for(move, game, each) for each in LANGUAGES}}
-            | {"fork": fork_command(self._run, self._folder, self._row, move)}
-            for move in reviewed.marked
-        ]
+        run, number = self._run, self._row.game
+        review = stored_review(review_file(run.folder, number), self._transcript)
+        can_review = run.has_game(number) and bool(self._transcript.decisions)
         return {
             "label": self._row.label,
             "agents": [each.agent for each in self._row.seat_list()],
             "models": sorted(self._models),
             "other_calls": self._calls.get(0, []),
-            "chances": reviewed.chances,
-            "marked": marked,
+            "origin": run.meta.origin,
+            "review": review
+            and {each: summary(run, number, review, each, self._folder) for each in LANGUAGES},
+            "review_command": can_review and review_command(run, self._folder, number),
         }
 
     def _for_moderator(self, step: Step, drawn: Json) -> Json:

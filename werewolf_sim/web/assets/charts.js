@@ -24,16 +24,16 @@ function suspicionStrip(steps, states, game, jump) {
 
 // The index of the step that shows this decision, or else the first later decision.
 const stepOf = (steps, decision) => steps.findIndex((step) => step.thoughts.some((each) => each.decision >= decision));
-const change = (move) => `${percent(move.before)} → ${percent(move.after)}`;
+const withInterval = (chance, [low, high]) => percent(chance) + (low < high ? ` (${Math.round(100 * low)}–${Math.round(100 * high)})` : "");
+const change = (move) => `${withInterval(move.before, move.before_interval)} → ${withInterval(move.after, move.after_interval)}`;
 
 function chanceChart(steps, game, jump) {
-  if (!game.chances?.length) return { at() {} };
-  const [width, height, count] = [380, 70, game.chances.length];
-  const ending = steps.at(-1).winner ? Number(steps.at(-1).winner === "wolves") : game.chances.at(-1);
-  const chances = [...game.chances, ending];
+  const review = game.review?.[language];
+  if (!review) return { element: game.review_command && h(".unmeasured.muted", {}, say("review_help"), h("code", {}, game.review_command)), at() {} };
+  const [width, height, count] = [380, 70, review.chances.length];
   // `made` is the number of decisions made so far.
   const [x, y] = [(made) => 4 + (made * (width - 8)) / count, (chance) => height * (1 - chance)];
-  const outline = chances.map((chance, made) => `L${x(made)},${y(chance)}`).join("");
+  const outline = review.measured.map((point) => `L${x(point.decisions_made)},${y(point.chance)}`).join("");
   const cursor = h("line.cursor", { y1: 0, y2: height });
   const pick = (event) => {
     const box = event.currentTarget.getBoundingClientRect();
@@ -50,21 +50,31 @@ function chanceChart(steps, game, jump) {
       h("path", { d: `M${x(0)},${height}${outline}L${x(count)},${height}` }),
       h("line", { x1: 0, x2: width, y1: height / 2, y2: height / 2 }),
       cursor,
-      game.marked.map((move) => h("circle", { cx: x(move.last), cy: Math.min(height - 4, Math.max(4, y(move.after))), r: 4 })),
+      review.measured.map(({ decisions_made: made, low, high }) => h("line.interval", { x1: x(made), x2: x(made), y1: y(low), y2: y(high) })),
+      review.moves.map((move) => h("circle", { cx: x(move.last_decision), cy: Math.min(height - 4, Math.max(4, y(move.after))), r: 4 })),
     ),
-    game.marked.map((move) =>
-      h("button", { onclick: () => jump(stepOf(steps, move.last)), title: move.words[language] }, h("b", {}, change(move)), ` ${move.words[language]}`),
+    review.moves.map((move) =>
+      h("button", { onclick: () => jump(stepOf(steps, move.last_decision)), title: move.words }, h("b", {}, `${percent(move.before)} → ${percent(move.after)}`), ` ${move.words}`),
     ),
-    h("small.muted", {}, say("chances_help")),
+    h("small.muted", {}, review.note),
   );
   function at(index) {
     const made = steps.slice(0, index + 1).findLast((step) => step.thoughts.length)?.thoughts.at(-1).decision ?? 0;
     for (const key of ["x1", "x2"]) cursor.setAttribute(key, x(made));
-    now.replaceChildren(` ${percent(chances[made])}`);
+    const point = review.measured.findLast((each) => each.decisions_made <= made);
+    now.replaceChildren(` ${withInterval(point.chance, [point.low, point.high])}`);
   }
   return { element, at };
 }
 
 function turningElement(move) {
-  return h(".turning", {}, h("b", {}, `${say("chances")} ${change(move)}`), h("div.muted", {}, say("fork_help")), h("code", {}, move.fork));
+  const other = move.alternative;
+  return h(
+    ".turning",
+    {},
+    h("b", {}, `${say("chances")} ${change(move)}`),
+    move.stretch && h("div", {}, move.words),
+    h("div.muted", {}, other ? say("alternative", other.force, withInterval(other.after, other.after_interval)) : say("fork_help")),
+    h("code", {}, (other ?? move).fork),
+  );
 }

@@ -40,8 +40,8 @@ async function gamePage({ game, view, step, mark }) {
   const shown = steps.map((_, index) => index).filter((index) => !(allSeeing && ["dealt", "pack"].includes(steps[index].kind)));
   const address = (index) => link({ game, view: !allSeeing && view, step: steps[index].id });
 
-  const [table, talk, hint] = [tableElement(data), h(".talk"), !allSeeing && h("p.hint", {}, say("go_on"))];
-  const turning = new Map((data.marked ?? []).map((move) => [stepOf(steps, move.last), move]));
+  const [table, talk, hint] = [tableElement(data), h(".talk", {}, data.origin && h("p.origin", {}, data.origin)), !allSeeing && h("p.hint", {}, say("go_on"))];
+  const turning = new Map((data.review?.[language].moves ?? []).map((move) => [stepOf(steps, move.last_decision), move]));
   const elements = new Map();
   let section = talk;
   for (const index of shown) {

@@ -1,0 +1,1 @@
+"""Finding where a game was won and lost, by playing on from its positions."""
