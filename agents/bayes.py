@@ -108,7 +108,7 @@ class _Possessed(_ByPosterior, PossessedStrategy):
 class _Wolf(_ByPosterior, WolfStrategy):
     herding = 1.0  # The calls show what this table thinks, which the posterior can only guess.
     pack_claims_seer = 1.0
-    claims_a_god_unasked = 0.22
+    claims_a_god_unasked = 0.4
     backs_the_pack = 0.0
     sides_with_the_seer = 0.3
     spares_suspects = 1.8

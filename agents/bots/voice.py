@@ -76,7 +76,7 @@ class Voice:
     def _say(self, sentences: list[Sentence], claim: str | None = None) -> str:
         lines, draw = built_in(self._language, "voice.toml"), self._rng.getrandbits
         roles, space = _names_and_space(self._language, self.notes.ruleset)
-        role, said = roles.get(claim or ""), []
+        role, said = roles.get(claim or ""), list[str]()
         for table, key, seat, other in sentences:
             ways, choice = lines[table][key], draw(16)
             words = ways[choice % len(ways)].format(seat=seat, other=other, role=role)

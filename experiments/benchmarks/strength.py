@@ -5,7 +5,7 @@ import tempfile
 
 from werewolf_sim import run_experiment
 
-SEED = 30115  # used neither to set the heuristic's constants nor to fit bayes
+SEED = 30116  # used neither to set the heuristic's constants nor to fit bayes
 deals = int(sys.argv[1]) if sys.argv[1:] else 1000
 
 
