@@ -87,7 +87,8 @@ class WolfStrategy(Strategy):
 
     def checks_to_report(self) -> KnownSides:
         """Invent one check for each night, and never change an earlier one."""
-        while len(self.false_checks) < self.notes.round:
+        nights = self.notes.round - (self.notes.board.settings.opening == "day")
+        while len(self.false_checks) < nights:
             if not (check := self._scripted_check() or self.invent_check()):
                 break
             self.false_checks[check[0]] = check[1]

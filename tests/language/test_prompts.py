@@ -54,6 +54,7 @@ def test_every_value_of_a_setting_shows_in_the_rules(language, setting):
     if type(getattr(Settings(), setting)) is not int or setting not in OTHER_VALUES:
         values.update(choices_of(setting))
     context = {"talk_order": "bid"} if setting == "bid_turns" else {}
+    context |= {"reveal_on_death": True} if setting.startswith("reveal_by") else {}
     cards = [*RULES.roles, "villager"]
     texts = {rules_text(language, cards, **context, **{setting: value}) for value in values}
     assert len(texts) == len(values) > 1

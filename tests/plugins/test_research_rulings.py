@@ -221,3 +221,30 @@ def test_record_may_state_a_draw_that_could_have_happened():
         assert play("WSVVV", tie, draws=[(1, "exile", seat)], **rules).deaths == {seat: "exile"}
     assert "among seats 3, 4" in refused("WSVVV", tie, draws=[(1, "exile", 5)], **rules)
     assert "No draw 'exile'" in refused("WSVVV", "1 vote 3", draws=[(1, "exile", 3)], **rules)
+
+
+def test_nobody_wins_a_ballot_unless_a_player_has_more_votes():
+    def exiled(votes):
+        return play("WWSVVVV", votes, exile_needs="more_than_nobody").deaths
+
+    assert exiled("1,2,3 vote 4; 5 vote 1") == {}
+    assert exiled("1,2,3 vote 4; 5,6 vote 1") == {4: "exile"}
+    tie = play("WWSVVVV", "1,2 vote 4; 4,5 vote 1", exile_needs="more_than_nobody")
+    assert len(tie.told("ballot")) == 1
+
+
+def test_every_death_may_have_last_words():
+    def speakers(**rules):
+        return play("WWSTVVVV", "", "kill 5; 1 explode", **rules).asked("last_words")
+
+    assert (speakers(), speakers(last_words_for="every_death")) == ([], [5, 1])
+
+
+def test_a_game_may_open_with_a_day():
+    game = play("WWSTVVV", "3 speak", opening="day")
+    assert {made.phase for made in game.transcript.decisions if made.round == 1} == {"day"}
+
+
+def test_free_talk_may_have_more_than_ten_turns():
+    game = play("WSVV", "3 speak", talk_order="free", discussion_rounds=25)
+    assert len(game.speakers()) == 4 * 25

@@ -33,6 +33,7 @@ from werewolf_sim.engine.replay import retrace
 from werewolf_sim.engine.settings import Settings, choices_of
 from werewolf_sim.engine.table import Table
 from werewolf_sim.experiment.agent_code import find_code
+from werewolf_sim.experiment.casting import Casting
 from werewolf_sim.experiment.file import load_experiment
 from werewolf_sim.experiment.plan import plan_of
 from werewolf_sim.experiment.schedule import schedule_of
@@ -72,6 +73,7 @@ from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.truth import known_lie
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.studies.annotation.file import Annotation, load_annotation
+from werewolf_sim.studies.bench import plan_bench
 from werewolf_sim.studies.fork import move_starts
 from werewolf_sim.studies.review.findings import Chance
 from werewolf_sim.studies.review.search import most_replays, search

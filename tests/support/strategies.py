@@ -32,7 +32,7 @@ SETTINGS = {
     "ballots": st.sampled_from(list(RULES.votings)),
     "explode": st.sampled_from(["own_turn", "any_time", "never"]),
     "bid_turns": st.sampled_from([3, 8, 0]),
-    "opening": st.sampled_from(["night", "night", "day_zero", "scripted"]),
+    "opening": st.sampled_from(["night", "night", "day_zero", "scripted", "day"]),
     **{
         name: st.sampled_from(choices_of(name))
         for name in (
@@ -40,6 +40,7 @@ SETTINGS = {
             *("seer_learns", "seer_repeat", "pass_ends_talk", "last_words", "self_vote"),
             *("may_pass", "exile_needs", "vote_tie", "runoff_voters", "election_ballots"),
             *("explosions_to_lose_badge", "concede", "last_hunter_shoots", "cupid_side"),
+            *("last_words_for", "reveal_by_night", "reveal_by_day"),
         )
     },
 }

@@ -1,11 +1,13 @@
 """In a `seat` design, how the background itself does in the seat that the others take."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import pandas as pd
 
 from werewolf_sim.analysis.intervals import Rates
+from werewolf_sim.analysis.sample import GameTotals, Played, deals_of
 from werewolf_sim.store.database import BACKGROUND_FOLDER, FILE_NAME
 from werewolf_sim.store.reader import Reader
 
@@ -28,6 +30,14 @@ def background_rates(runs: Sequence[Reader]) -> pd.DataFrame:
     seats = pd.DataFrame(list(distinct.values()), columns=_Result._fields)
     rates.add(seats.assign(game=seats.index, one=1))
     return rates.table("won", once_a_game=True)[COLUMNS]
+
+
+def games_alone(runs: Sequence[Reader]) -> Iterator[list[Played]]:
+    """The games in the runs' background folders, by deal."""
+    with ExitStack() as stack:
+        folders = [run.folder / BACKGROUND_FOLDER for run in runs if run.meta.background]
+        alone = [stack.enter_context(Reader(f)) for f in folders if (f / FILE_NAME).is_file()]
+        yield from deals_of(alone, GameTotals())
 
 
 def _results(run: Reader) -> Iterator[_Result]:

@@ -75,6 +75,38 @@ def _about_the_ranking(
     return [*sentences, told]
 
 
+def role_findings(ratings: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
+    """Whom the best agent in each role is known to be ahead of. Roles with one verdict share a sentence."""
+    verdicts: dict[str, list[str]] = {}
+    for role, rows in ratings[ratings["identified"]].groupby("role", sort=False):
+        first, *others = rows["agent"]
+        told = differences[(differences["role"] == role) & differences["distinct"]]
+        apart = {*told[told["agent"] == first]["other"], *told[told["other"] == first]["agent"]}
+        behind = [name for name in others if name in apart]
+        if not behind:
+            verdict = "these games show no best agent"
+        elif behind == others:
+            verdict = f"{first} is the best"
+        else:
+            whom = " and ".join(behind) if len(behind) < 3 else f"{len(behind)} of the others"
+            verdict = f"{first} leads, but is known to be better only than {whom}"
+        verdicts.setdefault(verdict, []).append(str(role).replace("_", " "))
+    return [f"As {', '.join(roles)}: {verdict}." for verdict, roles in verdicts.items()]
+
+
+def unrated_roles(ratings: pd.DataFrame, shared_by_side: bool) -> list[str]:
+    """Where one agent plays a whole side, the table of win rates already says that its roles are one."""
+    shared = ratings[ratings.groupby("role")["agent"].transform("size") > 1]
+    unrated = shared[~shared["identified"]]
+    if unrated.empty or shared_by_side:
+        return []
+    whom = "some agents" if shared["identified"].any() else "any agent"
+    return [
+        f"These games cannot rate {whom} as {', '.join(unrated['role'].unique())}. That takes games "
+        'in which an agent gains or loses that one seat, as with design = "seat" or `werewolf bench`.'
+    ]
+
+
 def _games_to_find(where: str, games: float) -> str:
     if pd.isna(games):
         return " Too few deals differ to say how many games it would take."
@@ -167,7 +199,7 @@ def caveats(
     counts: GameTotals,
     ratings: pd.DataFrame,
     models: pd.DataFrame,
-    by_agent: pd.DataFrame,
+    fallback_rates: "pd.Series[float]",
 ) -> list[str]:
     notes = [note for run in runs for note in _about_run(run, named=len(runs) > 1)]
     for number, what in (
@@ -192,9 +224,9 @@ def caveats(
     people = {
         name for run in runs for name, own in run.meta.agents.items() if own.get("type") == "human"
     }
-    for row in by_agent[by_agent["fallback_rate"] > 0].to_dict("records"):
-        why = "for missed deadlines" if row["agent"] in people else "in place of unusable replies"
-        notes.append(fallback_note(row["agent"], row["fallback_rate"], why))
+    for agent, rate in fallback_rates[fallback_rates > 0].items():
+        why = "for missed deadlines" if agent in people else "in place of unusable replies"
+        notes.append(fallback_note(str(agent), rate, why))
     for row in models[models["unknown_cost_calls"] > 0].to_dict("records"):
         notes.append(
             f"The cost of {count(row['unknown_cost_calls'], 'call')} by {row['agent']} is unknown: "
@@ -223,7 +255,12 @@ def _about_run(run: Reader, named: bool) -> Iterator[str]:
             f"unfinished{why}. Long games are likelier to be cut off, so finish the run before "
             "you rely on it."
         )
-    if background := meta.background:
+    if suite := meta.schedule.get("suite"):
+        yield f"This is the bench's suite {suite}, on {meta.boards[0].name}."
+        if "model" not in meta.agents[meta.background or ""]:
+            yield "The table is a bot. It hears claims and accusations, but follows no argument."
+        yield from (f"{name} has prompts of its own." for name in meta.templates)
+    if (background := meta.background) and not meta.schedule.get("each_role"):
         yield f"The other seats were held by the background, {background}, and are left out."
         if not (run.folder / BACKGROUND_FOLDER).is_dir():
             yield (

@@ -1,8 +1,8 @@
 """A quiz's scores, beside its baselines and each other. Intervals are clustered by deal."""
 
 from collections.abc import Sequence
-from itertools import combinations
-from typing import Any, NamedTuple
+from itertools import combinations, product
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,7 @@ class Marked(NamedTuple):
     original: Action
     baselines: dict[str, float]
     answers: dict[str, Answer]
+    original_agent: str = ""
 
 
 def quiz_score(marked: Sequence[Marked], agent: str = "", task: str = "vote") -> dict[str, Any]:
@@ -95,6 +96,23 @@ def quiz_differences(
         rows.append(dict[str, Any](zip(keys, (agent, other, *result), strict=True)))
     raw = [row["p"] for row in rows]
     corrected = [min(1, p * len(raw)) for p in raw] if sequential else holm(raw)
+    return [
+        row | {"p_holm": p, "distinct": p < 0.05} for row, p in zip(rows, corrected, strict=True)
+    ]
+
+
+def against_the_originals(marked: Sequence[Marked], agents: Sequence[str]) -> list[dict[str, Any]]:
+    """Each agent beside each original player, on the positions that were that player's own."""
+    rows = []
+    for agent, original in product(agents, dict.fromkeys(m.original_agent for m in marked)):
+        own = pd.DataFrame([_row(m, agent) for m in marked if m.original_agent == original])
+        gap = _clustered(own["score"] - own["original"], own["deal_key"])
+        rows.append(
+            {"agent": agent, "original": original, "positions": len(own)}
+            | {"score": float(own["score"].mean()), "original_score": float(own["original"].mean())}
+            | dict(zip(("difference", "low", "high", "p"), gap, strict=True))
+        )
+    corrected = holm([cast(float, row["p"]) for row in rows])
     return [
         row | {"p_holm": p, "distinct": p < 0.05} for row, p in zip(rows, corrected, strict=True)
     ]

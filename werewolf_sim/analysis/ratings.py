@@ -126,13 +126,35 @@ def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS.split())
 
 
-class _Fit:
-    """A logistic regression, restricted to the contrasts that the design matrix identifies."""
+class Identified:
+    """The contrasts of a linear model that its design matrix X identifies, found from X'X."""
+
+    def __init__(self, gram: Floats) -> None:
+        values, vectors = np.linalg.eigh(gram)
+        self.basis = vectors[:, values > 1e-11 * values.max()]
+        self.rank, self.zero = self.basis.shape[1], np.zeros(len(gram))
+
+    def unit(self, column: int) -> Floats:
+        unit = self.zero.copy()
+        unit[column] = 1
+        return unit
+
+    def identifies(self, contrast: Floats) -> bool:
+        return bool(np.allclose(self.basis @ (self.basis.T @ contrast), contrast, atol=1e-6))
+
+    def largest_comparable_group(self, ratings: list[Floats]) -> list[int]:
+        """The indices of the largest set of `ratings` whose differences are identified."""
+        # Two are comparable if they have the same component in the design's null space.
+        unseen = [rating - self.basis @ (self.basis.T @ rating) for rating in ratings]
+        groups = [[n for n, b in enumerate(unseen) if np.abs(a - b).max() < 1e-6] for a in unseen]
+        return max(groups, key=len, default=[])
+
+
+class _Fit(Identified):
+    """A logistic regression, restricted to the contrasts that are identified."""
 
     def __init__(self, design: Floats, pattern: Floats, deal_key: Floats, won: Floats) -> None:
-        values, vectors = np.linalg.eigh(design.T @ design)
-        self.basis = vectors[:, values > 1e-9 * values.max()]
-        self.zero = np.zeros(design.shape[1])
+        super().__init__(design.T @ design)
         x, rows = design @ self.basis, pattern.astype(int)
         self.weights, self.model = firth(
             x, np.bincount(rows, won).astype(float), np.bincount(rows).astype(float)
@@ -145,19 +167,6 @@ class _Fit:
         self.sandwich = (
             self.model @ scores.T @ scores @ self.model * self.deals / max(1, self.deals - 1)
         )
-
-    def unit(self, column: int) -> Floats:
-        return np.eye(len(self.zero))[column]  # type: ignore[no-any-return]
-
-    def identifies(self, contrast: Floats) -> bool:
-        return bool(np.allclose(self.basis @ (self.basis.T @ contrast), contrast, atol=1e-6))
-
-    def largest_comparable_group(self, ratings: list[Floats]) -> list[int]:
-        """The indices of the largest set of `ratings` whose differences are identified."""
-        # Two are comparable if they have the same component in the design's null space.
-        unseen = [rating - self.basis @ (self.basis.T @ rating) for rating in ratings]
-        groups = [[n for n, b in enumerate(unseen) if np.abs(a - b).max() < 1e-6] for a in unseen]
-        return max(groups, key=len, default=[])
 
     def estimate(self, contrast: Floats) -> tuple[float, float, float]:
         c = self.basis.T @ contrast

@@ -7,18 +7,26 @@ from typing import Any
 import pandas as pd
 
 from werewolf_sim.analysis import sample
-from werewolf_sim.analysis.background import background_rates
+from werewolf_sim.analysis.background import background_rates, games_alone
 from werewolf_sim.analysis.behaviour import Behaviour
 from werewolf_sim.analysis.detection import detection
 from werewolf_sim.analysis.differences import Differences, most_comparisons
 from werewolf_sim.analysis.factors import Factors, levels_of
-from werewolf_sim.analysis.findings import caveats, factor_findings, findings, fork_findings
+from werewolf_sim.analysis.findings import (
+    caveats,
+    factor_findings,
+    findings,
+    fork_findings,
+    role_findings,
+    unrated_roles,
+)
 from werewolf_sim.analysis.forks import compare_forks
 from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.labels import summarise_answers
 from werewolf_sim.analysis.leaderboard import Leaderboard
 from werewolf_sim.analysis.ratings import Ratings
+from werewolf_sim.analysis.role_ratings import RoleRatings, tells_roles_apart
 from werewolf_sim.analysis.usage import usage
 from werewolf_sim.engine.boards import label_of
 from werewolf_sim.store.reader import Reader
@@ -52,6 +60,8 @@ class Report:
     by_opponent: pd.DataFrame
     matchups: pd.DataFrame
     forks: pd.DataFrame
+    role_ratings: pd.DataFrame
+    role_differences: pd.DataFrame
     ratings: pd.DataFrame
     differences: pd.DataFrame
     behaviour: pd.DataFrame
@@ -66,6 +76,12 @@ class Report:
     judge_checks: pd.DataFrame
     detection: pd.DataFrame
     _sides: dict[str, str]  # Each role's side, plug-ins' roles included, for tables and figures.
+
+    _background: str | None
+
+    @property
+    def _leads_by_role(self) -> bool:
+        return tells_roles_apart(self.role_ratings, self._sides)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, as `werewolf report --json` prints them."""
@@ -106,12 +122,14 @@ class Statistics:
             "fallbacks": ("fallbacks", "decisions"),
         }
         self.rates = {name: Rates(keys, measures) for name, keys in _GROUPINGS.items()}
+        self.fallbacks = Rates(["agent"], {"fallbacks": measures["fallbacks"]})
         self.matchups = Rates(["wolves", "good"], {"won": ("won", "one")})
         self.sequential = len(metas) == 1 and metas[0].experiment.get("stop") == "decided"
         watched = most_comparisons(metas[0]) if self.sequential else 0
         self.differences = Differences(agents, watched)
         self.factors = Factors(levels_of(metas))
         self.ratings = Ratings(agents, self._boards)
+        self.role_ratings = RoleRatings(metas[0].background)
         self.leaderboard = Leaderboard()
         self.identities = {key: ByIdentity(key) for key in ("name", "persona")}
         self.behaviour = Behaviour()
@@ -121,6 +139,7 @@ class Statistics:
             everyone = sample.every_seat(games)
             for by_identity in self.identities.values():
                 by_identity.add(everyone)
+            self.fallbacks.add(everyone)
             seats = sample.compared(everyone)
             for rates in self.rates.values():
                 rates.add(self._weighted(seats.dropna(subset=rates.keys), rates.keys))
@@ -129,6 +148,7 @@ class Statistics:
             # A side's rating is the mean over its seats, which says nothing of one role.
             if not games[0].meta.design.compares_roles:
                 self.ratings.add(games)
+            self.role_ratings.add(games)
             self.leaderboard.add(seats)
             self.behaviour.add(seats)
 
@@ -171,11 +191,16 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     if len(forks) < 2:
         changes = sample.check_combinable(runs, allow_changes)
         statistics.add(sample.deals_of(runs, counts))
+        for deal in games_alone(runs):
+            statistics.role_ratings.add(deal)
     else:  # Several forks start from different positions, so no table may pool them.
         counts.winners.update(row.winner for run in runs for row in run.games() if row.winner)
 
     ratings, bias, overall = statistics.ratings.fit()
+    role_ratings, role_differences = statistics.role_ratings.fit()
     differences, models = statistics.differences.table(roles, ruleset), usage(runs)
+    fallbacks = statistics.fallbacks.table("fallbacks").set_index("agent")["rate"].astype(float)
+    models = models.assign(fallback_rate=models["agent"].map(fallbacks))
     tables = {name: statistics.win_rates(name) for name in _GROUPINGS}
     tables["by_board"] = tables["by_board"][tables["by_board"]["board"] != ""]
     by_name, by_persona = (statistics.identities[key].table() for key in ("name", "persona"))
@@ -187,7 +212,14 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     )
     if not forks.empty:  # A fork's agents keep their seats, so nothing compares them.
         ratings, differences, leaderboard = ratings[:0], differences[:0], leaderboard[:0]
+        role_ratings, role_differences = role_ratings[:0], role_differences[:0]
         bias, counts.deals = None, 1
+    role_ratings = statistics.in_order(role_ratings, ["role"])
+    # A line-up's roles are compared in `differences`, and so are those of a run that stopped early.
+    by_role = tells_roles_apart(role_ratings, ruleset.sides) and not (
+        roles or statistics.sequential
+    )
+    by_agent = findings(differences, tables["by_side"], margin, leaderboard)
     factors = statistics.factors.table(bool(roles), ruleset)
     labels, checks = summarise_answers(runs)
     matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])
@@ -197,8 +229,14 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         unfinished=counts.undecided + sum(run.unfinished() for run in runs),
         winners={side: counts.winners[side] for side in (*ruleset.results, *counts.winners)},
         findings=fork_findings(forks)
-        or findings(differences, tables["by_side"], margin, leaderboard) + factor_findings(factors),
-        notes=changes + caveats(runs, counts, ratings, models, tables["by_agent"]),
+        or (role_findings(role_ratings, role_differences) if by_role else [])
+        + ([] if by_role and differences.empty else by_agent)
+        + factor_findings(factors),
+        notes=changes
+        + caveats(runs, counts, ratings[:0] if by_role else ratings, models, fallbacks)
+        + unrated_roles(role_ratings, shared_by_side=not matchups.empty),
+        role_ratings=role_ratings,
+        role_differences=statistics.in_order(role_differences, ["role"]),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
         matchups=statistics.in_order(
             matchups.rename(columns={"rate": "wolf_rate"}), ["wolves", "good"]
@@ -217,5 +255,6 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         labels=labels,
         judge_checks=checks,
         _sides=dict(ruleset.sides),
+        _background=first.background,
         **tables,
     )

@@ -97,8 +97,12 @@ def check_combinable(runs: Sequence[Reader], allow_changes: bool) -> list[str]:
             raise InputError(
                 f"{pair}: their designs are {' and '.join(sorted(d.name for d in designs))}."
             )
+        if len(suites := {each.meta.schedule.get("suite", "none") for each in (first, run)}) > 1:
+            raise InputError(f"{pair}: their benches' suites are {' and '.join(sorted(suites))}.")
         if first.meta.background != run.meta.background:
-            raise InputError(f"{pair}: their backgrounds differ.")
+            raise InputError(
+                f"{pair}: their backgrounds differ: {first.meta.background} and {run.meta.background}."
+            )
         if len({frozenset(each.meta.lineup) for each in (first, run)}) > 1:
             raise InputError(f"{pair}: their line-ups name different roles.")
         if differing := _differing_rules(first.meta, run.meta):
@@ -142,7 +146,8 @@ def deals_of(runs: Sequence[Reader], counts: GameTotals) -> Iterator[list[Played
             if game.row.winner is None:
                 counts.undecided += 1
             elif any(map(game.repeats, by_seating.get(game.seating, ()))):
-                counts.repeated += 1
+                # Each bench plays its table's own games, so those are expected to repeat.
+                counts.repeated += any(s.agent != game.meta.background for s in game.seats)
             else:
                 by_seating.setdefault(game.seating, []).append(game)
                 counts.winners[game.row.winner] += 1

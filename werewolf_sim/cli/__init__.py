@@ -12,6 +12,7 @@ from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.base.version import VERSION
 from werewolf_sim.cli import (
     annotate,
+    bench,
     boards,
     export,
     fork,
@@ -40,6 +41,7 @@ app = typer.Typer(
 for _command in (
     play.play,
     run.run,
+    bench.bench,
     host.host,
     init.init,
     boards.boards,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from werewolf_sim.base.errors import RunError
-from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
 from werewolf_sim.display.commands import command
@@ -45,7 +44,7 @@ def annotate(
     plugin: common.Plugins = None,
 ) -> None:
     """Have a model label a run's speeches or games, or answer for its seats."""
-    from werewolf_sim.display.dry_run import estimate_lines
+    from werewolf_sim.display.dry_run import Work, estimate_text
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.models.job_state import how_to_go_on
@@ -71,7 +70,10 @@ def annotate(
         )
         if dry_run:
             _print_first_prompt(reader, plan)
-            print(for_terminal("\n".join(estimate_lines(plan.estimate(reader), "questions"))))
+            left, asked = len(plan.unanswered()), len(plan.queries)
+            trials = len({query.moment.game for query in plan.queries}) / max(1, asked)
+            work = Work("questions", left, asked - left, "a share, at its widest,", trials)
+            print(estimate_text(plan.estimate(reader), work, plan.budget))
             return
         with common.resumable(plan.folder), ProgressBar("questions") as bar:
             stopped = run_annotation(reader, plan, allow_changes, bar.update)

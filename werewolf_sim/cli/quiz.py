@@ -58,7 +58,7 @@ def quiz(
     plugin: common.Plugins = None,
 ) -> None:
     """Examine agents' votes or speeches in a run's positions."""
-    from werewolf_sim.display.dry_run import estimate_lines
+    from werewolf_sim.display.dry_run import Work, estimate_text
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
     from werewolf_sim.store.database import QUIZ_FOLDER
@@ -86,7 +86,10 @@ def quiz(
         )
         if dry_run:
             print(f"Positions to ask: {len(quiz.keys):,}.")
-            print(for_terminal("\n".join(estimate_lines(quiz.estimate(reader), "positions"))))
+            # The positions of one deal are alike, so each deal is counted as one trial.
+            trials = len({key.order for key in quiz.keys}) / max(1, len(quiz.keys))
+            work = Work("positions", len(quiz.keys), 0, "a score, at its widest,", trials)
+            print(estimate_text(quiz.estimate(reader), work, quiz.budget))
             return
         folder = out or reader.folder / QUIZ_FOLDER
         with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):

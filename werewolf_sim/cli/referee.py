@@ -17,7 +17,10 @@ from werewolf_sim.engine.settings import Settings, amended
 def referee(
     paths: Annotated[
         list[Path],
-        Argument(metavar="PATH...", help="Records, MaKTO, FanLang-9 or AIWolf files, or folders."),
+        Argument(
+            metavar="PATH...",
+            help="Records, files of Kaggle, MaKTO, FanLang-9 or AIWolf, or folders.",
+        ),
     ],
     as_json: common.Json = False,
     out: Annotated[Path | None, Option(metavar="RUN", help="Store the games as a run.")] = None,

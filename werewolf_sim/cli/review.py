@@ -29,7 +29,7 @@ def review(
     """Measure the wolves' chance through a game by playing on, and mark where it changed."""
     from werewolf_sim.base.languages import parse_language
     from werewolf_sim.display import files
-    from werewolf_sim.display.dry_run import estimate_lines
+    from werewolf_sim.display.dry_run import Work, estimate_text
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.display.review import lines, summary
     from werewolf_sim.experiment.casting import Casting
@@ -46,7 +46,9 @@ def review(
         )
         if dry_run:
             print(f"At most {plan.midway.games:,} games, played on from the middle on average.")
-            print(for_terminal("\n".join(estimate_lines(plan.estimate()))))
+            most = plan.midway.games
+            work = Work("games", most, 0, "a marked chance", replays / most)
+            print(estimate_text(plan.estimate(), work, plan.midway.budget))
             return
         with ProgressBar("replays") as bar:
             found = review(plan, bar.update)

@@ -41,7 +41,10 @@ def run(
         plan = replace(plan, budget=budget)
     folder = out or default_folder(experiment)
     if dry_run:
-        _print_estimate(plan, folder)
+        from werewolf_sim.display.dry_run import plan_estimate
+
+        _print_first_prompts(plan)
+        print(plan_estimate(plan, folder))
     for warning in plan.warnings():
         tell(f"Note: {warning}")
     if dry_run:
@@ -60,27 +63,6 @@ def run(
             f"{error}\nFinished games are kept in {folder}. To reproduce it: {again}"
         ) from error
     common.conclude(folder, unfinished)
-
-
-def _print_estimate(plan: "Plan", folder: Path) -> None:
-    from werewolf_sim.display.dry_run import estimate_lines
-    from werewolf_sim.runner.estimate import estimate, stored_calls
-    from werewolf_sim.runner.rehearsal import Rehearsal
-    from werewolf_sim.store.database import FILE_NAME
-    from werewolf_sim.store.reader import Reader
-
-    stored = set()
-    if (folder / FILE_NAME).exists():
-        with Reader(folder) as run:
-            stored = run.game_numbers()
-    numbers = [number for number in range(1, plan.games + 1) if number not in stored]
-    _print_first_prompts(plan)
-    per_deal = plan.schedule.per_deal
-    print(f"{len(numbers):,} of {plan.games:,} games to play, {per_deal} for each deal.")
-    if plan.margin is not None:
-        print("That is the most: the run stops once its comparisons are decided.")
-    estimates = estimate(plan.roster, Rehearsal(plan).of_games(numbers), stored_calls([folder]))
-    print(for_terminal("\n".join(estimate_lines(estimates))))
 
 
 def _print_first_prompts(plan: "Plan") -> None:

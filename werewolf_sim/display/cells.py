@@ -12,7 +12,10 @@ Row = dict[Any, Any]
 Filters = dict[str, str]
 UNKNOWN = "unknown"
 _NO_FILTER = (("side", "both"), ("agent", "all"), ("agent", ALL_AGENTS))
-_AS_NAMED = ("agent", "other", "opponent", "run", "name", "persona", "effect", "study", "model")
+_AS_NAMED = (
+    *("agent", "other", "opponent", "original", "run"),
+    *("name", "persona", "effect", "study", "model"),
+)
 
 
 class ReportTable(NamedTuple):

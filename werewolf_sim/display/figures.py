@@ -60,6 +60,7 @@ def figures(report: Report) -> Iterator[Drawn]:
     def by_agent(table: pd.DataFrame, key: str) -> Figure:
         return interval_plot(agents, _panels(report, table, key, _agent_mark)[:_MOST_PANELS])
 
+    yield from _role_ratings(report, agents, left_out)
     yield (
         "by_side",
         f"Win rate on each side, with 95% intervals.{left_out}",
@@ -106,6 +107,26 @@ def figures(report: Report) -> Iterator[Drawn]:
         )
     yield from _labels(report, agents)
     yield from _cost(report)
+
+
+def _role_ratings(report: Report, agents: list[str], left_out: str) -> Iterator[Drawn]:
+    if not report._leads_by_role:
+        return
+    rated = report.role_ratings[report.role_ratings["identified"]]
+    table = [report._background] if report._background in set(rated["agent"]) else []
+    panels = _panels(
+        report,
+        rated,
+        "role",
+        lambda row: _mark(row, row["agent"], "rating"),
+        "Elo points",
+        "{:+.0f}",
+    )
+    caption = f"Skill in each role, in Elo points above {[*table, 'the average agent'][0]}"
+    best = rated[rated["agent"].isin(agents)].groupby("agent")["rating"].mean()
+    rows = list(best.sort_values(ascending=False).index)
+    figure = interval_plot(rows, panels[:_MOST_PANELS])
+    yield "role_ratings", f"{caption}, with 95% intervals.{left_out}", figure
 
 
 def _agents_shown(report: Report) -> tuple[list[str], str]:

@@ -75,7 +75,7 @@ def export_report(report: Report, folder: Path) -> list[str]:
 def _refuse_left_overs(folder: Path, figures: set[str], tables: set[str]) -> None:
     """Another report's file would pass for one of this report's, and it is not ours to delete."""
     names = {name for name, kind in Report.__annotations__.items() if kind is pd.DataFrame}
-    names |= {"behaviour_good", "behaviour_wolves", "cost"}
+    names |= {"behaviour_good", "behaviour_wolves", "cost", "costs"}
     replaced = dict.fromkeys((".svg", ".pdf"), figures) | dict.fromkeys(
         (".csv", ".md", ".tex"), tables
     )

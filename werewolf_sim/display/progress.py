@@ -85,7 +85,7 @@ class ProgressBar:
             self._live = Live(console=self._console, auto_refresh=False)
             self._live.start()
             self._bar.add_task("", total=planned, completed=done)
-        self._bar.update(self._bar.task_ids[0], completed=done)
+        self._bar.update(self._bar.task_ids[0], completed=done, total=planned)
         texts = [
             Text(for_terminal(line), "dim", no_wrap=True, overflow="ellipsis") for line in lines
         ]

@@ -1,12 +1,23 @@
 """A quiz's result as tables, and as a page with every answer."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from werewolf_sim.analysis.differences import reversed_pair
 from werewolf_sim.analysis.findings import count
 from werewolf_sim.base.version import VERSION
-from werewolf_sim.display.cells import ReportTable, corrected_p, decimal, percent, signed
+from werewolf_sim.display.cells import (
+    ReportTable,
+    Row,
+    corrected_p,
+    decimal,
+    percent,
+    signed,
+    table_of,
+)
 from werewolf_sim.display.html_report import render
 from werewolf_sim.display.report_tables import model_calls
 from werewolf_sim.engine.actions import Action, describe
@@ -95,11 +106,27 @@ def quiz_tables(result: QuizResult, summary: dict[str, Any]) -> dict[str, Report
             ],
             2,
         ),
+        _originals(summary["originals"]),
         model_calls(result.models)._replace(
             note="All that are stored for this task, from earlier quizzes too."
         ),
     ]
     return {table.name: table for table in tables if table.rows}
+
+
+def _originals(rows: list[dict[str, Any]]) -> ReportTable:
+    """With one original player, the table of baselines has said it all."""
+    cells: dict[str, Callable[[Row], str]] = {
+        "Positions": lambda row: f"{row['positions']:,}",
+        "Its score": lambda row: f"{row['original_score']:.1%}",
+        "The agent's": lambda row: f"{row['score']:.1%}",
+        "Points (95% interval)": lambda row: signed(row, "difference", 100, 1),
+        "Corrected p": corrected_p,
+    }
+    shown = pd.DataFrame(rows if len({row["original"] for row in rows}) > 1 else [])
+    note = "Agent minus original, on that player's own positions. Two rows' positions differ."
+    title = "Beside each original player"
+    return table_of(shown, "originals", title, note, ["agent", "original"], cells)
 
 
 def quiz_html(result: QuizResult, tables: dict[str, ReportTable], run: Path) -> str:

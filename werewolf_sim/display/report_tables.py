@@ -83,6 +83,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         ["agent", "role"],
         {key: rates[key] for key in list(rates)[:2]},
     )
+    yield from _by_role(report)
     yield _matrix(report.matchups)
     yield table_of(
         with_as_column(leaders_first(report.differences)),
@@ -127,7 +128,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         {"Count": lambda row: f"{row['count']:,}", "Rate (95% interval)": _behaviour_cell},
     )
     yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
-    yield model_calls(report.models)
+    yield from (model_calls(report.models), _model_costs(report))
     yield study_tables.leaderboard(report.leaderboard, has_fallbacks)
     yield study_tables.factors(report.factors)
     yield study_tables.by_board(report.by_board)
@@ -149,6 +150,51 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
                 signed(row, "difference", 100, 1) if row["pairs"] else ""
             ),
             "p (Holm)": lambda row: corrected_p(row) if row["pairs"] else "",
+        },
+    )
+
+
+def _by_role(report: Report) -> Iterator[ReportTable]:
+    ratings, table = report.role_ratings, report._background
+    if not report._leads_by_role:
+        return
+    is_anchored = table in set(ratings["agent"])
+
+    def rating(row: Row) -> str:
+        if row["agent"] == table:
+            return "0"
+        return signed(row, "rating", 1, 0) if row["identified"] else "not identified"
+
+    styles = {
+        row["agent"]: f"{row['style']}, {known(row['reasoning_effort'], '{}', 'default')}"
+        for row in report.models.to_dict("records")
+    }
+    style = {"Style, effort": lambda row: styles.get(row["agent"], "")} if styles else {}
+    others = f"{table} in every other seat" if is_anchored else "average agents in the other seats"
+    yield table_of(
+        ratings[ratings.groupby("role")["identified"].transform("any")],
+        "role_ratings",
+        "Skill in each role",
+        f"Rating: Elo points above {table if is_anchored else 'the average agent'} in that role. "
+        f"Expected: the win rate with {others}. Intervals are 95%.",
+        ["role", "agent"],
+        {
+            **style,
+            "Games": lambda row: f"{row['games']:,}",
+            "Won": lambda row: f"{row['rate']:.1%}",
+            "Rating": rating,
+            "Expected": lambda row: "" if pd.isna(row["expected"]) else percent(row, "expected"),
+        },
+    )
+    yield table_of(
+        leaders_first(report.role_differences),
+        "role_differences",
+        "Differences in each role",
+        "Agent minus other. The correction for many comparisons applies to p, not to the interval.",
+        ["role", "agent", "other"],
+        {
+            "Elo points (95% interval)": lambda row: signed(row, "difference", 1, 0),
+            "Corrected p": corrected_p,
         },
     )
 
@@ -199,6 +245,23 @@ def price_words(price: dict[str, Any]) -> str:
     names = {"input": "in", "cached_input": "cached", "cache_write": "to cache", "output": "out"}
     rates = ", ".join(f"{price[key]:g} {name}" for key, name in names.items() if key in price)
     return f"{rates} (from {price['source']})"
+
+
+def _model_costs(report: Report) -> ReportTable:
+    """The short form of the table of calls, with which a run ends."""
+
+    def cost(row: Row) -> str:
+        return known(row["cost"], "{:,.4f}") + " or more" * bool(
+            row["unknown_cost_calls"] and pd.notna(row["cost"])
+        )
+
+    cells: dict[str, Callable[[Row], str]] = {
+        "Style": lambda row: row["style"],
+        "Calls": lambda row: f"{row['calls']:,}",
+        "Fallbacks": lambda row: known(row["fallback_rate"], "{:.1%}"),
+        "USD": cost,
+    }
+    return table_of(report.models, "costs", "Models", "", ["agent"], cells)
 
 
 def model_calls(models: pd.DataFrame) -> ReportTable:

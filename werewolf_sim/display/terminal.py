@@ -14,18 +14,21 @@ from werewolf_sim.display.cells import ReportTable
 from werewolf_sim.display.report_tables import report_tables
 
 FULL = (
-    *("leaderboard", "by_side", "win_rates", "background", "by_opponent", "matchups"),
+    *("role_ratings", "leaderboard", "by_side", "win_rates", "background", "by_opponent"),
+    "matchups",
     *("differences", "ratings", "factors", "by_board", "by_name", "by_persona"),
     *("detection", "labels", "judge_checks", "models", "forks"),
 )
-_FEW_AGENTS, _LONGEST_TABLE, _WIDEST_TABLE = 4, 60, 7
+_FEW_AGENTS, _ONE_SCREEN, _LONGEST_TABLE, _WIDEST_TABLE = 4, 30, 60, 7
 
 
 def brief(report: Report) -> tuple[str, ...]:
     """The tables with which a run ends."""
+    if report._leads_by_role and (report._background or len(report.role_ratings) <= _ONE_SCREEN):
+        return "role_ratings", "factors", "detection", "costs"
     if len(report.by_agent) > _FEW_AGENTS:
         return "leaderboard", "factors"
-    return "win_rates", "background", "matchups", "factors", "detection", "models"
+    return "win_rates", "matchups", "factors", "detection", "costs"
 
 
 def headline(report: Report) -> str:
@@ -39,7 +42,7 @@ def print_report(console: Console, report: Report, names: Iterable[str]) -> None
     available, too_large = report_tables(report), []
     for table in (available[name] for name in names if name in available):
         is_large = len(table.rows) > _LONGEST_TABLE or len(table.header) > _WIDEST_TABLE
-        if is_large and table.name not in ("leaderboard", "win_rates"):
+        if is_large and table.name not in ("role_ratings", "leaderboard", "win_rates"):
             too_large.append(table.name)
         else:
             print_table(console, table)

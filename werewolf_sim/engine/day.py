@@ -5,7 +5,14 @@ from contextlib import suppress
 from werewolf_sim.engine.ballot import hold_ballot
 from werewolf_sim.engine.deaths import pass_badge_if_lost, settle
 from werewolf_sim.engine.election import elect_sheriff, resume_election
-from werewolf_sim.engine.events import EVERYONE, Ballot, DayBroke, NobodyExiled, TieDrawn
+from werewolf_sim.engine.events import (
+    EVERYONE,
+    Ballot,
+    DayBroke,
+    NobodyExiled,
+    TieDrawn,
+    plain_counts,
+)
 from werewolf_sim.engine.table import NightFalls, Script, Table, Wave
 from werewolf_sim.engine.talk import give_turns, let_the_silenced_act
 
@@ -37,7 +44,7 @@ def _discuss(table: Table, night: Wave) -> Script[None]:
 def _vote_to_exile(table: Table) -> Script[None]:
     ballot = yield from hold_ballot(table, table.voters(), table.voters(), 1)
     for number in range(2, table.settings.max_ballots + 1):
-        if len(tied := ballot.leaders) < 2:
+        if len(tied := ballot.leaders) < 2 or _nobody_wins(table, ballot):
             break
         everyone_else = tuple(seat for seat in table.alive if seat not in tied)
         yield from give_turns(table, tied if number == 2 else everyone_else, number)
@@ -56,11 +63,23 @@ def _vote_to_exile(table: Table) -> Script[None]:
         yield from settle(table, {exiled: "exile"})
 
 
+def _nobody_wins(table: Table, ballot: Ballot) -> bool:
+    """Where a pass is a vote for "nobody", whether that choice has at least as many as any player."""
+    if table.settings.exile_needs != "more_than_nobody":
+        return False
+    passes = tuple((seat, 0) for seat, target in ballot.votes if target is None)
+    return plain_counts(passes, ballot.sheriff).get(0, 0) >= max(ballot.totals.values(), default=0)
+
+
 def _voted_out(table: Table, ballot: Ballot) -> int | None:
+    if _nobody_wins(table, ballot):
+        return None
     leaders = ballot.leaders
+    if not leaders and table.settings.vote_tie == "always_draw":
+        leaders = ballot.candidates
     if table.settings.exile_needs == "majority":
         leaders = tuple(s for s in leaders if 2 * ballot.totals.get(s, 0) > len(table.alive))
-    if len(leaders) > 1 and table.settings.vote_tie == "draw":
+    if len(leaders) > 1 and table.settings.vote_tie != "none":
         drawn = table.draws.pick("exile", table.round, leaders)
         table.tell(TieDrawn(table.round, ballot.audience, leaders, drawn))
         return drawn

@@ -53,9 +53,8 @@ def _kill(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[i
     result = table.result_after(dead)
     defenders = _last_defenders(table, dead) if result and result.winner == "wolves" else []
     table.bury(dead)
-    if table.settings.reveal_on_death:
-        for seat in dead:
-            table.tell(Revealed(table.round, EVERYONE, seat, table.roles[seat - 1]))
+    for seat in dead if table.settings.reveal_on_death else ():
+        _reveal(table, seat, seat in by_night)
     if result and not defenders:
         # A defender whose shot kills the last wolf turns the wolves' win into a loss.
         turned = parting_shot and result.winner == "wolves" and not table.wolves
@@ -67,13 +66,23 @@ def _kill(table: Table, wave: Wave, parting_shot: bool = False) -> Script[list[i
         ):
             role.at_dawn(table)
 
-    speakers = list(by_night) if table.round == 1 else []
-    speakers += [seat for seat, cause in by_day.items() if cause not in _NO_LAST_WORDS]
+    everyone = table.settings.last_words_for == "every_death"
+    speakers = list(by_night) if everyone or table.round == 1 else []
+    speakers += [seat for seat, cause in by_day.items() if everyone or cause not in _NO_LAST_WORDS]
     for seat in [*sorted(defenders), *sorted(dead.keys() - defenders)]:
         revenge = yield from table.players[seat].on_death(table, dead[seat])
         if revenge or seat in defenders:
             speakers += yield from _kill(table, revenge, seat in defenders)
     return speakers
+
+
+def _reveal(table: Table, seat: int, by_night: bool) -> None:
+    shown = table.settings.reveal_by_night if by_night else table.settings.reveal_by_day
+    role = table.roles[seat - 1]
+    if shown == "side":
+        role = "wolf" if role in table.board.ruleset.wolves else "good"
+    if shown != "nothing":
+        table.tell(Revealed(table.round, EVERYONE, seat, role))
 
 
 def _without(wave: Wave, dead: Wave) -> Wave:

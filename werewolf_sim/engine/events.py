@@ -130,8 +130,13 @@ class Died(Event, frozen=True, tag="death"):
 
 
 class Revealed(Event, frozen=True, tag="reveal"):
+    """Where only the side is shown, `role` is "wolf" or "good"."""
+
     seat: int
     role: str
+
+    def phrase(self) -> str | None:
+        return "reveal_side" if self.role in ("wolf", "good") else None
 
     def reveals(self, board: "Board") -> Revelations:
         return {self.seat: [self.role]}

@@ -18,7 +18,7 @@ def play_night(table: Table) -> Script[Wave]:
     if opening == "scripted":
         villagers = [seat for seat in table.alive if table.roles[seat - 1] == "villager"]
         night.attacked = table.draws.pick("victim", table.round, villagers)
-    elif table.wolves:  # A third side can outlive the pack.
+    elif table.wolves and opening != "day":  # A third side can outlive the pack.
         yield from let_the_pack_talk(table)
         if opening == "night":
             night.attacked = yield from choose_victim(table)

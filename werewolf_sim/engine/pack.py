@@ -6,6 +6,7 @@ from werewolf_sim.engine.events import (
     Choices,
     ConcessionFailed,
     ConcessionProposed,
+    Seats,
     Voted,
     plain_counts,
 )
@@ -33,7 +34,7 @@ def choose_victim(table: Table) -> Script[int | None]:
         exempt = tuple([wolf for wolf in exempt if not table.players[wolf].may_be_attacked])
     targets = tuple([seat for seat in table.alive if seat not in exempt]) if exempt else table.alive
     choices = yield from _WAYS_TO_NAME[table.settings.wolf_kill](table, on_each("kill", targets))
-    victim = _most_named(table, choices)
+    victim = _most_named(table, choices, targets)
     table.tell(Attacked(table.round, table.wolves, choices, victim))
     return victim
 
@@ -66,8 +67,10 @@ _WAYS_TO_NAME = {
 }
 
 
-def _most_named(table: Table, choices: Choices) -> int | None:
+def _most_named(table: Table, choices: Choices, targets: Seats) -> int | None:
     named = plain_counts(choices, None)
+    if not named and targets and table.settings.kill_tie == "always_draw":
+        return table.draws.pick("victim", table.round, targets)
     most = max(named.values(), default=0)
     if not most or (table.settings.wolf_kill == "unanimous" and most < len(choices)):
         return None

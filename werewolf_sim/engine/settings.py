@@ -13,7 +13,7 @@ from werewolf_sim.engine.ruleset import Ruleset
 MAX_ROUNDS = 100
 MAX_TEXT = 100_000
 MAX_STORED_TEXT = 1_000_000  # A decision keeps this much of a speech or of its reasoning.
-MAX_TURNS = 1000
+MAX_TURNS = 10_000
 
 
 class Settings(Struct, frozen=True, kw_only=True, gc=False):
@@ -38,9 +38,9 @@ class Settings(Struct, frozen=True, kw_only=True, gc=False):
     explode: Literal["own_turn", "any_time", "never"] = "own_turn"
     talk_order: str = "seats"
     ballots: str = "shown"
-    opening: Literal["night", "day_zero", "scripted"] = "night"
+    opening: Literal["night", "day_zero", "scripted", "day"] = "night"
     kill_targets: Literal["any", "good"] = "any"
-    kill_tie: Literal["draw", "none"] = "draw"
+    kill_tie: Literal["draw", "none", "always_draw"] = "draw"
     guard_self: bool = True
     guard_repeat: bool = False
     guard_told: bool = False
@@ -51,24 +51,27 @@ class Settings(Struct, frozen=True, kw_only=True, gc=False):
     last_words: bool = True
     self_vote: bool = True
     may_pass: bool = True
-    exile_needs: Literal["plurality", "majority"] = "plurality"
-    vote_tie: Literal["none", "draw"] = "none"
+    exile_needs: Literal["plurality", "majority", "more_than_nobody"] = "plurality"
+    vote_tie: Literal["none", "draw", "always_draw"] = "none"
     runoff_voters: Literal["same", "all_but_tied"] = "same"
     election_ballots: int = 2
     explosions_to_lose_badge: int = 1
     concede: bool = False
     last_hunter_shoots: bool = False
     cupid_side: Literal["good", "follows_pair", "third_if_any_wolf"] = "good"
+    last_words_for: Literal["usual", "every_death"] = "usual"
+    reveal_by_night: Literal["role", "side", "nothing"] = "role"
+    reveal_by_day: Literal["role", "side", "nothing"] = "role"
 
 
 _TYPES = get_type_hints(Settings)
 _RANGES = {
     "max_rounds": (1, MAX_ROUNDS),
     "wolf_talk": (0, 10),
-    "discussion_rounds": (0, 10),
+    "discussion_rounds": (0, 100),
     "speech_limit": (1, MAX_TEXT),
     "max_ballots": (1, 3),
-    "bid_turns": (0, MAX_TURNS),
+    "bid_turns": (0, 1000),
     "election_ballots": (2, 3),
     "explosions_to_lose_badge": (1, 2),
 }

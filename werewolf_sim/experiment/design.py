@@ -26,6 +26,8 @@ def checked_design(experiment: Experiment) -> Experiment:
         raise InputError(
             'design = "seat" and background = "NAME" go together. Give both or neither.'
         )
+    if experiment.each_role and (design != "seat" or len({frozenset(b.cards) for b in boards}) > 1):
+        raise InputError('each_role needs design = "seat", and the same roles on every board.')
     if (design == "roles") != (experiment.lineup is not None):
         raise InputError('design = "roles" and a [lineup] table go together. Give both or neither.')
     if (design == "shuffled") != (experiment.seats is not None):

@@ -29,6 +29,7 @@ class Plan:
     margin: float | None = None  # With it, the run stops once its comparisons are decided.
     plugins: Sequence[str | Path] = ()
     folder: Path = field(default_factory=Path.cwd)  # What the stored paths are relative to.
+    suite: str | None = None  # The version and digest of the bench that it is a part of.
 
     @cached_property
     def own_files(self) -> OwnFiles:
@@ -41,7 +42,7 @@ class Plan:
             boards=list(self.schedule.boards),
             planned=self.games,
             per_deal=self.schedule.per_deal,
-            schedule=self.schedule.identity(),
+            schedule=self.schedule.identity() | ({"suite": self.suite} if self.suite else {}),
             agents={name: entrant.fingerprint() for name, entrant in self.roster.items()},
             files={name: entrant.code.digests() for name, entrant in self.roster.items()},
             templates={
@@ -58,7 +59,7 @@ class Plan:
     def background_alone(self, deals: int) -> "Plan | None":
         """In a `seat` design, the same deals with the background in every seat, if that costs nothing."""
         schedule = self.schedule
-        if not isinstance(schedule, OneSeat):
+        if type(schedule) is not OneSeat:
             return None
         name = schedule.slots[0][1]
         if len(self.roster) == 1 or self.roster[name].is_async or self.roster[name].is_person:

@@ -168,14 +168,28 @@ class OneSeat(Schedule):
         self, deal: int, matchup: int, board: Board, roles: Sequence[str]
     ) -> tuple[str, ...]:
         agent, background = self.matchups[matchup]
-        cycle, index = divmod(deal, len(roles))
-        role = shuffled(board.cards, self.seed, "roles", cycle)[index]
+        role = self._role(deal, matchup, board)
         seats = [index for index, dealt in enumerate(roles) if dealt == role]
         own = seats[derive(self.seed, "seat", deal) % len(seats)]
         return tuple([agent if index == own else background for index in range(len(roles))])
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"background": self.matchups[0][1]}
+
+    def _role(self, deal: int, matchup: int, board: Board) -> str:
+        """Each card comes up once in as many deals as there are seats."""
+        cycle, index = divmod(deal, board.size)
+        return shuffled(board.cards, self.seed, "roles", cycle)[index]
+
+
+class EachRole(OneSeat):
+    """In every deal each agent takes each role once, and then the background plays alone."""
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"each_role": True}
+
+    def _role(self, deal: int, matchup: int, board: Board) -> str:
+        return list(board.counts)[matchup % len(board.counts)]
 
 
 @dataclass(frozen=True)
@@ -232,7 +246,10 @@ def schedule_of(experiment: Experiment) -> Schedule:
         return ByRole(boards, seed, tuple(product(*lineup.values())), lineup, identities=identities)
     if background := experiment.background:
         matchups = tuple((name, background) for name in names if name != background)
-        return OneSeat(boards, seed, matchups, identities=identities)
+        if not experiment.each_role:
+            return OneSeat(boards, seed, matchups, identities=identities)
+        by_role = [matchup for matchup in matchups for _ in boards[0].counts]
+        return EachRole(boards, seed, (*by_role, (background, background)), identities=identities)
     # A grid's agents meet only agents outside a grid, so the cost is linear in the grid's size.
     pairs = [
         (a, b)

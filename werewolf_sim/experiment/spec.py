@@ -91,23 +91,24 @@ class Experiment(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     board: Any = DEFAULT_BOARD
-    boards: list[Any] | None = Field(None, min_length=1, max_length=MAX_BOARDS)
-    games: Whole = Field(100, ge=1, le=MAX_GAMES)
-    seed: Whole = Field(0, gt=-(2**63), lt=2**63)
+    boards: list[Any] | None = Field(default=None, min_length=1, max_length=MAX_BOARDS)
+    games: Whole = Field(default=100, ge=1, le=MAX_GAMES)
+    seed: Whole = Field(default=0, gt=-(2**63), lt=2**63)
     design: Literal["sides", "mixed", "seat", "roles", "shuffled"] = "sides"
     language: str = "en"
     self_play: bool = True
-    matchups: list[tuple[str, str]] | None = Field(None, min_length=1)
+    matchups: list[tuple[str, str]] | None = Field(default=None, min_length=1)
     background: str | None = None
-    budget_usd: float | None = Field(None, ge=0)
+    each_role: bool = False
+    budget_usd: float | None = Field(default=None, ge=0)
     stop: Literal["games", "decided"] = "games"
-    margin: float = Field(0.05, gt=0, lt=1)
+    margin: float = Field(default=0.05, gt=0, lt=1)
     plugins: list[str] = []
     names: Any = None
     personas: Any = None
     lineup: dict[str, Any] | None = None
     seats: dict[str, Whole] | None = None
-    tables: Whole | None = Field(None, ge=1, le=MAX_TABLES)
+    tables: Whole | None = Field(default=None, ge=1, le=MAX_TABLES)
     host: Hosting | None = None
     rules: dict[str, Any] = {}
     agents: dict[str, AgentSpec]
@@ -133,6 +134,8 @@ class Experiment(BaseModel):
         fields = self.model_dump(exclude_none=True, exclude={"agents", "board"})
         if not self.plugins:
             del fields["plugins"]
+        if not self.each_role:
+            del fields["each_role"]
         if self.stop == "games":
             del fields["stop"], fields["margin"]
         boards = [each.counts if each.name == "custom" else each.name for each in self.made_boards]

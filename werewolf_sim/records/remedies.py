@@ -24,7 +24,7 @@ _PERMISSIONS = {
     "explode": "explode explosions_to_lose_badge",
     "concede": "concede",
     "shoot": "last_hunter_shoots",
-    "last_words": "last_words",
+    "last_words": "last_words last_words_for",
 }
 # The settings that change who dies and who wins, which shows only in a later decision or the result.
 _OUTCOMES = (

@@ -13,7 +13,7 @@ from werewolf_sim.base.input_files import check_nesting, read_lines, read_text
 from werewolf_sim.engine.events import Died
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.engine.transcript import Transcript
-from werewolf_sim.records import aiwolf, fanlang, makto
+from werewolf_sim.records import aiwolf, fanlang, kaggle, makto
 from werewolf_sim.records.json_values import json_values
 from werewolf_sim.records.record import Record, parse_record, record_id
 from werewolf_sim.records.referee import referee
@@ -127,6 +127,9 @@ def _judge(data: Any, path: Path, id: str | int, parse: Callable[[object], Recor
             elif makto.recognises(data):
                 id = "/".join(["makto", *path.resolve().parent.parts[1:][-4:]])
                 data = makto.convert(data)
+            elif kaggle.recognises(data):
+                id = f"kaggle/{data['info'].get('EpisodeId') or id}"
+                data, dead = kaggle.convert(data)
             elif fanlang.recognises(data):
                 id = f"fanlang9/{path.stem}"
                 data, dead = fanlang.convert(data), fanlang.stated_dead(data)

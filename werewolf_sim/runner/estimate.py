@@ -1,5 +1,6 @@
 """What a job's model calls would cost, and how long they would take."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,11 +54,19 @@ class Outlook(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """What one agent's share of a job is likely to take."""
+    """What one agent's share of a job is likely to take, and what it has `spent` so far."""
 
     calls: Calls
     quote: Quote | None
     outlooks: list[Outlook]
+    spent: float
+
+
+def total_cost(estimates: Mapping[str, Estimate]) -> tuple[float, float] | None:
+    """The least and the most that is foreseen. It is None if a price is unknown."""
+    least = [own.outlooks[0].cost_cached for own in estimates.values()]
+    most = [own.outlooks[-1].cost_uncached for own in estimates.values()]
+    return None if None in least else (sum(filter(None, least)), sum(filter(None, most)))
 
 
 def sample_of(pieces: Sequence[T]) -> Sequence[T]:
@@ -90,17 +99,42 @@ def stored_calls(folders: Iterable[Path]) -> list[CallRow]:
 
 
 def estimate(
-    roster: Roster, foreseen: Mapping[str, Calls], stored: list[CallRow]
+    roster: Roster,
+    foreseen: Mapping[str, Calls],
+    stored: list[CallRow],
+    listener: str | None = None,
 ) -> dict[str, Estimate]:
-    """What the calls that a job foresees for each model come to, going by its `stored` ones."""
-    return {name: _priced(roster, name, total, stored) for name, total in foreseen.items()}
+    """What a job's calls come to. It foresees one for each move, and `stored` ones may show more.
+
+    A quiz's `listener` is asked each move several times by design, which is already foreseen.
+    """
+    estimates = {}
+    for name, calls in foreseen.items():
+        own = [call for call in stored if call.agent == name]
+        total = calls if name == listener else _with_extra_calls(calls, own)
+        estimates[name] = _priced(roster, name, total, own)
+    return estimates
+
+
+def _with_extra_calls(foreseen: Calls, stored: list[CallRow]) -> Calls:
+    """Allow for re-asks, and for an agent that makes several calls for one move."""
+    moves: dict[tuple[int, int, int], list[int]] = defaultdict(list)
+    for call in stored:
+        if call.move:
+            moves[call.game, call.seat, call.move].append(call.prompt_tokens or 1)
+    if not moves:
+        return foreseen
+    # The prompts keep their foreseen length, since the stored moves may all be early ones.
+    total = Calls(pieces=foreseen.pieces)
+    total.add(foreseen, sum(map(sum, moves.values())) / sum(map(max, moves.values())))
+    per_move = sum(map(len, moves.values())) / len(moves)
+    total.calls, total.completion = foreseen.calls * per_move, foreseen.completion * per_move
+    return total
 
 
 def _priced(roster: Roster, name: str, total: Calls, stored: list[CallRow]) -> Estimate:
     games = total.pieces
-    earlier = [
-        (r.completion_tokens, r.seconds) for r in stored if r.agent == name and r.completion_tokens
-    ]
+    earlier = [(r.completion_tokens, r.seconds) for r in stored if r.completion_tokens]
     spec = roster[name].spec
     quoted = quote(spec, total.prompt / (total.calls or 1))
     # A game's calls come mostly one after another, so no more run at once than there are games.
@@ -128,4 +162,4 @@ def _priced(roster: Roster, name: str, total: Calls, stored: list[CallRow]) -> E
             outlook("if it does not think", plain),
             outlook(f"if it thinks for {THINKING_TOKENS:,} tokens a call", plain + THINKING_TOKENS),
         ]
-    return Estimate(total, quoted, outlooks)
+    return Estimate(total, quoted, outlooks, sum(call.charge for call in stored))

@@ -1,6 +1,7 @@
 """The model calls of a game, foreseen by letting bots play its deal and rendering the real prompts."""
 
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from werewolf_sim.agents.heuristic import HeuristicAgent
@@ -11,6 +12,8 @@ from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.roster import Entrant
 from werewolf_sim.language import tokens
 from werewolf_sim.runner.estimate import Calls, reply_tokens, speech_tokens
+from werewolf_sim.store.database import FILE_NAME
+from werewolf_sim.store.reader import Reader
 
 _RECALLED_TOKENS = 160
 _MOST_DEALS, _MOST_GAMES = 12, 1200
@@ -59,7 +62,7 @@ class Rehearsal:
         already_cached: dict[str, float] = defaultdict(float)
         # Models say more than bots, so their speeches lengthen the prompts that follow.
         more_by_day = more_by_night = 0.0
-        for index, (observation, action) in enumerate(self._moves_of(number)):
+        for index, (observation, action) in enumerate(self.moves_of(number)):
             entrant = seated[observation.seat - 1]
             if not entrant.is_model:
                 continue
@@ -83,7 +86,7 @@ class Rehearsal:
         """Each board's games count as a deal of their own here."""
         return (number - 1) // len(self._plan.schedule.matchups)
 
-    def _moves_of(self, number: int) -> list[tuple[Observation, Action]]:
+    def moves_of(self, number: int) -> list[tuple[Observation, Action]]:
         deal, schedule = self._deal_of(number), self._plan.schedule
         if deal not in self._moves:
             fixture = schedule.fixture(number)
@@ -100,8 +103,27 @@ class Rehearsal:
     def _sizes_of(self, number: int, entrant: Entrant) -> list[_PromptSize]:
         key = (self._deal_of(number), self._prompt_kinds[entrant.name])
         if key not in self._sizes:
-            self._sizes[key] = [_size(entrant, seen) for seen, _ in self._moves_of(number)]
+            self._sizes[key] = [_size(entrant, seen) for seen, _ in self.moves_of(number)]
         return self._sizes[key]
+
+
+def games_left(plan: Plan, folder: Path) -> list[int]:
+    stored: set[int] = set()
+    if (folder / FILE_NAME).exists():
+        with Reader(folder) as run:
+            stored = run.game_numbers()
+    return [number for number in range(1, plan.games + 1) if number not in stored]
+
+
+def rarest_role_share(plan: Plan) -> float:
+    """For the agent and role that meet least often, the deals in which they meet for each game played."""
+    schedule, deals = plan.schedule, defaultdict(set)
+    size = schedule.boards[0].size
+    games = schedule.per_deal * size * max(1, _MOST_GAMES // schedule.per_deal // size)
+    for fixture in map(schedule.fixture, range(1, games + 1)):
+        for holder in zip(fixture.lineup, fixture.roles, strict=True):
+            deals[holder].add(fixture.deal)
+    return min(map(len, deals.values())) / games
 
 
 def _size(entrant: Entrant, observation: Observation) -> _PromptSize:

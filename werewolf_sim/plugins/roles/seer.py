@@ -61,7 +61,7 @@ class Seer(Role):
     def at_opening(self, table: Table, night: Night) -> Script[None]:
         if table.settings.opening == "scripted":
             self._learn(table, table.draws.pick("found", table.round, table.wolves))
-        else:
+        elif table.settings.opening == "day_zero":
             yield from self.at_night(table, night)
 
     def _learn(self, table: Table, target: int) -> None:

@@ -66,13 +66,14 @@ class QuizPlan:
                     sampled.add(self._call(name, position.observation), 1)
                 for view in position.audience if name == self.listener else ():
                     # Each listener hears every agent's speech, and the three baselines.
-                    asked = after_hearing(view, position.observation.seat, position.original.text)
-                    sampled.add(self._call(name, asked), len(self.agents) + 3)
+                    heard = after_hearing(view, position.observation.seat, position.original.text)
+                    sampled.add(self._call(name, heard), len(self.agents) + 3)
             needed = sampled.calls * len(self.keys) / len(positions)
-            left = max(0, needed - sum(call.agent == name for call in stored))
+            asked = [(call.game, call.seat, call.move) for call in stored if call.agent == name]
+            left = max(0, needed - len(asked if name == self.listener else set(asked)))
             foreseen[name] = Calls(pieces=len(self.keys))
             foreseen[name].add(sampled, left / (sampled.calls or 1))
-        return estimate(self.roster, foreseen, stored)
+        return estimate(self.roster, foreseen, stored, self.listener)
 
     def _call(self, name: str, view: Observation) -> Calls:
         entrant = self.roster[name]

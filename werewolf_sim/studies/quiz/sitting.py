@@ -13,7 +13,13 @@ import pandas as pd
 from werewolf_sim.agents.heuristic import HeuristicAgent
 from werewolf_sim.agents.random_agent import RandomAgent
 from werewolf_sim.analysis.intervals import fewest_deals
-from werewolf_sim.analysis.quiz import Answer, Marked, quiz_differences, quiz_score
+from werewolf_sim.analysis.quiz import (
+    Answer,
+    Marked,
+    against_the_originals,
+    quiz_differences,
+    quiz_score,
+)
 from werewolf_sim.analysis.report import records_of
 from werewolf_sim.analysis.sequences import Comparison, all_decided
 from werewolf_sim.analysis.usage import calls_in, fallback_note, spent_by
@@ -51,6 +57,7 @@ class QuizResult:
         unanswered = 0 if self.decided else len(quiz.keys) - len(self.marked)
         shared: dict[str, Any] = {"task": quiz.task, "unanswered": unanswered, "notes": self.notes}
         shared["models"] = records_of(self.models)
+        shared["originals"] = against_the_originals(self.marked, quiz.agents)
         if quiz.task != "vote":
             shared |= {"listener": quiz.listener or marking.FITTED, "listener_hears": self.hearing}
             shared |= {
@@ -114,7 +121,8 @@ class _Sitting:
 
     def __init__(self, run: Reader, quiz: QuizPlan, job: Job) -> None:
         self._run, self._quiz, self._job = run, quiz, job
-        job.planned = len(quiz.keys)
+        job.planned, games = len(quiz.keys), {key.game for key in quiz.keys}
+        self._seated = {n: [seat.agent for seat in run.game(n).seat_list()] for n in games}
         self._moves, self._fallbacks = Counter[str](), Counter[str]()
         self._done: dict[int, list[Marked]] = {key.order: [] for key in quiz.keys}
         # Each deal that the stopping rule has yet to see, with its number of positions.
@@ -173,9 +181,8 @@ class _Sitting:
             answers = [Answer(action, scores[action.text]) for action in actions]
         where = (position.game, position.deal_key, position.decision, view.seat, view.role)
         by_agent = dict(zip(agents, answers, strict=True))
-        return Marked(
-            *where, tuple(sorted(position.wolves)), position.original, baselines, by_agent
-        )
+        wolves, agent = tuple(sorted(position.wolves)), self._seated[position.game][view.seat - 1]
+        return Marked(*where, wolves, position.original, baselines, by_agent, agent)
 
     async def _ask(
         self, name: str, view: Observation, position: Position, seats: GameSeats

@@ -1,0 +1,92 @@
+"""`werewolf bench`, and what a dry run says of a budget."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support.internals import Casting, plan_bench
+from support.server import completion
+
+from werewolf_sim import load_run
+
+# A change to a digest needs a higher SUITE_VERSION, once the old one has been released.
+SUITES = {"mini-mafia-4": "1-0ae00003", "standard-9": "1-0b039efb"}
+
+
+@pytest.mark.parametrize("board", SUITES)
+def test_the_suite_is_frozen(board):
+    assert plan_bench(Casting(), "random", None, board, 1, None).suite == SUITES[board]
+
+
+@pytest.fixture
+def bench(werewolf, server):
+    def thinks_at_length(request, number):
+        usage = {"prompt_tokens": 1500 + number, "completion_tokens": 3000}
+        return completion(request, usage=usage, model=request["model"])
+
+    server.behave = thinks_at_length
+    return lambda model, *words: werewolf(
+        "bench", "--model", model, "--base-url", server.url, "--table", "gpt-4.1-mini", *words
+    )
+
+
+def test_a_budget_buys_whole_deals_and_a_larger_one_extends_them(bench, server, werewolf):
+    result = bench("gpt-4.1", "--budget-usd", 1.5, "--out", "a")
+    first = load_run("a")
+    deals, report = first.games.deal.nunique(), first.report()
+    assert (result.status, report.unfinished, len(first.games)) == (0, 0, 4 * deals)
+    assert 1.0 < first.calls.cost.sum() <= 1.5
+    assert set(report.role_ratings.agent) == {"gpt-4.1", "table: gpt-4.1-mini"}
+    assert list(report.role_ratings.games) == [deals] * 6
+    assert len(result.out.splitlines()) < 25
+    assert all(word in result.out for word in ("Fallbacks", "USD", "reasoned, default"))
+
+    paid = len(server.requests)
+    assert bench("gpt-4.1", "--budget-usd", 1.5, "--out", "a").status == 0
+    assert len(server.requests) == paid
+    bench("gpt-4.1", "--budget-usd", 2.5, "--out", "a")
+    assert load_run("a").games.deal.nunique() > deals
+    assert len(load_run("a").calls) == len(server.requests)
+
+    bench("gpt-4o", "--deals", 2, "--out", "b")
+    pooled = werewolf("report", "a", "b", "--json").lines[0]["role_ratings"]
+    assert {row["agent"] for row in pooled if row["identified"]} >= {"gpt-4.1", "gpt-4o"}
+
+
+def test_benches_of_another_suite_or_table_are_refused(werewolf, monkeypatch):
+    def bot(out, *words):
+        return werewolf("bench", "--agent", "random", "--deals", 2, "--out", out, *words)
+
+    assert "follows no argument" in bot("a").out
+    bot("other-table", "--table", "heuristic")
+    assert "backgrounds differ" in werewolf("report", "a", "other-table").err
+    monkeypatch.setattr("werewolf_sim.studies.bench.SUITE_VERSION", 99)
+    assert "suite changed" in bot("a").err
+    bot("later")
+    assert "suites are 1-" in werewolf("report", "a", "later").err
+
+
+def test_a_model_needs_a_limit_and_a_dry_run_says_what_it_buys(bench, server):
+    assert "--budget-usd" in bench("gpt-4.1").err
+    said = bench("gpt-4.1", "--budget-usd", 20, "--dry-run").out
+    assert re.search(
+        r"Total for 4,000 games: \$.*\n.*buys [\d,]+ to [\d,]+ of them.*\n.*±\d+", said
+    )
+    assert not server.requests and not Path("results").exists()
+
+
+def test_a_dry_run_goes_by_the_stored_calls_per_move(werewolf, write, model):
+    Path("thrice.py").write_text(
+        "from werewolf_sim import LLMAgent\n"
+        "class Thrice(LLMAgent):\n"
+        "    async def act(self, observation):\n"
+        "        for word in ('Plan.', 'Check.'):\n"
+        "            await self.chat([*self.messages(observation), {'role': 'user', 'content': word}])\n"
+        "        return await super().act(observation)\n",
+        "utf-8",
+    )
+    agents = {"m": model(type="thrice.py:Thrice", price={"input": 1, "output": 1})}
+    file = write(board="mini-mafia-4", games=2, agents=agents)
+    assert werewolf("run", file, "--out", "run").status == 0
+    said = werewolf("run", file, "--out", "run", "--games", 12, "--dry-run").out
+    assert "calls: about 270" in said
