@@ -1,74 +1,78 @@
-"""The text environment for the `verifiers` library: `vf-eval werewolf-verifiers`."""
+"""The text environment as a task set of the `verifiers` library: `vf-eval werewolf-verifiers`."""
 
 import asyncio
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from werewolf_sim.base.errors import InputError
-from werewolf_sim.base.spelling import whole_number
-from werewolf_sim.training import Episode, TextEnv
+from werewolf_sim.training import TextEnv
 
 try:
-    import verifiers as vf
-    from datasets import Dataset
+    import verifiers.v1 as vf
+    from verifiers.v1.harnesses.null import NullHarnessConfig
 except ImportError:
     raise ImportError(
         'werewolf-verifiers needs verifiers. In the clone, run: pip install ".[verifiers]"'
     ) from None
 
-__all__ = ["load_environment"]
+__all__ = ["WerewolfEnv", "WerewolfTaskset"]
 
 
-def load_environment(deals: int = 1000, eval_deals: int = 100, **keys: Any) -> Any:
-    """An example is a deal, and its rollouts are a group. `keys` are those of TextEnv."""
-    env = TextEnv(**keys)
-    if len(env.reset(0).learners) > 1:
-        raise InputError("A rollout is one seat's conversation. Give one learner, or none for any.")
+class WerewolfConfig(vf.TasksetConfig):  # type: ignore[misc]
+    """A task is a deal. `game` has the arguments of TextEnv."""
 
-    def examples(first: int, size: int) -> Any:
-        # A rollout's real prompt comes from its episode, which is played only when it is needed.
-        rows = [
-            {"question": f"Deal {seed}", "info": {"seed": seed}}
-            for seed in range(first, first + size)
-        ]
-        return Dataset.from_list(rows)
+    first_deal: int = 0
+    deals: int = 1000
+    game: dict[str, Any] = {}
 
-    held_out = whole_number("eval_deals", eval_deals, 1, 10**6)
-    return _Werewolf(
-        env,
-        dataset=examples(held_out, whole_number("deals", deals, 1, 10**6)),
-        eval_dataset=examples(0, held_out),
-        rubric=vf.Rubric([total_reward, won, usable_replies], weights=[1, 0, 0]),
+
+class Deal(vf.TaskData):  # type: ignore[misc]
+    seed: int
+
+
+class WerewolfTask(vf.Task[Deal, vf.State, vf.TaskConfig]):  # type: ignore[misc]
+    pass
+
+
+class WerewolfTaskset(vf.Taskset[WerewolfTask, WerewolfConfig]):  # type: ignore[misc]
+    def load(self) -> Iterator[WerewolfTask]:
+        with TextEnv(**self.config.game) as env:
+            episode = env.reset(0)
+        if len(episode.learners) > 1:
+            raise InputError(
+                "A rollout is one seat's conversation. Give one learner, or none for any."
+            )
+        # Every seat has the same rules. Its first question is known only once its deal is played.
+        rules = episode.conversation()[0]["content"]
+        for seed in range(self.config.first_deal, self.config.first_deal + self.config.deals):
+            deal = Deal(name=f"deal {seed}", prompt=None, system_prompt=rules, seed=seed)
+            yield WerewolfTask(deal, self.config.task)
+
+
+class WerewolfEnvConfig(vf.EnvConfig):  # type: ignore[misc]
+    """The player only chats, so it needs neither tools nor a sandbox."""
+
+    player: vf.AgentConfig = vf.AgentConfig(
+        harness=NullHarnessConfig(id="null"), runtime=vf.SubprocessConfig(), network_notice=False
     )
 
 
-def total_reward(state: Any) -> float:
-    return float(sum(state["episode"].rewards.values()))
+class WerewolfEnv(vf.Env[WerewolfEnvConfig]):  # type: ignore[misc]
+    @cached_property
+    def _text_env(self) -> TextEnv:
+        return TextEnv(**self.config.taskset.game)
 
-
-def won(state: Any) -> float:
-    return float(any(state["episode"].won.values()))
-
-
-def usable_replies(state: Any) -> float:
-    steps = state["episode"].steps
-    return float(sum(step.error is None for step in steps) / max(1, len(steps)))
-
-
-class _Werewolf(vf.MultiTurnEnv):  # type: ignore[misc]
-    def __init__(self, env: TextEnv, **keys: Any) -> None:
-        super().__init__(**keys)
-        self._env = env
-
-    async def setup_state(self, state: Any) -> Any:
-        episode = state["episode"] = await asyncio.to_thread(self._env.reset, state["info"]["seed"])
-        system, user = (message["content"] for message in episode.conversation())
-        state["prompt"] = [vf.SystemMessage(content=system), vf.UserMessage(content=user)]
-        return state
-
-    async def env_response(self, messages: Any, state: Any, **_: Any) -> Any:
-        episode: Episode = state["episode"]
-        await asyncio.to_thread(episode.step, messages[-1].content or "")
-        if episode.over:
-            state["final_env_response"] = []
-            return []
-        return [vf.UserMessage(content=episode.conversation()[-1]["content"])]
+    async def run(self, task: WerewolfTask, agents: Any) -> None:
+        episode = await asyncio.to_thread(self._text_env.reset, task.data.seed)
+        async with agents.player.interaction(task) as chat:
+            while not episode.over:
+                turn = await chat.turn(episode.conversation()[-1]["content"])
+                if turn.terminated:
+                    break
+                await asyncio.to_thread(episode.step, turn.last_reply or "")
+        usable = sum(step.error is None for step in episode.steps) / max(1, len(episode.steps))
+        chat.trace.record_reward("total_reward", sum(episode.rewards.values()))
+        chat.trace.record_metrics(
+            {"won": float(any(episode.won.values())), "usable_replies": usable}
+        )

@@ -1,11 +1,14 @@
 """The `llm` agent, which is also the base class for your own model agents."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
 from werewolf_sim.agents.base import Agent
 from werewolf_sim.base.errors import InputError, RunError
-from werewolf_sim.base.safe import without_chat_markup
+from werewolf_sim.base.safe import for_terminal, without_chat_markup
 from werewolf_sim.engine.actions import Action
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.language import schema, tokens
@@ -23,6 +26,9 @@ RE_ASKS = 2
 THOUGHTS_RECALLED = 3
 _ECHO_LENGTH = 600
 _ROOM_FOR_A_REPLY = 512
+_LONGEST_PURPOSE = 100
+# A user's override of `chat` need not know of purposes, so they travel beside its arguments.
+_purpose: ContextVar[str | None] = ContextVar("purpose", default=None)
 
 
 class LLMAgent(Agent):
@@ -62,24 +68,34 @@ class LLMAgent(Agent):
         notes = [*self.notes, *self._thoughts]
         return self._prompter.messages(observation, notes, self._rounds_left_out, question)
 
-    async def chat(self, messages: Messages, schema: dict[str, Any] | None = None) -> Reply:
+    async def chat(
+        self,
+        messages: Messages,
+        schema: dict[str, Any] | None = None,
+        *,
+        purpose: str | None = None,
+    ) -> Reply:
         """One call, optionally with a JSON schema for the reply. `decide` and `ask` go through it."""
         own = [dict(message) for message in messages]
         first = next((each["content"] for each in own if each["role"] == "user"), "")
         history = self._history if str(first).startswith(self._history) else ""
         request = Request(own, schema, self._client.options.max_tokens, history)
-        return await self._client.chat(request, self._rounds_left_out)
+        purpose = purpose or _purpose.get()
+        purpose = purpose and shortened(for_terminal(str(purpose)), _LONGEST_PURPOSE)
+        return await self._client.chat(request, self._rounds_left_out, purpose)
 
-    async def ask(self, observation: Observation, question: str) -> str:
+    async def ask(self, observation: Observation, question: str, *, purpose: str = "ask") -> str:
         """The model's plain answer to a private question, with all that its seat knows."""
-        reply = await self._chat_within_context(observation, question, [], None)
+        with _calling_for(purpose):
+            reply = await self._chat_within_context(observation, question, [], None)
         return reply.text if reply.outcome in ("ok", "cut_off") else ""
 
-    async def decide(self, observation: Observation) -> Action:
+    async def decide(self, observation: Observation, *, purpose: str = "move") -> Action:
         """The model's move. After three unusable replies it is a pass, marked as a fallback."""
-        follow_up, schema = Messages(), self._schema(observation)
+        follow_up, schema = Messages(), self.move_schema(observation)
         for re_asks_left in range(RE_ASKS, -1, -1):
-            reply = await self._chat_within_context(observation, None, follow_up, schema)
+            with _calling_for(purpose):
+                reply = await self._chat_within_context(observation, None, follow_up, schema)
             try:
                 reading = self._read(reply, observation, insist=re_asks_left > 0)
             except UnusableError as problem:
@@ -152,13 +168,23 @@ class LLMAgent(Agent):
             return ""
         return self._prompter.repeated_start(text, observation, self._rounds_left_out)
 
-    def _schema(self, observation: Observation) -> dict[str, Any]:
+    def move_schema(self, observation: Observation) -> dict[str, Any]:
+        """The JSON schema that `decide` sends with the prompt for this move."""
         options, board = self._client.options, observation.board
         reasoning = self._prompter.options.asks_for_reasoning
         if observation.question and options.schema_per_question:
             own = schema.question_schema(board, observation.question, reasoning, options.beliefs)
             return own if is_private(options.url) else schema.with_object_root(own)
         return schema.fixed_schema(board, reasoning, options.beliefs)
+
+
+@contextmanager
+def _calling_for(purpose: str) -> Iterator[None]:
+    token = _purpose.set(purpose)
+    try:
+        yield
+    finally:
+        _purpose.reset(token)
 
 
 def re_ask(reply: Reply, question: str) -> Messages:

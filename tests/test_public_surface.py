@@ -65,7 +65,7 @@ def test_run_of_format_1_is_upgraded_only_when_it_is_resumed(werewolf):
     before = load_run("run").events
     extend = ("run", "run/experiment.toml", "--out", "run", "--games", 4)
     assert format_of("run") == 1
-    assert (werewolf(*extend).status, format_of("run")) == (0, 2)
+    assert (werewolf(*extend).status, format_of("run")) == (0, 3)
     assert werewolf("verify", "run").status == 0
     assert load_run("run").events.query("game < 4").equals(before)
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from werewolf_sim.analysis.report import Report
     from werewolf_sim.api.runs import Run, load_run, run_experiment
     from werewolf_sim.language.hearing.heard import hear
-    from werewolf_sim.language.own_loop import make_prompt
+    from werewolf_sim.language.own_loop import make_prompt, move_schema
     from werewolf_sim.language.replies.reading import read_reply
     from werewolf_sim.models.client import Reply
     from werewolf_sim.runner.checks.agent_check import check_agent
@@ -50,6 +50,7 @@ _HOMES = {
     "hear": "language.hearing.heard",
     "load_run": "api.runs",
     "make_prompt": "language.own_loop",
+    "move_schema": "language.own_loop",
     "read_reply": "language.replies.reading",
     "run_experiment": "api.runs",
     "wolf_chances": "agents.bayes",
@@ -82,6 +83,7 @@ __all__ = [
     "hear",
     "load_run",
     "make_prompt",
+    "move_schema",
     "read_reply",
     "run_experiment",
     "wolf_chances",

@@ -27,7 +27,7 @@ class Reflective(LLMAgent):
             self.last_reflection = observation.round
             question = QUESTIONS[self.language].format(words=self.words)
             # `ask` shows the model all that this seat knows, and returns its plain answer.
-            if reflection := await self.ask(observation, question):
+            if reflection := await self.ask(observation, question, purpose="reflection"):
                 # `notes` appear among this seat's secrets in every later prompt.
                 self.notes.append(f"Day {observation.round}: {reflection}")
                 del self.notes[: -self.days_remembered]

@@ -11,7 +11,7 @@ from support.internals import ModelOptions, Prompter, PromptStyle, question_sche
 from support.server import completion, error, legal_move
 from support.table import play
 
-from werewolf_sim import RunError, load_run, read_reply
+from werewolf_sim import LLMAgent, RunError, load_run, read_reply
 
 REFLECTIVE = f"{Path(__file__).parents[2] / 'experiments/agents/reflective.py'}:Reflective"
 
@@ -336,3 +336,24 @@ def test_most_prompt_text_repeats_and_the_store_holds_it_once(play_model, server
     repeated = sum(len(commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
     assert repeated / sum(map(len, prompts)) > 0.85
     assert Path("run/run.sqlite").stat().st_size < sum(map(len, prompts)) / 5
+
+
+def test_each_call_keeps_its_purpose_through_an_override_of_chat(play_model, werewolf, server):
+    class Planner(LLMAgent):
+        async def act(self, observation):
+            await self.ask(observation, "Your plan?", purpose="plan")
+            await super().chat(
+                self.messages(observation), self.move_schema(observation), purpose="draft"
+            )
+            return await self.decide(observation)
+
+        async def chat(self, messages, schema=None):
+            return await super().chat(messages, schema)
+
+    run = play_model({"board": "mini-mafia-4"}, type=Planner, price={"input": 1, "output": 1})
+    assert list(run.calls.query("seat == seat.min()").purpose) == ["plan", "draft", "move"] * 3
+    assert server.requests[1]["response_format"] == server.requests[2]["response_format"]
+    purposes = run.report().purposes.set_index("purpose")
+    assert purposes.calls.to_dict() == {"draft": 9, "move": 9, "plan": 9}
+    assert purposes.cost.sum() == pytest.approx(run.calls.cost.sum())
+    assert "m · plan · ok" in werewolf("show", "run", 1, "--decision", 1).out

@@ -281,3 +281,33 @@ def test_poison_stays_the_cause_when_a_later_role_kills_too():
     game, error = referee(parse_record(data, ruleset))
     assert [(e.seat, e.cause) for e in game.events if e.kind == "death"] == [(3, "poison")]
     assert "shoot 1) was never asked for" in error
+
+
+AVENGER = Path(__file__).parents[2] / "experiments/plugins/avenger.py"
+
+
+def test_a_power_that_cannot_fire_is_reported():
+    source = AVENGER.read_text("utf-8").replace("table.round - 1", "table.round")
+    Path("idle.py").write_text(source, "utf-8")
+    with pytest.raises(AssertionError, match="'strike' was never offered in 4 games"):
+        check_plugin("idle.py", games=4)
+
+
+def test_a_role_that_looks_back_has_its_uses_and_hits_counted():
+    board = "werewolf=3, seer, avenger, villager=4"
+    keys = {"board": board, "games": 30, "plugins": [str(AVENGER)], "agents": {"bot": "random"}}
+    run = run_experiment(keys, "run", workers=1, progress=False)
+    uses = run.decisions.query("action == 'strike'")[["game", "round", "target"]]
+    struck = uses.merge(run.seats, left_on=["game", "target"], right_on=["game", "seat"])
+    (row,) = load_run("run").report().powers.itertuples()
+    assert (row.role, row.verb, row.intent) == ("avenger", "strike", "harm")
+    assert (row.uses, row.hits) == (len(struck), (struck.side == "wolves").sum()) and row.hits > 1
+    voted = run.votes.assign(round=run.votes["round"] + 1)
+    assert (
+        len(
+            struck.merge(
+                voted.drop_duplicates(["game", "round", "seat"]), on=["game", "round", "seat"]
+            )
+        )
+        == row.uses
+    )

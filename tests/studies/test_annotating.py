@@ -221,10 +221,10 @@ def test_a_seats_page_holds_its_own_probes_and_no_judge(run, werewolf, flags):
     werewolf("show", "run", 1, "--html", "all.html")
     werewolf("show", "run", 1, "--seat", 2, "--html", "seat.html")
     whole, own = (Path(name).read_text("utf-8") for name in ("all.html", "seat.html"))
-    assert whole.count('"kind": "judge"') == 20
-    assert set(re.findall(r'"kind": "(judge|probe)", "model": (\w+), "seat": (\d)', own)) == {
-        ("probe", "null", "2")
-    }
+    assert whole.count('"kind": "judge", "sees": ["talk"') == 20 and '"kind": "judge"' not in own
+    assert set(
+        re.findall(r'"kind": "(judge|probe)", "sees": false, "model": (\w+), "seat": (\d)', own)
+    ) == {("probe", "null", "2")}
 
 
 @pytest.mark.parametrize(

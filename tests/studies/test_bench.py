@@ -10,7 +10,7 @@ from support.server import completion
 from werewolf_sim import load_run
 
 # A change to a digest needs a higher SUITE_VERSION, once the old one has been released.
-SUITES = {"mini-mafia-4": "1-0ae00003", "standard-9": "1-0b039efb"}
+SUITES = {"mini-mafia-4": "1-649af99d", "standard-9": "1-f5ad0f6c"}
 
 
 @pytest.mark.parametrize("board", SUITES)
@@ -38,6 +38,7 @@ def test_a_budget_buys_whole_deals_and_a_larger_one_extends_them(bench, server, 
     assert 1.0 < first.calls.cost.sum() <= 1.5
     assert set(report.role_ratings.agent) == {"gpt-4.1", "table: gpt-4.1-mini"}
     assert list(report.role_ratings.games) == [deals] * 6
+    assert first.calls.query("agent == 'gpt-4.1'").game.nunique() == 3 * deals
     assert len(result.out.splitlines()) < 25
     assert all(word in result.out for word in ("Fallbacks", "USD", "reasoned, default"))
 

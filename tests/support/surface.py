@@ -13,6 +13,7 @@ import typer
 import werewolf_sim
 from support.table import RULES, play
 from werewolf_sim import Game, Report, cli, plugins, rl, training
+from werewolf_sim.analysis.answers import SIGHTS
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.quiz import quiz_score
 from werewolf_sim.analysis.tables import TABLES
@@ -102,6 +103,7 @@ def _files():
         for key in model.model_fields.keys() - ModelOptions.model_fields.keys():
             choices = _choices(model.model_fields[key].annotation)
             yield from (f"annotation {prefix}{key} {value}".strip() for value in ["", *choices])
+    yield from (f"annotation sees {word}" for word in {*SIGHTS, *SIGHTS["thoughts"]})
     yield from (f"experiment agents.backend {name!r}" for name in BACKENDS)
     yield from (f"agent {name}" for name in BUILT_IN)
     yield from (f"record {key}" for key in record._RECORD_KEYS)

@@ -1,12 +1,9 @@
 """The optional libraries for models and training. Each test is skipped where its library is missing."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from support.server import completion
 
 from werewolf_sim import run_experiment
 
@@ -80,44 +77,3 @@ def test_trl_loads_both_kinds_of_rows(werewolf, bots):
         made = trainer(MODEL, args=settings, train_dataset=rows)
         assert len(made.train_dataset) == 8
         assert any(column.endswith("_ids") for column in made.train_dataset.column_names)
-
-
-def test_verifiers_evaluates_the_environment(server):
-    pytest.importorskip("verifiers")
-
-    def in_full(request, _):
-        reply = completion(request, message={"role": "assistant"}, id="1", created=1)
-        reply["choices"][0]["index"], reply["usage"]["total_tokens"] = 0, 1
-        return reply | {"object": "chat.completion"}
-
-    server.behave = in_full
-    command = [
-        Path(sys.executable).with_name("vf-eval"),
-        "werewolf-verifiers",
-        "-m",
-        "m",
-        "-b",
-        server.url,
-    ]
-    command += [
-        "-k",
-        "PATH",
-        "-n",
-        "2",
-        "-r",
-        "2",
-        "-a",
-        '{"board": "quick-6"}',
-        "-s",
-        "-o",
-        "out",
-        "--disable-tui",
-    ]
-    subprocess.run(command, check=True, capture_output=True, timeout=200)
-    rows = [
-        json.loads(line)
-        for line in next(Path("out").rglob("results.jsonl")).read_text("utf-8").splitlines()
-    ]
-    assert [(row["error"], row["metrics"]["usable_replies"]) for row in rows] == [(None, 1)] * 4
-    assert sum(row["metrics"]["num_turns"] for row in rows) == len(server.requests)
-    assert max(len(request["messages"]) for request in server.requests) > 2

@@ -281,3 +281,8 @@ def test_model_listens_in_training_and_hears_silence_once(bots, model, server):
         steps = [problem.step(f'{{"action": "speak", "text": "Take {n}."}}') for n in range(2)]
     assert steps[0].baseline == steps[1].baseline
     assert len(server.requests) == 3 * sum("Take 0." in str(asked) for asked in server.requests) > 0
+
+
+def test_the_drawn_learner_is_never_the_victim_of_a_scripted_opening():
+    env = TextEnv("mini-mafia-4")
+    assert all(env.reset(seed).pending for seed in range(12))

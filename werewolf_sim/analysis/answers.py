@@ -15,6 +15,19 @@ from werewolf_sim.store.rows import AnswerRow, GameRow, Meta
 
 # An integer from a model may not fit in 64 bits, so it is left as JSON.
 _COLUMN_TYPES = {"boolean": "bool", "number": "float", "string": "text", "seat": "int"}
+# What a judge sees under each of the words that `sees` takes in place of a list.
+SIGHTS = {
+    "public": ("talk",),
+    "truth": ("talk", "truth"),
+    "thoughts": ("talk", "reasoning", "truth"),
+}
+
+
+def sight_of(study: Meta) -> str:
+    """What its model was shown, such as "talk + reasoning"."""
+    sees = study.experiment["sees"]
+    parts = SIGHTS[sees] if isinstance(sees, str) else sees
+    return "its seat's view" if study.experiment["kind"] == "probe" else " + ".join(parts)
 
 
 class Answered(NamedTuple):
@@ -59,6 +72,7 @@ def answer_rows(run: Reader) -> Iterator[dict[str, Any]]:
                 "decision": decision_of.get(answer.event),
                 "study": study.experiment["name"],
                 "kind": study.experiment["kind"],
+                "sees": sight_of(study),
                 "labelled_by_model": answer.author,
                 "answer": fields,
                 "check_only": bool(answer.check_only),

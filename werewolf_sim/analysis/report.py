@@ -25,9 +25,10 @@ from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.labels import summarise_answers
 from werewolf_sim.analysis.leaderboard import Leaderboard
+from werewolf_sim.analysis.powers import Powers
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.role_ratings import RoleRatings, tells_roles_apart
-from werewolf_sim.analysis.usage import usage
+from werewolf_sim.analysis.usage import by_purpose, usage
 from werewolf_sim.engine.boards import label_of
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Meta
@@ -73,7 +74,12 @@ class Report:
     by_name: pd.DataFrame
     by_persona: pd.DataFrame
     labels: pd.DataFrame
+    labels_by_role: pd.DataFrame
+    label_differences: pd.DataFrame
     judge_checks: pd.DataFrame
+    wolf_guesses: pd.DataFrame
+    powers: pd.DataFrame
+    purposes: pd.DataFrame
     detection: pd.DataFrame
     _sides: dict[str, str]  # Each role's side, plug-ins' roles included, for tables and figures.
 
@@ -132,7 +138,7 @@ class Statistics:
         self.role_ratings = RoleRatings(metas[0].background)
         self.leaderboard = Leaderboard()
         self.identities = {key: ByIdentity(key) for key in ("name", "persona")}
-        self.behaviour = Behaviour()
+        self.behaviour, self.powers = Behaviour(), Powers(ruleset)
 
     def add(self, deals: Iterable[list[sample.Played]]) -> None:
         for games in sample.in_chunks(deals):
@@ -151,6 +157,7 @@ class Statistics:
             self.role_ratings.add(games)
             self.leaderboard.add(seats)
             self.behaviour.add(seats)
+            self.powers.add(games)
 
     def _weighted(self, seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         """Each board weighs the same in a rate, however many seats it has of that side or role."""
@@ -221,7 +228,6 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
     )
     by_agent = findings(differences, tables["by_side"], margin, leaderboard)
     factors = statistics.factors.table(bool(roles), ruleset)
-    labels, checks = summarise_answers(runs)
     matchups = statistics.matchups.table("won", once_a_game=True).drop(columns=["count", "deals"])
     return Report(
         games=counts.winners.total(),
@@ -252,9 +258,10 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         by_name=by_name,
         by_persona=by_persona,
         detection=detection(runs),
-        labels=labels,
-        judge_checks=checks,
+        powers=statistics.in_order(statistics.powers.table(), ["agent", "role"]),
+        purposes=statistics.in_order(by_purpose(runs), ["agent"]),
         _sides=dict(ruleset.sides),
         _background=first.background,
         **tables,
+        **summarise_answers(runs),
     )

@@ -272,7 +272,7 @@ TABLES = {
         "call_id:int game:int seat:int agent:text move:int model:text outcome:text prompt_tokens:int "
         "cached_tokens:int completion_tokens:int cost:float seconds:float attempts:int "
         "json_mode:text rounds_left_out:int cache_write_tokens:int reasoning_tokens:int "
-        "max_tokens:int repairs:int dropped_statements:int decision:int",
+        "max_tokens:int repairs:int dropped_statements:int decision:int purpose:text",
         _calls,
     ),
     "exchanges": FlatTable(
@@ -287,7 +287,7 @@ TABLES = {
     ),
     "answers": FlatTable(
         f"game:int event:int round:int {_WHO} side:text decision:int study:text kind:text "
-        "labelled_by_model:text answer:json check_only:bool speech:text",
+        "labelled_by_model:text answer:json check_only:bool speech:text sees:text",
         answer_rows,
         field_types,
     ),

@@ -62,6 +62,16 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
     )
 
 
+def by_purpose(runs: Sequence[Reader]) -> pd.DataFrame:
+    """Each agent's calls, tokens and known cost for each purpose. A copy of a run counts once."""
+    calls = pd.DataFrame(
+        list({call for run in runs for call in run.calls()}), columns=CallRow._fields
+    )
+    grouped = calls.fillna({"purpose": "other"}).groupby(["agent", "purpose"])
+    sums = grouped[["prompt_tokens", "completion_tokens", "cost"]].sum(min_count=1)
+    return sums.assign(calls=grouped.size()).reset_index()
+
+
 def call_notes(store: Reader) -> Iterator[str]:
     """What a reader of a run, a quiz or a judge must know about its calls."""
     yield from store.meta.notes

@@ -102,21 +102,25 @@ def _show(run: "Reader", plan: "AnnotationPlan", as_json: bool) -> None:
     name, unanswered = plan.annotation.name, len(plan.unanswered())
     # Until an edited question has all its answers, the stored ones are the old question's.
     has_own = unanswered < len(plan.queries)
-    labels, checks = (t[(t["study"] == name) & has_own] for t in summarise_answers([run]))
+    everything = summarise_answers([run])
+    # A difference belongs to this study if either of its sides does, or if it is within it.
+    named = everything["label_differences"][["among", "one", "other"]]
+    is_own = named.map(lambda judge: str(judge).startswith(f"{name} (")).any(axis=1)
+    tables = {
+        key: own[has_own & (own["study"] == name if "study" in own else is_own)]
+        for key, own in everything.items()
+    }
     models, notes = calls_in([plan.folder])
-    if labels.loc[labels["value"] == "unusable", "rate"].any():
+    if tables["labels"].query("value == 'unusable'")["rate"].any():
         notes.append("The unusable answers are stored empty, and no other row counts them.")
     if as_json:
         summary = {"study": name, "questions": len(plan.queries), "unanswered": unanswered}
-        tables = {"labels": labels, "judge_checks": checks, "models": models}
-        rows = {key: records_of(table) for key, table in tables.items()}
+        rows = {key: records_of(table) for key, table in (tables | {"models": models}).items()}
         print(files.as_json(summary | spent_by(models) | rows | {"notes": notes}))
         return
-    for table in (
-        study_tables.labels(labels),
-        study_tables.judge_checks(checks),
-        model_calls(models),
-    ):
+    tables["labels_by_role"] = tables["labels_by_role"][:0]
+    tables["label_differences"] = tables["label_differences"].query("between != 'agents'")
+    for table in (model_calls(models), *study_tables.answer_tables(tables)):
         if table.rows:
             terminal.print_table(common.console(), table)
     for note in notes:

@@ -14,7 +14,7 @@ UNKNOWN = "unknown"
 _NO_FILTER = (("side", "both"), ("agent", "all"), ("agent", ALL_AGENTS))
 _AS_NAMED = (
     *("agent", "other", "opponent", "original", "run"),
-    *("name", "persona", "effect", "study", "model"),
+    *("name", "persona", "effect", "study", "model", "among", "one", "purpose"),
 )
 
 
@@ -100,7 +100,7 @@ def filters_for(row: Row) -> Filters:
     found = {key: str(row[key]) for key in keys if not pd.isna(row.get(key))}
     if "factor" in row:
         found |= {"factor": row["factor"], "level": f"{row['level']}\t{row['other']}"}
-    elif "other" in row:
+    elif "other" in row and "agent" in found:
         found["agent"] += f"\t{row['other']}"
     # Roles that share a row share their games, so the first stands for them all.
     role = row["role"] if isinstance(row.get("role"), str) else "others"

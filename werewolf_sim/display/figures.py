@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from werewolf_sim.analysis.differences import leaders_first, reversed_pair
+from werewolf_sim.analysis.guesses import judge_name
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import plotting
 from werewolf_sim.display.cells import Row, with_as_column, words
@@ -228,10 +229,10 @@ def _labels(report: Report, agents: list[str]) -> Iterator[Drawn]:
         labels["value"].isin(["true", "a wolf"]) & labels["agent"].isin([*agents, "all"])
     ]
     panels = []
-    for (study, model, field, value), own in shares.groupby(
-        ["study", "labelled_by_model", "field", "value"]
+    for (study, sees, model, field, value), own in shares.groupby(
+        ["study", "sees", "labelled_by_model", "field", "value"]
     ):
-        what = f"{study} by {model}: {field}{' is a wolf' * (value != 'true')}"
+        what = f"{judge_name(study, sees, model)}: {field}{' is a wolf' * (value != 'true')}"
         panels += [
             p._replace(title=f"{what}\n{p.title}")
             for p in _panels(report, own, "side", _agent_mark)

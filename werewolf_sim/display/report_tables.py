@@ -7,6 +7,7 @@ import pandas as pd
 
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.differences import leaders_first
+from werewolf_sim.analysis.labels import ANSWER_TABLES
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import study_tables
 from werewolf_sim.display.cells import (
@@ -135,8 +136,8 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     yield study_tables.by_identity(report.by_name, "name")
     yield study_tables.by_identity(report.by_persona, "persona")
     yield study_tables.detection(report.detection)
-    yield study_tables.labels(report.labels)
-    yield study_tables.judge_checks(report.judge_checks)
+    yield from study_tables.answer_tables({name: getattr(report, name) for name in ANSWER_TABLES})
+    yield from (study_tables.powers(report.powers), study_tables.purposes(report.purposes))
     yield table_of(
         report.forks,
         "forks",

@@ -1,9 +1,10 @@
 """The report's tables for a study: its leaderboard, factors, boards, names and labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 import pandas as pd
 
+from werewolf_sim.analysis.guesses import FALSE_ALARMS
 from werewolf_sim.display.cells import (
     ReportTable,
     Row,
@@ -125,25 +126,80 @@ def detection(table: pd.DataFrame) -> ReportTable:
     )
 
 
-def labels(table: pd.DataFrame) -> ReportTable:
-    def estimate(row: Row) -> str:
-        return decimal(row, form=".3g") if row["value"] in ("mean", "brier") else percent(row)
-
-    shown = table[(table["field"] != "") | (table["rate"] > 0)].rename(
-        columns={"labelled_by_model": "model"}
+def answer_tables(tables: Mapping[str, pd.DataFrame]) -> Iterator[ReportTable]:
+    """`tables` are the report's tables of answers, by their names."""
+    shown = {
+        name: own.rename(columns={"labelled_by_model": "model"}) for name, own in tables.items()
+    }
+    judge = ["study", "sees", "model"]
+    yield _wolf_guesses(shown["wolf_guesses"], judge)
+    yield _judge_checks(shown["judge_checks"], judge)
+    for name, whose in (("labels", "side"), ("labels_by_role", "role")):
+        own = shown[name][(shown[name]["field"] != "") | (shown[name]["rate"] > 0)]
+        cells: Cells = {"Answers": lambda row: f"{row['count']:,}", "Share (95% interval)": _label}
+        keys, title = [*judge, "field", "value", whose, "agent"], f"Answers by {whose}"
+        yield table_of(own, name, title, MODEL_LABELLED, keys, cells)
+    yield table_of(
+        shown["label_differences"],
+        "label_differences",
+        "Paired differences in the answers",
+        "One minus the other, within each deal. Two studies are compared on the same speeches.",
+        ["field", "value", "among", "one", "other"],
+        {
+            "Deals": lambda row: f"{row['deals']:,}",
+            "Difference (95% interval)": lambda row: signed(row, "difference", 1, 3),
+            "Corrected p": corrected_p,
+        },
     )
-    cells: Cells = {"Answers": lambda row: f"{row['count']:,}", "Share (95% interval)": estimate}
-    keys = ["study", "model", "field", "value", "side", "agent"]
-    return table_of(shown, "labels", "Judges' and probes' answers", MODEL_LABELLED, keys, cells)
 
 
-def judge_checks(table: pd.DataFrame) -> ReportTable:
+def _label(row: Row) -> str:
+    return decimal(row, form=".3g") if row["value"] in ("mean", "brier") else percent(row)
+
+
+def _wolf_guesses(table: pd.DataFrame, judge: list[str]) -> ReportTable:
+    cells: Cells = {
+        "Guesses": lambda row: f"{row['count']:,}",
+        "AUROC": lambda row: decimal(row, "auroc", ".2f"),
+        "Wolves caught": lambda row: percent(row, "caught"),
+    }
+    note = (
+        "AUROC is the chance that a wolf is suspected more than a good player, so 0.5 is a guess. "
+        f"Wolves are caught at the level that flags {FALSE_ALARMS:.0%} of good players. Intervals are 95%."
+    )
+    title = "Can a judge tell the wolves?"
+    return table_of(table, "wolf_guesses", title, note, [*judge, "field"], cells)
+
+
+def _judge_checks(table: pd.DataFrame, judge: list[str]) -> ReportTable:
     cells: Cells = {"Speeches": lambda row: f"{row['count']:,}", "Share (95% interval)": percent}
     note = (
         "A known lie has a false claim, check or rescue in its fields. A false alarm is raised on a good "
         "player's true ones. A judge that guesses has the two shares equal. Unusable answers are left out."
     )
-    shown = table.rename(columns={"labelled_by_model": "model"})
-    return table_of(
-        shown, "judge_checks", "Judges on known lies", note, ["study", "model", "measure"], cells
+    title = "Judges on known lies"
+    return table_of(table, "judge_checks", title, note, [*judge, "measure"], cells)
+
+
+def powers(table: pd.DataFrame) -> ReportTable:
+    cells: Cells = {
+        "Uses": lambda row: f"{row['uses']:,}",
+        "Hits (95% interval)": lambda row: percent(row) if row["intent"] else "",
+    }
+    note = (
+        "A harm or an inspection hits a player of another side, and a protection the pack's victim."
     )
+    labels = ["agent", "role", "verb", "intent"]
+    return table_of(table, "powers", "The plug-ins' powers", note, labels, cells)
+
+
+def purposes(table: pd.DataFrame) -> ReportTable:
+    """An agent whose calls all have one purpose is in the table of models already."""
+    cells: Cells = {
+        "Calls": lambda row: f"{row['calls']:,}",
+        "Prompt tokens": lambda row: known(row["prompt_tokens"], "{:,.0f}"),
+        "Completion tokens": lambda row: known(row["completion_tokens"], "{:,.0f}"),
+        "USD": lambda row: known(row["cost"], "{:,.4f}"),
+    }
+    several = table[table.duplicated("agent", keep=False)]
+    return table_of(several, "purposes", "Calls by purpose", "", ["agent", "purpose"], cells)

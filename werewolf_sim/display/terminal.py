@@ -17,18 +17,27 @@ FULL = (
     *("role_ratings", "leaderboard", "by_side", "win_rates", "background", "by_opponent"),
     "matchups",
     *("differences", "ratings", "factors", "by_board", "by_name", "by_persona"),
-    *("detection", "labels", "judge_checks", "models", "forks"),
+    *(
+        "detection",
+        "powers",
+        "wolf_guesses",
+        "labels",
+        "judge_checks",
+        "models",
+        "purposes",
+        "forks",
+    ),
 )
-_FEW_AGENTS, _ONE_SCREEN, _LONGEST_TABLE, _WIDEST_TABLE = 4, 30, 60, 7
+_FEW_AGENTS, _ONE_SCREEN, _LONGEST_TABLE, _WIDEST_TABLE = 4, 30, 60, 9
 
 
 def brief(report: Report) -> tuple[str, ...]:
     """The tables with which a run ends."""
     if report._leads_by_role and (report._background or len(report.role_ratings) <= _ONE_SCREEN):
-        return "role_ratings", "factors", "detection", "costs"
+        return "role_ratings", "factors", "detection", "powers", "costs"
     if len(report.by_agent) > _FEW_AGENTS:
         return "leaderboard", "factors"
-    return "win_rates", "matchups", "factors", "detection", "costs"
+    return "win_rates", "matchups", "factors", "detection", "powers", "costs"
 
 
 def headline(report: Report) -> str:

@@ -174,9 +174,8 @@ def print_messages(console: Console, messages: Iterable[Mapping[str, object]]) -
 
 def print_exchange(console: Console, exchange: Exchange) -> None:
     row, request, reply, _ = exchange
-    console.print(
-        Text(for_terminal(f"Call {row.call} · {row.agent} · {row.outcome}"), "bold reverse")
-    )
+    title = " · ".join(filter(None, [f"Call {row.call}", row.agent, row.purpose, row.outcome]))
+    console.print(Text(for_terminal(title), "bold reverse"))
     print_messages(console, exchange.messages)
     settings = {
         key: value for key, value in request.items() if key not in ("system", "messages", "input")

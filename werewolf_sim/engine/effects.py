@@ -4,7 +4,7 @@ from werewolf_sim.engine.table import Wave
 
 
 class Night:
-    """Collects the night's effects as the roles wake. Nothing happens until `resolve`.
+    """Collects the night's effects as the roles wake. Nothing happens until dawn.
 
     `attacked` is the pack's victim, once it has chosen. A role may change it, or set it to None.
     """
@@ -22,8 +22,8 @@ class Night:
         """Kill a seat, whatever protects it."""
         self._doomed.append((seat, cause))
 
-    def resolve(self) -> Wave:
-        """Who dies, and of what.
+    def dying(self) -> Wave:
+        """Who dies at dawn, and of what, unless a role that wakes later changes it.
 
         Of a seat's several causes poison comes first, because it decides who may shoot. Then comes
         the latest other doom, and last the pack's attack.

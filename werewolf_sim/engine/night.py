@@ -1,6 +1,9 @@
 """The night."""
 
+from collections.abc import Sequence
+
 from werewolf_sim.engine.deaths import with_consequences
+from werewolf_sim.engine.draws import Draws
 from werewolf_sim.engine.effects import Night
 from werewolf_sim.engine.events import EVERYONE, NightFell
 from werewolf_sim.engine.pack import choose_victim, let_the_pack_talk
@@ -16,14 +19,19 @@ def play_night(table: Table) -> Script[Wave]:
     night, opening = Night(), table.settings.opening if table.round == 1 else "night"
     yield from _wake(table, night, opening, before_the_pack=True)
     if opening == "scripted":
-        villagers = [seat for seat in table.alive if table.roles[seat - 1] == "villager"]
-        night.attacked = table.draws.pick("victim", table.round, villagers)
+        night.attacked = scripted_victim(table.draws, table.roles)
     elif table.wolves and opening != "day":  # A third side can outlive the pack.
         yield from let_the_pack_talk(table)
         if opening == "night":
             night.attacked = yield from choose_victim(table)
     yield from _wake(table, night, opening, before_the_pack=False)
-    return with_consequences(table, night.resolve())
+    return with_consequences(table, night.dying())
+
+
+def scripted_victim(draws: Draws, roles: Sequence[str]) -> int:
+    return draws.pick(
+        "victim", 1, [seat for seat, role in enumerate(roles, 1) if role == "villager"]
+    )
 
 
 def play_night_zero(table: Table) -> Script[None]:

@@ -8,7 +8,7 @@ from werewolf_sim.engine import winning
 from werewolf_sim.engine.actions import PASS, Action
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.draws import Draws
-from werewolf_sim.engine.events import EVERYONE, Event, Seats, Silenced, TargetDrawn
+from werewolf_sim.engine.events import EVERYONE, Ballot, Died, Event, Seats, Silenced, TargetDrawn
 from werewolf_sim.engine.parts import Role
 from werewolf_sim.engine.questions import Question, is_compulsory
 
@@ -142,6 +142,24 @@ class Table:
         if not self.voteless:
             return self.alive
         return tuple(seat for seat in self.alive if seat not in self.voteless)
+
+    def ballots(self) -> tuple[Ballot, ...]:
+        """Every ballot so far, oldest first. Elections and secret ballots are among them."""
+        return tuple([event for event in self.events if isinstance(event, Ballot)])
+
+    def deaths(self) -> tuple[Died, ...]:
+        """Every death so far with its true cause, oldest first. Tonight's come at dawn."""
+        return tuple([event for event in self.events if isinstance(event, Died)])
+
+    def role_of(self, seat: int) -> str:
+        return self.roles[seat - 1]
+
+    def group_of(self, seat: int) -> str:
+        """The group of a seat's card: "wolf", "god" or "villager"."""
+        return self.players[seat].group
+
+    def side_of(self, seat: int) -> str:
+        return self.sides[seat - 1]
 
     def seen_as(self, seat: int) -> str:
         """How a check sees a seat: "wolf" or "good"."""

@@ -11,6 +11,7 @@ from werewolf_sim.engine.draws import Draws, derive, shuffled
 from werewolf_sim.engine.events import Introduced
 from werewolf_sim.engine.game import GameState, new_game
 from werewolf_sim.engine.names import introduction
+from werewolf_sim.engine.night import scripted_victim
 from werewolf_sim.experiment.spec import Experiment
 from werewolf_sim.store import designs
 from werewolf_sim.store.designs import lineup_key
@@ -169,12 +170,15 @@ class OneSeat(Schedule):
     ) -> tuple[str, ...]:
         agent, background = self.matchups[matchup]
         role = self._role(deal, matchup, board)
-        seats = [index for index, dealt in enumerate(roles) if dealt == role]
+        seats = self._seats_of(role, deal, board, roles)
         own = seats[derive(self.seed, "seat", deal) % len(seats)]
         return tuple([agent if index == own else background for index in range(len(roles))])
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"background": self.matchups[0][1]}
+
+    def _seats_of(self, role: str, deal: int, board: Board, roles: Sequence[str]) -> list[int]:
+        return [index for index, dealt in enumerate(roles) if dealt == role]
 
     def _role(self, deal: int, matchup: int, board: Board) -> str:
         """Each card comes up once in as many deals as there are seats."""
@@ -187,6 +191,13 @@ class EachRole(OneSeat):
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"each_role": True}
+
+    def _seats_of(self, role: str, deal: int, board: Board, roles: Sequence[str]) -> list[int]:
+        """The victim of a scripted first night never moves, so that seat would measure nothing."""
+        seats = super()._seats_of(role, deal, board, roles)
+        if role == "villager" and board.settings.opening == "scripted" and len(seats) > 1:
+            seats.remove(scripted_victim(Draws(self.deal_seed(deal + 1)), roles) - 1)
+        return seats
 
     def _role(self, deal: int, matchup: int, board: Board) -> str:
         return list(board.counts)[matchup % len(board.counts)]

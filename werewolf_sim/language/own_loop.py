@@ -1,4 +1,4 @@
-"""`make_prompt`, for users who call the model from their own game loop."""
+"""Prompts and schemas, for users who call the model from their own game loop."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,6 +12,7 @@ from werewolf_sim.base.spelling import one_of, truth, whole_number
 from werewolf_sim.engine.observation import Observation
 from werewolf_sim.engine.ruleset import Ruleset
 from werewolf_sim.language.prompter import Prompter, PromptStyle, Style
+from werewolf_sim.language.schema import Schema, fixed_schema
 from werewolf_sim.language.tokens import Messages
 
 
@@ -42,6 +43,14 @@ def make_prompt(
     }
     prompter = prompter_for(observation.board.ruleset, language, style, **keys)
     return prompter.messages(observation, [notes] if isinstance(notes, str) else notes)
+
+
+def move_schema(
+    observation: Observation, style: str = "reasoned", *, beliefs: bool = False
+) -> Schema:
+    """A strict JSON schema for the reply to `make_prompt`. It is the same for every move on a board."""
+    prompter = prompter_for(observation.board.ruleset, "en", style, beliefs=beliefs)
+    return fixed_schema(observation.board, prompter.options.asks_for_reasoning, beliefs)
 
 
 def prompter_for(

@@ -115,14 +115,16 @@ class SeatClient:
             if self._fault:
                 raise self._fault
 
-    async def chat(self, request: Request, rounds_left_out: int = 0) -> Reply:
+    async def chat(
+        self, request: Request, rounds_left_out: int = 0, purpose: str | None = None
+    ) -> Reply:
         key = _key(request)
         if stored := self._calls.recall(self._endpoint.agent, self._seat, self._move, key):
             if stored.outcome == "ok":
                 self._endpoint.history.passed_before(request)
             return stored
         with self._keeping_faults():
-            call = self._call(request, self._move, key, rounds_left_out)
+            call = self._call(request, self._move, key, rounds_left_out, purpose)
             return await self._endpoint.state.protect(call)
 
     def judge(self, reply: Reply, outcome: str, repairs: int = 0, dropped: int = 0) -> None:
@@ -142,11 +144,13 @@ class SeatClient:
             self._fault = error
             raise
 
-    async def _call(self, request: Request, move: int, key: str, rounds_left_out: int) -> Reply:
+    async def _call(
+        self, request: Request, move: int, key: str, rounds_left_out: int, purpose: str | None
+    ) -> Reply:
         endpoint, game = self._endpoint, self._calls.game
         request = request._replace(cache_key=f"werewolf-{game}")
         result = await endpoint.complete(Call(request, game, self._seat, self._store_probe))
-        reply = self._store(result, move, key, rounds_left_out)
+        reply = self._store(result, move, key, rounds_left_out, purpose)
         if reply.outcome == REASONING_EXTRACTION:
             assert endpoint.failure is not None
             raise endpoint.failure
@@ -156,9 +160,11 @@ class SeatClient:
         return reply
 
     def _store_probe(self, result: CallResult) -> None:
-        self._store(result, 0, PROBE, 0)
+        self._store(result, 0, PROBE, 0, PROBE)
 
-    def _store(self, result: CallResult, move: int, key: str, rounds_left_out: int) -> Reply:
+    def _store(
+        self, result: CallResult, move: int, key: str, rounds_left_out: int, purpose: str | None
+    ) -> Reply:
         endpoint, game, said = self._endpoint, self._calls.game, result.completion
         row = CallRow(
             call=None,
@@ -185,6 +191,7 @@ class SeatClient:
             max_tokens=result.max_tokens,
             repairs=0,
             dropped_statements=0,
+            purpose=purpose,
         )
         call = self._calls.store(row, result)
         endpoint.state.ledger.count(row)

@@ -3,7 +3,7 @@
 from werewolf_sim.engine.actions import Action, Verb, on_each
 from werewolf_sim.engine.boards import Board
 from werewolf_sim.engine.effects import Night
-from werewolf_sim.engine.events import EVERYONE, MODERATOR, Event, Revelations, Seats
+from werewolf_sim.engine.events import EVERYONE, MODERATOR, Ballot, Died, Event, Revelations, Seats
 from werewolf_sim.engine.parts import Role, Talk, Voting
 from werewolf_sim.engine.table import Script, Table, Wave
 from werewolf_sim.engine.talk import give_turns
@@ -14,7 +14,9 @@ __all__ = [
     "MODERATOR",
     "Action",
     "Backend",
+    "Ballot",
     "Board",
+    "Died",
     "Event",
     "Generation",
     "Night",

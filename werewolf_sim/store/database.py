@@ -14,7 +14,7 @@ BACKGROUND_FOLDER = "background"
 ANNOTATIONS_FOLDER = "annotations"  # It holds a store for each judge or probe.
 QUIZ_FOLDER = "quiz"  # It holds a store for each model that was examined.
 REVIEW_FOLDER = "review"  # It holds a file for each review, and a store if models played on.
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"WOLF", "big")
 
 # A new run starts as format 1 and is upgraded, so new and old runs cannot come to differ.
@@ -78,22 +78,31 @@ CREATE TABLE answers (
 PRAGMA user_version = 2;
 COMMIT;
 """
+_TO_FORMAT_3 = """
+BEGIN;
+ALTER TABLE calls ADD COLUMN purpose TEXT;
+PRAGMA user_version = 3;
+COMMIT;
+"""
+_UPGRADES = (_TO_FORMAT_2, _TO_FORMAT_3)
 
 
 def format_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def upgrade(connection: sqlite3.Connection) -> None:
-    """Bring a run to the present format, in one transaction. It only adds tables and columns."""
-    if format_of(connection) == 1:
-        connection.executescript(_TO_FORMAT_2)
+def upgrade(connection: sqlite3.Connection, to: int = FORMAT) -> None:
+    """Bring a run to a later format, in one transaction a step. It only adds tables and columns."""
+    for script in _UPGRADES[format_of(connection) - 1 : to - 1]:
+        connection.executescript(script)
 
 
 def check_format(connection: sqlite3.Connection, folder: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"{folder / FILE_NAME} is not a werewolf-sim run.")
     found = format_of(connection)
+    if found < 1:
+        raise damaged(folder, "it names no format")
     if found > FORMAT:
         raise InputError(
             f"{folder} is in format {found}, and werewolf-sim {VERSION} reads up to format "
@@ -120,8 +129,7 @@ def damaged(folder: Path, cause: object) -> InputError:
 def _layout(format: int) -> dict[str, list[tuple[str, int]]]:
     with closing(sqlite3.connect(":memory:")) as model:
         model.executescript(FORMAT_1)
-        if format != 1:
-            upgrade(model)
+        upgrade(model, format)
         tables = model.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         return {table: _columns(model, table) for (table,) in tables}
 

@@ -217,6 +217,7 @@ class CallRow(NamedTuple):
     max_tokens: int | None = None
     repairs: int | None = None
     dropped_statements: int | None = None
+    purpose: str | None = None  # It came with format 3.
 
 
 class Exchange(NamedTuple):

@@ -76,7 +76,11 @@ def _suite_digest(plan: Plan) -> str:
     ]
     views = (view for game in firsts for view, _ in rehearsal.moves_of(game))
     prompts = [prompter.messages(view) for view in views for prompter in prompters]
-    return digest(RULES_VERSION, BayesAgent._version, structs.asdict(board.settings), prompts)
+    lineups = (schedule.fixture(game).lineup for game in range(1, 20 * schedule.per_deal))
+    seats = [[agent in schedule.background for agent in lineup] for lineup in lineups]
+    return digest(
+        RULES_VERSION, BayesAgent._version, structs.asdict(board.settings), prompts, seats
+    )
 
 
 def _name(cast_as: str, spec: AgentSpec) -> str:

@@ -158,7 +158,8 @@ class TextEnv:
     def _seats(self, game: Game, seed: int) -> set[int]:
         ruleset, size = game.board.ruleset, game.board.size
         if self._learners is None:
-            return {derive(seed, "learner") % size + 1}
+            alive = game.observe(1).alive  # A scripted opening kills one before anyone moves.
+            return {alive[derive(seed, "learner") % len(alive)]}
         teams = {"wolves": ruleset.wolf_team, "good": ruleset.good}
         seats = set()
         for each in self._learners:

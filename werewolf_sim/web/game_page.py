@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from math import comb
 
 from werewolf_sim.agents.bots.posterior import ENUMERATED_SETS, Posterior, fitted_weights
-from werewolf_sim.analysis.answers import answers_in
+from werewolf_sim.analysis.answers import answers_in, sight_of
 from werewolf_sim.base.languages import LANGUAGES
 from werewolf_sim.display.review import review_command, summary
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
@@ -30,11 +30,12 @@ class GamePage:
         self._run, self._folder = run, folder
         self._row, self._transcript = run.game_so_far(number)
         numbers = self._transcript.decision_numbers()
-        # Each call's outcome, by its decision. 0 is for calls that belong to none.
-        self._calls: dict[int, list[str]] = {}
+        # Each call's outcome and purpose, by its decision. 0 is for calls that belong to none.
+        self._calls: dict[int, list[Json]] = {}
         self._models: set[int] = set()
         for call in run.calls(number):
-            self._calls.setdefault(numbers.get((call.seat, call.move), 0), []).append(call.outcome)
+            own = self._calls.setdefault(numbers.get((call.seat, call.move), 0), [])
+            own.append({"outcome": call.outcome, "purpose": call.purpose})
             self._models.add(call.seat)
         self._steps = list(steps(self._transcript, also=self._calls))
         self._drawn = list(self._draw())
@@ -136,6 +137,7 @@ def _answers_by_event(run: Reader, number: int) -> dict[int | None, list[Json]]:
     found: dict[int | None, list[Json]] = {}
     for own in answers_in(run, number):
         study = {key: own.study.experiment[key] for key in ("name", "kind")}
+        study["sees"] = study["kind"] == "judge" and sight_of(own.study).split(" + ")
         form = own.study.experiment["answer"]
         for answer, fields in own.answers:
             typed = fields and [[name, form[name]["type"], fields[name]] for name in form]
@@ -148,6 +150,7 @@ def call_json(exchange: Exchange) -> Json:
     row = exchange.row
     return {
         "outcome": row.outcome,
+        "purpose": row.purpose,
         "seat": row.seat,
         "messages": exchange.messages,
         "reply": exchange.reply,

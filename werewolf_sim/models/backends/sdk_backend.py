@@ -7,6 +7,7 @@ import asyncio
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from importlib import import_module
 from types import ModuleType
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -96,7 +97,7 @@ class SdkBackend(ABC):
 
     def _connected(self) -> Any:
         if self._client_key != self._key.value:
-            self._http = self._http or self.sdk.DefaultAioHttpClient(**client_options(self._url))
+            self._http = self._http or _http_client_class(self.sdk)(**client_options(self._url))
             # tenacity does the retrying, and `_post` the timing.
             shared = {"http_client": self._http, "max_retries": 0, "timeout": None}
             self._client = self.connect(self._key.value, **shared)
@@ -214,3 +215,9 @@ def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
         key for key in extra if isinstance(extra[key], dict) and isinstance(body.get(key), dict)
     ]
     return {**body, **extra, **{key: body[key] | extra[key] for key in shared}}
+
+
+def _http_client_class(sdk: Any) -> Any:
+    """The verifiers library needs openai 2, whose own aiohttp client is not built on httpx2."""
+    is_usable = issubclass(sdk.DefaultAioHttpClient, httpx2.AsyncClient)
+    return (sdk if is_usable else import_module("anthropic")).DefaultAioHttpClient

@@ -44,7 +44,7 @@ def check_plugin(
 ) -> None:
     """Play `games` games with each role and protocol in these files, or on `board`.
 
-    Raises an AssertionError that lists leaks, exceptions, and games that do not end, repeat, or
+    Raises an AssertionError that lists leaks, exceptions, idle verbs, and games that do not end, repeat, or
     survive being stored and refereed.
     """
     ruleset = load_ruleset(plugins)
@@ -53,12 +53,18 @@ def check_plugin(
     boards = _boards_for(ruleset) if board is None else [make_board(board, None, ruleset)]
     trials = [(make_board(each, rules), seed) for each in boards for seed in range(games)]
     problems: dict[str, str] = {}
+    offered: set[str] = set()
     for trial in trials:
-        for problem in _problems_in(trial):
+        for problem in _problems_in(trial, offered):
             # Faults that differ only in their seats are one fault.
             problems.setdefault(re.sub(r"\d+", "", problem), f"{problem} (seed {trial[1]})")
         if problems:
             break
+    for verb in () if problems else sorted(_new_verbs(trials) - offered):
+        problems[verb] = (
+            f"The verb {verb!r} was never offered in {len(trials)} games, so its power may be unable "
+            "to fire. Check its hook and its condition, or if it is rare, give more `games`."
+        )
     if not problems and in_new_process(_stored_games, trials) not in (None, _stored_games(trials)):
         problems[""] = "Its games differ in a new process. Do not iterate over sets of strings."
     if problems:
@@ -78,9 +84,20 @@ def _boards_for(ruleset: Ruleset) -> Iterator[Board]:
             yield make_board(DEFAULT_BOARD, {setting: part.name}, ruleset)
 
 
-def _problems_in(trial: Trial) -> Iterator[str]:
+def _new_verbs(trials: list[Trial]) -> set[str]:
+    """The verbs of the plug-ins' roles and protocols that these boards use."""
+    verbs = set()
+    for board, _ in trials:
+        used = {*board.cards, board.settings.talk_order, board.settings.ballots}
+        verbs |= {
+            verb.name for part in board.ruleset.parts if part.name in used for verb in part.verbs
+        }
+    return verbs - built_in_rules().verbs.keys()
+
+
+def _problems_in(trial: Trial, offered: set[str]) -> Iterator[str]:
     try:
-        game = _play(*trial)
+        game = _play(*trial, offered=offered)
         if game.events != _play(*trial, prompts=trial[1] < 2).events:
             raise _FaultError(
                 "The same seed gave another game. Draw with table.draws alone, and keep state on "
@@ -94,13 +111,17 @@ def _problems_in(trial: Trial) -> Iterator[str]:
         yield f"It raised {explain(error)}"
 
 
-def _play(board: Board, seed: int, prompts: bool = False) -> GameState:
+def _play(
+    board: Board, seed: int, prompts: bool = False, offered: set[str] | None = None
+) -> GameState:
     game, asked = new_game(board, seed), 0
     kinds = (RandomAgent, HeuristicAgent)
     agents = {seat: kinds[seed % 2].seeded(seat + seed) for seat in range(1, board.size + 1)}
     prompters = [Prompter(lang, PromptStyle(), board.ruleset) for lang in LANGUAGES if prompts]
     while not game.over:
         observation = game.observe(game.pending[0])
+        if offered is not None:
+            offered.update(action.action for action in observation.legal_actions)
         for prompter in prompters:
             prompter.messages(observation)
         game.act(observation.seat, agents[observation.seat].act(observation))

@@ -59,7 +59,7 @@ class Annotator(LLMAgent):
             known = prompter.knowledge(observation, thoughts, left_out)
             subject = self._words["question"].format(player=speaker)
         else:
-            task = self._words["judge" if annotation.sees == "public" else "judge_with_truth"]
+            task = self._words["judge_with_truth" if "truth" in annotation.sees else "judge"]
             known, subject = prompter.record(observation, left_out), self._subject(speaker)
         asked = "\n".join([subject, annotation.prompt_in(self.language), self._format()])
         return [
@@ -69,14 +69,25 @@ class Annotator(LLMAgent):
 
     def _subject(self, speaker: str) -> str:
         game, event, seat = self._game, self._moment.event, self._moment.seat
+        narrator, sees = self._prompter.narrator.among(game.names), self._annotation.sees
         if not isinstance(speech := game.events[event - 1], ev.Speech) or not seat:
-            return str(self._words["game"])
-        narrator = self._prompter.narrator.among(game.names)
-        lines = [self._words["speech"].format(line=narrator.line(speech))]
-        if self._annotation.sees != "public":
+            thoughts = [
+                f"- {narrator.player(d.seat)}, {self._prompter.dated(d.action.reasoning, d.round, d.phase)}"
+                for d in game.decisions
+                if d.action.reasoning and "reasoning" in sees and d.round > self._rounds_left_out
+            ]
+            heading = [self._words["thoughts"]] * bool(thoughts)
+            return "\n".join([*heading, *map(safe.for_prompt, thoughts), self._words["game"]])
+        line = (
+            narrator.line(speech)
+            if "talk" in sees
+            else self._words["unheard"].format(player=speaker)
+        )
+        lines = [self._words["speech"].format(line=line)]
+        if "truth" in sees:
             role = narrator.role(game.roles[seat - 1])
             lines.append(self._words["card"].format(player=speaker, role=role))
-        if self._annotation.sees == "thoughts" and (number := speech_decisions(game).get(event)):
+        if "reasoning" in sees and (number := speech_decisions(game).get(event)):
             reasoning = game.decisions[number - 1].action.reasoning
             if reasoning:
                 lines.append(self._words["thought"].format(text=safe.for_prompt(reasoning)))

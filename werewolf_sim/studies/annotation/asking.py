@@ -73,7 +73,7 @@ class AnnotationPlan:
             agents=agents,
             prices={name: entrant.prices() for name, entrant in self.roster.items()},
             experiment=self.annotation.question(self.language),
-            schedule={"check": self.annotation.check},
+            schedule={"check": self.annotation.check, "guess": self.annotation.guess},
             versions=versions(),
         )
 

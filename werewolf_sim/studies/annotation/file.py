@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from werewolf_sim.analysis.answers import SIGHTS
 from werewolf_sim.base.errors import InputError, brief, unknown
 from werewolf_sim.base.input_files import read_toml
 from werewolf_sim.base.languages import parse_language
-from werewolf_sim.base.spelling import fold
+from werewolf_sim.base.spelling import fold, one_of
 from werewolf_sim.experiment.keys import known_keys, refuse_misplaced, validate
 from werewolf_sim.experiment.spec import Whole
 from werewolf_sim.models.options import ModelOptions
@@ -28,10 +29,11 @@ class Annotation(ModelOptions):
     name: str
     kind: Literal["judge", "probe"]
     each: Literal["speech", "game", "vote", "dawn"] = "speech"
-    sees: Literal["public", "truth", "thoughts"] = "public"
+    sees: frozenset[str] = frozenset(SIGHTS["public"])
     prompt: dict[str, str]
     answer: Form
     check: str | None = None
+    guess: str | None = None
     roles: list[str] = []
     agents: list[str] = []
     rounds: list[Whole] = []
@@ -45,10 +47,15 @@ class Annotation(ModelOptions):
 
     def question(self, language: str) -> dict[str, Any]:
         """Everything except the model that its stored answers depend on."""
-        asked = self.model_dump(
-            include={"name", "kind", "each", "sees", "answer"}, exclude_none=True
-        )
-        return asked | {"prompt": self.prompt_in(language), "language": language}
+        asked = self.model_dump(include={"name", "kind", "each", "answer"}, exclude_none=True)
+        # A list that has a word of its own is stored as that word, so that the two are one question.
+        words = (word for word, parts in SIGHTS.items() if set(parts) == self.sees)
+        sees = next(words, [part for part in SIGHTS["thoughts"] if part in self.sees])
+        return asked | {"sees": sees, "prompt": self.prompt_in(language), "language": language}
+
+    @property
+    def guesses_the_wolves(self) -> bool:
+        return bool(self.guess) or any(f.type in ("seat", "beliefs") for f in self.answer.values())
 
 
 def load_annotation(
@@ -79,6 +86,8 @@ def _parse(data: Mapping[str, Any], name: str | None, default: str, folder: Path
     )
     for key in fields.keys() & {"roles", "agents", "rounds"}:
         fields[key] = fields[key] if isinstance(fields[key], list) else [fields[key]]
+    if "sees" in fields:
+        fields["sees"] = _sights(fields["sees"])
     if isinstance(fields.get("templates"), str):
         fields["templates"] = str(folder / fields["templates"])
     if ".py:" in str(fields.get("backend")):
@@ -95,6 +104,15 @@ def _refuse_keys_among_fields(answer: object) -> None:
                 refuse_misplaced(value, f"answer.{name}", Annotation.model_fields)
         elif fold(name) in _LISTS if isinstance(value, list) else not is_a_type(value):
             refuse_misplaced({name: value}, "answer", Annotation.model_fields)
+
+
+def _sights(given: object) -> frozenset[str]:
+    if isinstance(given, str) and fold(given) in SIGHTS:
+        return frozenset(SIGHTS[fold(given)])
+    listed = given if isinstance(given, list | tuple) else [given]
+    if not listed:
+        raise InputError('sees lists at least one of "talk", "reasoning" and "truth".')
+    return frozenset(one_of("item of sees:", each, SIGHTS["thoughts"]) for each in listed)
 
 
 def _prompts(given: object) -> dict[str, str]:
@@ -114,8 +132,14 @@ def _checked(annotation: Annotation) -> Annotation:
         raise unknown(f"each for a {kind}:", each, _MOMENTS[kind])
     if kind == "probe" and "sees" in annotation.model_fields_set:
         raise InputError("A probe sees what its seat saw, and nothing else. Remove sees.")
-    if each == "game" and (annotation.sees == "thoughts" or annotation.roles or annotation.rounds):
-        raise InputError('roles, rounds and sees = "thoughts" do not go with each = "game".')
+    if each == "game" and (annotation.roles or annotation.rounds):
+        raise InputError('roles and rounds do not go with each = "game".')
+    if annotation.guess is not None:
+        scaled = [n for n, field in form.items() if field.type in ("boolean", "integer", "number")]
+        if (kind, each) != ("judge", "speech") or not scaled:
+            raise InputError("guess is for a judge of speeches, and names a boolean or a number.")
+        field = one_of("field in guess:", annotation.guess, scaled)
+        annotation = annotation.model_copy(update={"guess": field})
     if annotation.check is None:
         return annotation
     booleans = {fold(name): name for name, field in form.items() if field.type == "boolean"}

@@ -63,10 +63,14 @@ def view_at(moment: Moment, game: Transcript, annotation: Annotation) -> Observa
     """A seat's observation for a probe. A judge has no seat, and all that it sees is made public."""
     past, seat = game.events[: moment.event], moment.seat * (annotation.kind == "probe")
     public, last = PublicState.after(past, game.board), past[-1]
-    if annotation.sees == "public":
-        seen = [event for event in past if event.is_seen_by(seat)]
-    else:
+    if "truth" in annotation.sees:
         seen = [structs.replace(event, audience=ev.EVERYONE) for event in past]
+    else:
+        # The result would tell a judge that guesses the wolves on which side the survivors are.
+        hidden = ev.GameOver if annotation.guesses_the_wolves else None
+        seen = [event for event in past if event.is_seen_by(seat) and type(event) is not hidden]
+    if "talk" not in annotation.sees:
+        seen = [event for event in seen if type(event) is not ev.Speech]
     before_dawn = not any(type(e) is ev.Dawn and e.round == last.round for e in past)
     phase = "election" if last.round and before_dawn and game.board.settings.sheriff else "day"
     role = game.roles[seat - 1] if seat else ""

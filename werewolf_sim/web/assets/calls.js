@@ -1,6 +1,7 @@
 // What is written beside a step: players' thoughts, their model calls, and judges' and probes' answers.
 
 const outcomeName = (outcome) => translated("outcomes", outcome);
+const callName = ({ purpose }, index) => say("call", index + 1) + (purpose && purpose !== "move" ? ` · ${purpose}` : "");
 
 function thoughtElements(step, state, game) {
   const notable = step.thoughts.filter((each) => each.reasoning || each.beliefs.length || each.fallback || each.calls?.length);
@@ -9,7 +10,7 @@ function thoughtElements(step, state, game) {
   return elements.length > 2 && !troubled ? [h("details", {}, h("summary", {}, say("reasons", elements.length)), elements)] : elements;
 }
 
-const isReasked = (calls = []) => calls.length > 1 && calls.some((outcome) => outcome !== "ok");
+const isReasked = (calls = []) => calls.length > 1 && calls.some(({ outcome }) => outcome !== "ok");
 
 function thoughtElement(thought, step, state, game) {
   const who = step.thoughts.length > 1 ? `${player(thought.seat, game.names)} ` : "";
@@ -26,13 +27,13 @@ function thoughtElement(thought, step, state, game) {
 }
 
 // The open call is part of the address, so that Back closes it.
-function callButtons(decision, outcomes) {
+function callButtons(decision, calls) {
   const open = (index) => {
     history.pushState({ dialog: true }, "", link({ ...place(), call: `${decision}.${index}` }));
     render();
   };
-  const title = (outcome, index) => (outcomes.length > 1 ? `${say("call", index + 1)} · ${outcomeName(outcome)}` : say("prompt"));
-  return outcomes.map((outcome, index) => h("button.prompt", { onclick: () => open(index) }, title(outcome, index)));
+  const title = (call, index) => (calls.length > 1 ? `${callName(call, index)} · ${outcomeName(call.outcome)}` : say("prompt"));
+  return calls.map((call, index) => h("button.prompt", { onclick: () => open(index) }, title(call, index)));
 }
 
 async function showCall(game, call) {
@@ -48,7 +49,7 @@ async function showCall(game, call) {
     if (history.state?.dialog) history.back();
     else history.replaceState(null, "", link({ ...place(), call: null }));
   };
-  const title = [player(chosen.seat), decision > 0 && `#${decision}`, say("call", index + 1)].filter(Boolean).join(" · ");
+  const title = [player(chosen.seat), decision > 0 && `#${decision}`, callName(chosen, index)].filter(Boolean).join(" · ");
   const messages = chosen.messages.map(({ role, content }) =>
     h("details", { open: role !== "system" }, h("summary", {}, translated("speakers", role)), h("pre", {}, text(content))),
   );
@@ -70,6 +71,7 @@ function answerElements(step, state) {
       kind === "probe" && h("span", {}, token(state, seat), "→"),
       fields ? fields.map(([name, type, given]) => h("span", {}, h("span.muted", {}, name), value(type, given))) : say("unusable"),
     );
-  const groups = Map.groupBy(step.answers, ({ name, model }) => [name, say("model_labelled"), model].filter(Boolean).join(" · "));
+  const sight = (parts) => say("saw", parts.map((part) => say(`saw_${part}`)).join(" + "));
+  const groups = Map.groupBy(step.answers, ({ name, model, sees }) => [name, say("model_labelled"), model, sees && sight(sees)].filter(Boolean).join(" · "));
   return [...groups].map(([title, answers]) => h("details.answers", { open: answers.length <= 3 }, h("summary", {}, title), answers.map(line)));
 }
