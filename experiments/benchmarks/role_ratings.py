@@ -26,7 +26,8 @@ def played(deal, agents, cards, wolves_won):
         row=SimpleNamespace(deal_key=deal, winner="wolves" if wolves_won else "good"),
         seats=[SimpleNamespace(agent=str(a), role=r) for a, r in zip(agents, cards, strict=True)],
         wolf_team={"werewolf"},
-        complete=True,
+        is_rated=True,
+        is_background_alone=len(set(map(str, agents))) == 1,
         board=None,
     )
 

@@ -171,6 +171,7 @@ def test_a_run_says_why_it_is_unfinished_and_shows_what_was_played(werewolf, wri
         ("“查杀, 5号”", "查杀，５号"),
         ("「５号.」", "５号。"),
         ("seer - really", "seer—really"),
+        ("5 号", "５号"),
         ("a.*", None),
     ],
 )

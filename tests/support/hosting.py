@@ -17,7 +17,11 @@ def hosting(*words, people):
     """Gives the process and each person's link."""
     command = [sys.executable, "-m", "werewolf_sim", *map(str, words)]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
     ) as process:
         try:
             lines = [process.stdout.readline() for _ in range(people)]
@@ -41,6 +45,8 @@ def attend(link, choose=first_option, models=()):
     with talk_to(link) as socket:
         while True:
             news = json.loads(socket.recv(timeout=30))
+            if not news:  # It is a heartbeat.
+                continue
             log.append((time.monotonic(), news))
             game, reply = news.get("game", game), None
             if news.get("stage") == "done":

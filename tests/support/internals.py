@@ -11,6 +11,7 @@ from werewolf_sim.analysis.intervals import Paired, Rates, fewest_deals, holm, w
 from werewolf_sim.analysis.leaderboard import letters
 from werewolf_sim.analysis.quiz import Answer, Marked, quiz_differences
 from werewolf_sim.analysis.ratings import ELO, firth
+from werewolf_sim.analysis.report import make_report
 from werewolf_sim.analysis.sequences import Comparison, anytime_test
 from werewolf_sim.analysis.stopping import StopRule
 from werewolf_sim.analysis.tables import TABLES

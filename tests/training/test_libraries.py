@@ -47,7 +47,9 @@ def test_inspect_scores_votes_as_the_quiz_does(inspect_eval, bots):
 
 def test_inspect_plays_whole_games_in_each_role(inspect_eval):
     log, scores = inspect_eval("game", legal_move, deals=4)
-    assert {"mean", "stderr", "seer", "villager", "werewolf", "seer stderr"} <= scores["won"].keys()
+    assert {"mean", "stderr", "seer", "villager", "werewolf", "seer stderr"} <= {
+        name.removeprefix("grouped_") for name in scores["won"]
+    }
     assert (len(log.samples), scores["usable"]["mean"]) == (12, 1)
     for sample in log.samples:
         assert f"Your role: {sample.metadata['role']}." in sample.messages[1].text

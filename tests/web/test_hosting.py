@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -340,7 +341,8 @@ def test_three_people_play_through_a_killed_host_and_are_sent_only_their_own_obs
                 f"Your role: {view.role}"
                 in news.pop("card", {"en": f"Your role: {view.role}"})["en"]
             )
-            public = "game games size rules consent which_were_models questions stage speaker names personas"
+            public = "game games size rules consent which_were_models questions stage speaker names"
+            public += " personas taken seconds"
             assert news.keys() <= set(public.split())
         assert len(steps) == len(expected)
         assert list(questions.values()) == list(run.decisions.query(f"seat == {seat}").question)
@@ -363,6 +365,7 @@ def test_one_person_plays_in_a_browser():
     )
     with hosting(*words, people=1) as (process, (link,)):
         log = attend(link)
+        assert attend(link)[0][1]["steps"][-1]["kind"] == "game_over"  # As after a reload.
         assert process.wait(60) == 0
     assert not any("seconds" in news for _, news in log)
     assert re.search("win", log[-1][1].get("steps", log[-2][1].get("steps"))[-1]["words"]["en"])
@@ -380,3 +383,126 @@ def test_nobody_can_work_out_a_deal_from_a_short_seed_or_from_the_report(write, 
     assert seed > 10**15
     assert werewolf("report", "run").status == 0
     assert str(seed) not in Path("run/report.html").read_text("utf-8")
+
+
+def until(socket, wanted):
+    """The state of a page once it has `wanted`."""
+    state = {"steps": []}
+    while not wanted(state):
+        news = json.loads(socket.recv(timeout=30))
+        state |= news | {"steps": state["steps"] + news.get("steps", [])}
+    return state
+
+
+def wolves_party(write, **host):
+    """One person, who as the wolf of Mini-Mafia always lives to speak and vote."""
+    keys = {"design": "roles", "lineup": {"werewolf": "guests", "others": "secret-bot"}}
+    host = UNHURRIED | host
+    return write(board="mini-mafia-4", games=2, seed=10**15, agents=AGENTS, host=host, **keys)
+
+
+@pytest.mark.slow
+def test_after_a_restart_the_turn_comes_back_at_once_with_nothing_unsaid(write):
+    words = ("host", wolves_party(write, reading_seconds=0.4), "--port", 0)
+    with hosting(*words, people=1) as (_, (link,)), talk_to(link) as socket:
+        socket.send(json.dumps({"type": "ready", "game": 1}))
+        before = until(socket, lambda state: state.get("question"))
+        socket.send(json.dumps({"type": "move", "game": 1, "move": 1, "text": "Hello."}))
+        after = until(socket, lambda state: (state.get("question") or {}).get("move") == 2)
+        time.sleep(0.5)
+    assert after["taken"] == 1 and len(after["steps"]) > 2
+    words = ("host", wolves_party(write, reading_seconds=60), "--port", 0)
+    with hosting(*words, people=1) as (_, (link,)), talk_to(link) as socket:
+        again = until(socket, lambda state: state.get("question"))
+    assert (again["question"], again["steps"]) == (
+        after["question"],
+        before["steps"] + after["steps"],
+    )
+
+
+@pytest.mark.slow
+def test_the_host_goes_on_without_a_person_and_reports_the_answers_on_ctrl_c(party):
+    choices = [{"en": "=fun", "zh": "好玩"}, "dull"]
+    file = party(3, 2, questions=[{"text": "Well?", "choices": choices}], answer_seconds=1)
+    with (
+        hosting("host", file, "--port", 0, people=3) as (process, links),
+        ThreadPoolExecutor() as pool,
+    ):
+        process.stdin.write("skip p2\nreplace P3\n")
+        process.stdin.flush()
+        new_link = re.fullmatch(r"P3-2 .*(http\S+)\n", process.stdout.readline())[1]
+        with pytest.raises(InvalidStatus):
+            talk_to(links[2])
+        pool.submit(attend, links[0])
+        with talk_to(new_link) as socket:  # He plays one game, and then leaves his page open.
+            socket.send(json.dumps({"type": "ready", "game": 1}))
+            while (news := json.loads(socket.recv(timeout=30))).get("game") != 2:
+                if question := news.get("question"):
+                    socket.send(json.dumps({"type": "move", "game": 1, "move": question["move"]}))
+        process.send_signal(signal.SIGINT)
+        said, told = process.communicate(timeout=60)
+    assert process.returncode == 130 and "Game 2 waits for P3-2.\n" in told
+    run = load_run("results/test")
+    assert sorted(run.people.person) == ["P1", "P3-2"]
+    assert run.decisions.dropna(subset="fallback").seat.nunique() <= 1
+    survey = run.report().survey
+    assert survey[["answer", "count", "answered", "asked"]].to_numpy().tolist() == [
+        ["=fun", 1, 1, 2],
+        ["dull", 0, 1, 2],
+    ]
+    assert "People's answers" in said
+    assert "Well?" in Path("results/test/report.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_move_outlasts_a_connection_that_dies_in_silence_and_answers_outlast_a_reload(write):
+    file, is_dead = wolves_party(write, questions=["Why?"], consent="Agreed?"), []
+
+    def relay(page_side):
+        host_side, is_first = page_side.connect_to_server(), not is_dead
+        page_side.on_message(lambda text: (is_first and is_dead) or host_side.send(text))
+        host_side.on_message(lambda text: (is_first and is_dead) or page_side.send(text))
+
+    with (
+        hosting("host", file, "--port", 0, people=1) as (_, (link,)),
+        browse("data:,", **PHONE) as page,
+    ):
+        page.route_web_socket(re.compile("talk"), relay)
+        page.goto(link)
+        page.get_by_text("I do not agree").click()
+        page.reload()
+        expect(page.get_by_text("I do not agree")).to_be_visible()
+        page.wait_for_timeout(450)
+        page.get_by_text("I agree").click()
+        page.locator(".panel textarea").fill("Into the void.")
+        expect(page.locator(".step").last).to_be_in_viewport()
+        page.wait_for_timeout(450)
+        is_dead.append(True)
+        page.get_by_role("button", name="Say it").click()
+        expect(page.locator(".panel")).to_have_text("Sending…")
+        expect(page.locator(".said", has_text="Into the void.")).to_have_count(1, timeout=15_000)
+        while not page.get_by_label("Why?").count():
+            if page.locator(".panel.turn").count() and not page.get_by_label("Why?").count():
+                page.wait_for_timeout(450)
+                page.evaluate(
+                    "game.question && send({type: 'move', move: game.question.move, option: 0})"
+                )
+        page.get_by_label("Why?").fill("Because.")
+        page.reload()
+        expect(page.locator(".panel textarea")).to_have_value("Because.")
+        page.wait_for_timeout(450)
+        page.get_by_role("button", name="Send my answers").dblclick(delay=100)
+        page.wait_for_timeout(600)
+        expect(page.get_by_role("button", name="I am ready")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_night_without_hidden_pauses_keeps_its_deadline(write):
+    keys = {"design": "roles", "lineup": {"seer": "guests", "others": "secret-bot"}}
+    file = write(
+        games=1, agents=AGENTS, host=UNHURRIED | {"move_seconds": 30, "typing_speed": 1000}, **keys
+    )
+    with hosting("host", file, "--port", 0, people=1) as (_, (link,)), talk_to(link) as socket:
+        socket.send(json.dumps({"type": "ready", "game": 1}))
+        asked = until(socket, lambda state: state.get("question"))
+    assert (asked["question"]["kind"], asked["seconds"]) == ("check", pytest.approx(30, abs=1))

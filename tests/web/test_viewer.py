@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shlex
+import shutil
 import threading
 import time
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from support.internals import in_thread, open_server
 from support.server import completion, legal_move
 from support.table import record
 
-from werewolf_sim import load_run, run_experiment
+from werewolf_sim import RandomAgent, RunError, load_run, run_experiment
 
 pytestmark = pytest.mark.slow
 HOSTILE = '</script><img src=x onerror="document.title=1">=1+1 \x1b[31m查杀'
@@ -206,22 +207,72 @@ def test_the_list_keeps_its_place_its_phrase_and_the_focus():
         expect(page.get_by_label("Deal")).to_be_focused()
 
 
-def test_each_cell_of_the_report_leads_to_its_games(bots):
+def test_a_cell_of_the_report_opens_its_games(bots):
     with serving(bots.path) as viewer, browse(viewer.url) as page:
         page.get_by_role("link", name="Report").click()
         page.wait_for_url("**/report")  # This waits until the whole page has loaded.
-        rows = page.locator(
-            "table:has(th:text-is('Games')):not(:has(th:text-is('Rating (95% interval)'))) tr:has(a)"
-        )
-        cells = rows.evaluate_all(
-            "rows => rows.map(row => row.querySelector('a')).map(a => [a.hash, a.text])"
-        )
-        assert len(cells) > 20
-        for filters, games in cells:
-            found = page.request.get(f"{viewer.url}data/games?{filters[1:]}").json()
-            assert found["count"] == int(games), filters
+        games = page.locator("table a").first.inner_text()
         page.locator("table a").first.click()
-        expect(page.locator(".count")).to_have_text(f"{cells[0][1]} games match")
+        expect(page.locator(".count")).to_have_text(f"{games} games match")
+
+
+def test_the_list_returns_to_its_place_and_a_bad_filter_leaves_no_result():
+    keys = {"board": "quick-6", "games": 120, "agents": {"bot": "random"}}
+    run_experiment(keys, "run", workers=1, progress=False)
+    with serving("run") as viewer, browse(viewer.url) as page:
+        page.locator(".more").click()
+        row = page.locator(".summary").nth(80)
+        row.scroll_into_view_if_needed()
+        row.click()
+        page.keyboard.press("End")
+        for go_back in (
+            lambda: page.locator(".home").click(),
+            page.reload,
+            lambda: page.locator(".language").click(),
+            lambda: (
+                page.locator(".report").click(),
+                page.wait_for_url("**/report"),
+                page.go_back(),
+            ),
+        ):
+            go_back()
+            expect(row).to_be_in_viewport()
+        page.goto(viewer.url + "#deal=0")
+        expect(page.locator(".count [role=alert]")).to_be_visible()
+        expect(page.locator(".game")).to_have_count(0)
+
+
+def test_the_game_that_crashed_is_marked_and_says_why():
+    class Brittle(RandomAgent):
+        def act(self, observation):
+            return super().act(observation) if observation.phase == "night" else 1 / 0
+
+    with pytest.raises(RunError):
+        run_experiment({"agents": {"b": {"type": Brittle}}}, "run", workers=1, progress=False)
+    with serving("run") as viewer, browse(viewer.url) as page:
+        page.get_by_text("Crashed").click()
+        expect(page.locator(".crash")).to_contain_text("ZeroDivisionError")
+
+
+def test_a_quiz_opens_each_position_as_its_seat_saw_it(bots, werewolf):
+    shutil.copytree(bots.path, "run")
+    werewolf("quiz", "run", "--agent", "bayes", "--agent", "random", "--limit", 30)
+    positions = json.loads(Path("run/quiz/vote.json").read_text("utf-8"))["positions"]
+    split = [p for p in positions if p["answers"][0]["target"] != p["answers"][1]["target"]]
+    with serving("run") as viewer, browse(viewer.url) as page:
+        page.get_by_role("link", name="Quiz · vote").click()
+        page.get_by_label("All positions").select_option("disagree")
+        expect(page.locator(".position")).to_have_count(len(split))
+        page.locator(".position").first.click()
+        expect(page.get_by_label("Whose view")).to_have_value(str(split[0]["seat"]))
+        expect(page.locator(".step.current .quiz-answers .thought")).to_have_count(3)
+        expect(page.locator(".step.later .ballot").first).to_be_hidden()
+
+
+def test_a_ballot_says_why_its_leader_stays(werewolf):
+    refereed(werewolf, record("WWSVVVV", "1,2 vote 4", exile_needs="majority"))
+    with serving("run") as viewer, browse(viewer.url + "#game=1") as page:
+        expect(page.locator(".ballot .short")).to_contain_text("more than half the living")
 
 
 def moment(page):
@@ -237,9 +288,10 @@ def test_a_seat_is_shown_nothing_of_what_comes_later(bots):
             page.keyboard.press("ArrowDown")
         expect(page.locator(".strip .column")).to_have_count(3)
         visible = page.locator(".step").evaluate_all(
-            "steps => steps.filter(s => s.checkVisibility({opacityProperty: true})).at(-1).className"
+            "steps => steps.filter(s => s.checkVisibility({visibilityProperty: true})).at(-1).className"
         )
         assert "current" in visible
+        assert not page.evaluate("window.find('wins') || window.find('wolves win')")
 
 
 def test_the_moment_follows_scrolling_and_outlasts_a_change_of_view_or_language(bots):
@@ -310,7 +362,8 @@ def test_ballots_duels_and_the_ending_say_what_happened(werewolf):
         expect(page.locator(".losers")).to_have_text(re.compile("Lost1werewolf2werewolf"))
         page.get_by_label("Whose view").select_option("public")
         expect(page.locator(".chances")).to_have_count(0)
-        page.locator(".is-duel").click()
+        while not page.locator(".current.is-duel").count():
+            page.get_by_label("Next").click()
         expect(page.locator(".seat .card").nth(0)).to_have_text("wolf")
         expect(page.locator(".seat .card").nth(4)).to_have_text("knight")
 

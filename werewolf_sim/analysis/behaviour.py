@@ -1,6 +1,6 @@
 """How agents play: each measure is one of the stored counts over another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -62,6 +62,16 @@ MEASURES = {
 }
 
 
+def derived_counts(counts: Any, is_seer: Any) -> dict[str, Any]:
+    """The counts that follow from the stored ones, for one seat or for a frame of seats."""
+    scored = sum(counts[key] for key in ("claims", "reports", "saves_claimed", "badge_plans"))
+    return {"one": 1, "scored": scored} | {
+        f"{kind}_{key}": counts[key] * share
+        for kind, share in (("true", is_seer), ("false", 1 - is_seer))
+        for key in ("followers", "listeners")
+    }
+
+
 class Behaviour:
     """Adds up the measures of behaviour for each agent and role."""
 
@@ -70,14 +80,7 @@ class Behaviour:
         self._rates = Rates(["agent", "role"], pairs)
 
     def add(self, seats: pd.DataFrame) -> None:
-        seer = seats["role"] == "seer"
-        seats = seats.assign(
-            scored=seats[["claims", "reports", "saves_claimed", "badge_plans"]].sum(axis=1),
-            true_followers=seats["followers"] * seer,
-            true_listeners=seats["listeners"] * seer,
-            false_followers=seats["followers"] * ~seer,
-            false_listeners=seats["listeners"] * ~seer,
-        )
+        seats = seats.assign(**derived_counts(seats, seats["role"] == "seer"))
         self._rates.add(seats)
         self._rates.add(seats.assign(role="all " + seats["team"]))
 

@@ -157,8 +157,9 @@ def _verdict(rows: list[dict[Any, Any]], comparisons: int, margin: float | None)
         )
     if row["deals"] < (fewest := fewest_deals(comparisons)):
         return (
-            f"This run cannot tell {ahead} from {behind}{_as(scope_of(row))}: it has "
-            f"{count(row['deals'], 'deal')}, and even the largest gap needs {fewest} to be significant."
+            f"This run cannot tell {ahead} from {behind}{_as(scope_of(row))}. It is too short: "
+            f"luck could explain any result in {count(row['deals'], 'deal')} of the cards. "
+            f"Play at least {fewest}."
         )
     if low > 0:
         interval += f", but {_corrected_p(row)} over all the comparisons"

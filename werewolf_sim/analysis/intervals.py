@@ -84,7 +84,7 @@ class Rates:
         most = sums["games" if once_a_game else "count"].to_numpy(float)
         low, high = wilson(rate, effective_size(sums, most))
         table = sums.assign(rate=rate, low=low, high=high).reset_index()[columns]
-        return table.astype({"games": int, "deals": int, "count": int})
+        return table.round({"count": 0}).astype({"games": int, "deals": int, "count": int})
 
 
 @dataclass

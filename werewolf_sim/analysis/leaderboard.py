@@ -12,7 +12,7 @@ _ESTIMATE = ("rate", "low", "high")
 COLUMNS = [
     *("role", "agent", "group", "games", *_ESTIMATE),
     *(f"{side}_{key}" for side in ("wolves", "good") for key in _ESTIMATE),
-    *("rating", "rating_low", "rating_high", "fallback_rate", "cost_per_seat"),
+    *("rating", "rating_low", "rating_high", "fallback_rate", "cost_per_seat", "played"),
 ]
 
 
@@ -38,7 +38,7 @@ class Leaderboard:
         models: pd.DataFrame,
     ) -> pd.DataFrame:
         """`scopes` are the keys of a line-up, or "both" alone. `ratings` are over both sides."""
-        table = self._rates.table("won", once_a_game=True)
+        table = self._rates.table("won", once_a_game=True).rename(columns={"count": "played"})
         if table.empty:
             return pd.DataFrame(columns=COLUMNS)
         fallbacks = self._rates.table("fallbacks").set_index(["scope", "agent"])["rate"]

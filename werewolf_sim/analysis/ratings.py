@@ -48,7 +48,7 @@ class Ratings:
             [seat.role in games[0].wolf_team for seat in games[0].seats]
         ).item()
         for game in games:
-            if game.complete and game.row.winner in SIDES:
+            if game.is_rated:
                 shares = self._shares(game)
                 self._games.update({seat.agent for seat in game.seats})
                 self._pattern.append(self._patterns.setdefault(shares, len(self._patterns)))

@@ -25,6 +25,7 @@ from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.labels import summarise_answers
 from werewolf_sim.analysis.leaderboard import Leaderboard
+from werewolf_sim.analysis.people import survey
 from werewolf_sim.analysis.powers import Powers
 from werewolf_sim.analysis.ratings import Ratings
 from werewolf_sim.analysis.role_ratings import RoleRatings, tells_roles_apart
@@ -81,6 +82,7 @@ class Report:
     powers: pd.DataFrame
     purposes: pd.DataFrame
     detection: pd.DataFrame
+    survey: pd.DataFrame
     _sides: dict[str, str]  # Each role's side, plug-ins' roles included, for tables and figures.
 
     _background: str | None
@@ -258,6 +260,7 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         by_name=by_name,
         by_persona=by_persona,
         detection=detection(runs),
+        survey=survey(runs),
         powers=statistics.in_order(statistics.powers.table(), ["agent", "role"]),
         purposes=statistics.in_order(by_purpose(runs), ["agent"]),
         _sides=dict(ruleset.sides),

@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from werewolf_sim.analysis.intervals import Floats, holm, t_quantile
-from werewolf_sim.analysis.ratings import ELO, SIDES, Identified
+from werewolf_sim.analysis.ratings import ELO, Identified
 from werewolf_sim.analysis.sample import Played
 
 COLUMNS = "agent role games rating low high identified rate expected expected_low expected_high"
@@ -44,13 +44,13 @@ class RoleRatings:
 
     def add(self, games: Sequence[Played]) -> None:
         for game in games:
-            if not game.complete or game.row.winner not in SIDES:
+            if not game.is_rated:
                 continue
             seats = Counter((seat.agent, seat.role) for seat in game.seats)
             table = game.board, tuple(sorted(seat.role for seat in game.seats))
             self._tables[table] += 1
             self._enter(table, 1)
-            is_alone = all(agent == self._background for agent, _ in seats)
+            is_alone = game.is_background_alone
             for (agent, role), count in seats.items():
                 sign = self._signs.setdefault(role, 1 if role in game.wolf_team else -1)
                 self._enter((agent, role), sign * count)

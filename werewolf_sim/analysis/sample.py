@@ -54,6 +54,15 @@ class Played:
     def _has_stated_deal_key(self) -> bool:
         return self.meta.design.is_imported and self.row.deal_key != self.transcript.seed
 
+    @property
+    def is_rated(self) -> bool:
+        """Ratings are fitted on whole deals, and on games that one of the two sides won."""
+        return self.complete and self.row.winner in ("wolves", "good")
+
+    @property
+    def is_background_alone(self) -> bool:
+        return all(seat.agent == self.meta.background for seat in self.seats)
+
     @cached_property
     def wolf_team(self) -> frozenset[str]:
         return self.meta.ruleset.wolf_team
@@ -147,7 +156,7 @@ def deals_of(runs: Sequence[Reader], counts: GameTotals) -> Iterator[list[Played
                 counts.undecided += 1
             elif any(map(game.repeats, by_seating.get(game.seating, ()))):
                 # Each bench plays its table's own games, so those are expected to repeat.
-                counts.repeated += any(s.agent != game.meta.background for s in game.seats)
+                counts.repeated += not game.is_background_alone
             else:
                 by_seating.setdefault(game.seating, []).append(game)
                 counts.winners[game.row.winner] += 1

@@ -1,6 +1,8 @@
 """`werewolf host`."""
 
 import secrets
+import signal
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,7 +44,7 @@ def host(
     from werewolf_sim.experiment.plan import plan_of
     from werewolf_sim.experiment.spec import Hosting
     from werewolf_sim.runner.tournament import RunOptions, play_plan
-    from werewolf_sim.web.host.venue import Address, Host
+    from werewolf_sim.web.host.venue import COMMANDS, Address, Host
 
     loaded, folder = load_experiment(experiment, games), out or default_folder(experiment)
     if abs(loaded.seed) < _SHORTEST_SECRET_SEED:
@@ -62,8 +64,23 @@ def host(
             flush=True,
         )
 
-    venue = Host(plan, loaded.host or Hosting(), Address(listen, port, url), announce, tell)
-    with common.resumable(folder), ProgressBar(None) as bar:
-        options = RunOptions(allow_changes=allow_changes, watch=bar.update, venue=venue)
-        unfinished = play_plan(plan, folder, options)
+    address = Address(listen, port, url)
+    venue = Host(plan, loaded.host or Hosting(), address, announce, tell, _typed_lines())
+    tell(COMMANDS)
+    if hasattr(signal, "SIGTTIN"):  # Reading the terminal would otherwise stop a background job.
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    with common.resumable(folder):
+        try:
+            with ProgressBar(None) as bar:
+                options = RunOptions(allow_changes=allow_changes, watch=bar.update, venue=venue)
+                unfinished = play_plan(plan, folder, options)
+        except KeyboardInterrupt:  # It is the usual way to end a study whose people have gone.
+            common.conclude(folder, None)
+            raise
     common.conclude(folder, unfinished)
+
+
+def _typed_lines() -> Iterator[str]:
+    """Standard input without a buffer, whose lock a waiting thread would hold as Python exits."""
+    with open(0, "rb", buffering=0, closefd=False) as typed:
+        yield from (line.decode(errors="replace") for line in typed)

@@ -173,12 +173,17 @@ def _play_in_browser(plan: "Plan", people: int, out: Path | None, allow_changes:
         Address(),
         announce,
         tell,
+        lingers=True,
     )
     tell(f"If this is stopped, the same command with --out {folder} goes on from there.")
     with common.resumable(folder), ProgressBar(None) as bar:
         options = RunOptions(allow_changes=allow_changes, watch=bar.update, venue=venue)
-        if why := play_plan(plan, folder, options):
-            raise RunError(f"The game is unfinished: {why}.")
+        try:
+            if why := play_plan(plan, folder, options):
+                raise RunError(f"The game is unfinished: {why}.")
+        except KeyboardInterrupt:
+            if not _holds_a_game(folder):
+                raise
     tell(f"Stored. To read it: {command('view', folder)}")
 
 

@@ -1,7 +1,7 @@
 """`werewolf quiz`."""
 
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,8 +11,10 @@ from werewolf_sim.base.errors import RunError, WerewolfError
 from werewolf_sim.base.safe import for_terminal
 from werewolf_sim.cli import common
 from werewolf_sim.cli.common import tell
+from werewolf_sim.display.commands import command
 
 if TYPE_CHECKING:
+    from werewolf_sim.store.reader import Reader
     from werewolf_sim.studies.quiz.sitting import QuizResult
 
 
@@ -94,12 +96,14 @@ def quiz(
         folder = out or reader.folder / QUIZ_FOLDER
         with common.resumable(folder), ProgressBar("positions") as bar, redirect_stdout(sys.stderr):
             result = take_quiz(reader, quiz, allow_changes, bar.update)
-    _show(result, as_json, reader.folder, folder)
+        _show(result, as_json, reader, folder)
 
 
-def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
+def _show(result: "QuizResult", as_json: bool, run: "Reader", folder: Path) -> None:
     from werewolf_sim.display import files, quiz_page, terminal
     from werewolf_sim.models.job_state import how_to_go_on
+    from werewolf_sim.store.database import QUIZ_FOLDER
+    from werewolf_sim.studies.quiz.sheet import sheet_text
 
     summary = result.to_dict()
     tables = quiz_page.quiz_tables(result, summary)
@@ -112,12 +116,16 @@ def _show(result: "QuizResult", as_json: bool, run: Path, folder: Path) -> None:
     for note in result.notes:
         tell(f"Note: {note}")
     try:
-        html = quiz_page.quiz_html(result, tables, run)
+        html = quiz_page.quiz_html(result, tables, run.folder)
         page = files.write_beside(folder / f"{result.quiz.task}.html", html)
         calls = f" The calls are stored in {folder}." if result.quiz.folders else ""
         tell(f"Every answer is in {page}.{calls}")
     except WerewolfError as error:
         tell(f"The page was not written. {error} Choose a folder with --out.")
+    with suppress(WerewolfError):  # A run that cannot be written to can still be quizzed.
+        sheet = sheet_text(run, quiz_page.headline(result), result.marked)
+        files.write_beside(run.folder / QUIZ_FOLDER / f"{result.quiz.task}.json", sheet)
+        tell(f"To see each answer in its position: {command('view', run.folder)}")
     if result.stopped:
         raise RunError(
             f"{summary['unanswered']:,} positions are unanswered: {result.stopped}. "

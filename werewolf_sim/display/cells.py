@@ -5,16 +5,32 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from werewolf_sim.analysis.detection import ALL_AGENTS
 from werewolf_sim.analysis.differences import scope_of
+from werewolf_sim.store.designs import OTHERS, WOLVES
 
 Row = dict[Any, Any]
 Filters = dict[str, str]
 UNKNOWN = "unknown"
-_NO_FILTER = (("side", "both"), ("agent", "all"), ("agent", ALL_AGENTS))
+# These columns rest on only some of their row's games.
+_CELL_FILTERS = {
+    "Fallbacks": {"count": "fallbacks"},
+    "As wolves": {"side": "wolves"},
+    "As good": {"side": "good"},
+}
 _AS_NAMED = (
     *("agent", "other", "opponent", "original", "run"),
-    *("name", "persona", "effect", "study", "model", "among", "one", "purpose"),
+    *(
+        "name",
+        "persona",
+        "effect",
+        "study",
+        "model",
+        "among",
+        "one",
+        "purpose",
+        "question",
+        "answer",
+    ),
 )
 
 
@@ -27,8 +43,9 @@ class ReportTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     labels: int
-    # For each row, or for each cell of a row, the viewer's filters that give its games.
-    games: Sequence[Filters | Sequence[Filters]] = ()
+    # For each cell after a row's labels, the viewer's filters that give its games.
+    games: Sequence[Sequence[Filters | None]] = ()
+    has_agents_across: bool = False
 
 
 def percent(row: Row, key: str = "rate") -> str:
@@ -78,34 +95,43 @@ def table_of(
     note: str,
     labels: list[str],
     cells: dict[str, Callable[[Row], str]],
+    link: Callable[[Row], Filters | None] | None = None,
 ) -> ReportTable:
+    """`link` gives the games behind a row. Without it, the table's numbers are not about games."""
+    records = table.to_dict("records")
     rows = [
         [_label(row, key) for key in labels] + [cell(row) for cell in cells.values()]
-        for row in table.to_dict("records")
+        for row in records
     ]
     header = [*(key.capitalize() for key in labels), *cells]
-    games = list(map(filters_for, table.to_dict("records")))
+    games = [
+        [own and own | _CELL_FILTERS.get(title, {}) for title in cells]
+        for own in (map(link, records) if link else ())
+    ]
     return ReportTable(name, title, note, header, rows, len(labels), games)
 
 
 def _label(row: Row, key: str) -> str:
     if key == "role":
         return words(row.get("roles", row[key]))
-    return str(row[key]) if key in _AS_NAMED else words(row[key])
+    return " ".join(str(row[key]).split()) if key in _AS_NAMED else words(row[key])
 
 
-def filters_for(row: Row) -> Filters:
-    """The games behind a row of any of the report's tables. A tab joins several values."""
+def filters_for(row: Row, among: str = "counted") -> Filters:
+    """The games behind a row, in the sample `among`. A tab joins several values."""
     keys = ("agent", "opponent", "side", "seat", "name", "persona", "board")
     found = {key: str(row[key]) for key in keys if not pd.isna(row.get(key))}
     if "factor" in row:
         found |= {"factor": row["factor"], "level": f"{row['level']}\t{row['other']}"}
-    elif "other" in row and "agent" in found:
+    elif "other" in row:
         found["agent"] += f"\t{row['other']}"
+    side = found.pop("side", "both")
+    if side != "both":  # Agents are compared and rated by their cards, whichever side they end on.
+        found["side" if among == "counted" else "team"] = side
     # Roles that share a row share their games, so the first stands for them all.
-    role = row["role"] if isinstance(row.get("role"), str) else "others"
-    if role in ("all wolves", "all good", "wolves"):
-        found["side"] = role.removeprefix("all ")
-    elif role != "others":
-        found["role"] = role
-    return {key: value for key, value in found.items() if (key, value) not in _NO_FILTER}
+    if isinstance(role := row.get("role"), str):
+        if role in ("all wolves", "all good"):
+            found["team"] = role.removeprefix("all ")
+        else:
+            found["scope" if role in (WOLVES, OTHERS) else "role"] = role
+    return found | {"among": "matchups" if "opponent" in found else among}

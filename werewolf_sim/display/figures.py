@@ -67,7 +67,7 @@ def figures(report: Report) -> Iterator[Drawn]:
         f"Win rate on each side, with 95% intervals.{left_out}",
         by_agent(report.by_side, "side"),
     )
-    yield from _matchups(report.matchups)
+    yield from _matchups(report)
     yield from _differences(report, agents)
     rated = report.ratings[report.ratings["identified"].astype(bool)]
     if not rated.empty:
@@ -178,9 +178,9 @@ def _plot_of(panels: list[Panel]) -> Figure:
     return interval_plot(rows[: 2 * _MOST_AGENTS], panels)
 
 
-def _matchups(matchups: pd.DataFrame) -> Iterator[Drawn]:
+def _matchups(report: Report) -> Iterator[Drawn]:
     """The heat map. It is skipped if mostly empty, as for a grid against one opponent."""
-    wolves, good = matrix_axes(matchups)
+    matchups, (wolves, good) = report.matchups, matrix_axes(report)
     if len(matchups) < max(2, len(wolves) * len(good) / 2) or len({*wolves, *good}) > _MOST_AGENTS:
         return
     cells = {
@@ -197,7 +197,9 @@ def _matchups(matchups: pd.DataFrame) -> Iterator[Drawn]:
         "The wolves' win rate in each matchup, from blue at 0% to orange at 100%. "
         "The table of matchups has every interval."
     )
-    yield "matchups", caption, plotting.heat_map(wolves, good, rates, detail)
+    sizes = " to ".join(f"{size:,}" for size in sorted({*matchups["games"].agg(["min", "max"])}))
+    title = f"The wolves' win rate in percent ({sizes} games a cell)"
+    yield "matchups", caption, plotting.heat_map(wolves, good, rates, detail, title)
 
 
 def _differences(report: Report, agents: list[str]) -> Iterator[Drawn]:
@@ -218,7 +220,8 @@ def _differences(report: Report, agents: list[str]) -> Iterator[Drawn]:
         return _gap_mark(row, row["agent"] if many else f"{row['agent']}\n− {row['other']}")
 
     if not table.empty:
-        panels = _panels(report, with_as_column(table), "as", mark, _POINTS, "{:+.1f}")
+        unit = f"Points of win rate, minus those of {agents[0]}" if many else _POINTS
+        panels = _panels(report, with_as_column(table), "as", mark, unit, "{:+.1f}")
         yield "differences", f"{caption}, with 95% intervals.{_HOLLOW}", _plot_of(panels)
 
 

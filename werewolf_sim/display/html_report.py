@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.base.errors import InputError
-from werewolf_sim.base.safe import without_folders
+from werewolf_sim.base.safe import for_terminal, without_folders
 from werewolf_sim.base.version import VERSION
 from werewolf_sim.display import files, markup
 from werewolf_sim.display.figures import plots, save_pdfs
@@ -62,6 +62,8 @@ def export_report(report: Report, folder: Path) -> list[str]:
     _refuse_left_overs(folder, {plot.name for plot in drawn}, set(tables))
     for plot in drawn:
         files.write_text(folder / f"{plot.name}.svg", plot.svg)
+    captions = (f"{plot.name}: {for_terminal(plot.caption)}\n" for plot in drawn)
+    files.write_text(folder / "captions.txt", "\n".join(captions))
     for name, table in tables.items():
         if (frame := getattr(report, name, None)) is not None:
             text = io.StringIO()

@@ -112,7 +112,9 @@ def interval_plot(rows: Sequence[str], panels: Sequence[Panel]) -> Figure:
     across = min(len(panels), _PANELS_IN_A_ROW if has_room else 2)
     width = (_WIDTH - left) / across - gap
     titles = [_wrapped(panel.title, int(width * 15)) for panel in panels]
-    above, below = 0.12 + 0.14 * _lines(titles), 0.25 + 0.17 * any(p.unit != "%" for p in panels)
+    above, below = 0.12 + 0.14 * _lines(titles), 0.25
+    units = {p.unit: _wrapped(p.unit, int(width * 16)) for p in panels if p.unit != "%"}
+    below += 0.04 + 0.13 * _lines(list(units.values())) if units else 0
     height = len(rows) * max(0.29, 0.06 + 0.13 * _lines(labels)) + 0.05
     band, bands = above + height + below, ceil(len(panels) / across)
     figure = Figure((_WIDTH, band * bands))
@@ -123,7 +125,7 @@ def interval_plot(rows: Sequence[str], panels: Sequence[Panel]) -> Figure:
         axes.text(
             0, 1, title, transform=axes.transAxes, va="bottom", color=panel.colour, weight="bold"
         )
-        axes.set(ylim=(len(rows) - 0.55, -0.75), yticks=[])
+        axes.set(ylim=(len(rows) - 0.55, -0.75), yticks=[], xlabel=units.get(panel.unit))
         _scale(axes, panel.unit, [m for p in panels if p.unit == panel.unit for m in p.marks])
         _draw_marks(axes, panel, rows)
         for index, label in enumerate(labels if along == 0 else ()):
@@ -146,7 +148,7 @@ def _scale(axes: Axes, unit: str, marks: Sequence[Mark]) -> None:
         return
     low, high = min([0, *(m.low for m in marks)]), max([0, *(m.high for m in marks)])
     margin = 0.12 * (high - low) or 1
-    axes.set(xlim=(low - margin, high + margin), xlabel=unit)
+    axes.set(xlim=(low - margin, high + margin))
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.axvline(0, color="#888888", linewidth=0.8)
 
@@ -162,8 +164,12 @@ def _draw_marks(axes: Axes, panel: Panel, rows: Sequence[str]) -> None:
         [m.value for m in marks], indices, 16, fills or None, edgecolors=panel.colour, zorder=3
     )
     for mark, index in zip(marks, indices, strict=True):
-        text = panel.form.format(mark.value).replace("-", "−")
-        axes.text(mark.value, index - 0.13, text, ha="center", va="bottom", size=_POINTS - 1)
+        # The "z" turns a value that rounds to -0 into 0. The white box hides the lines behind it.
+        text = format(mark.value, panel.form.strip("{:}").replace(".", "z.")).replace("-", "−")
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.3}
+        axes.text(
+            mark.value, index - 0.16, text, ha="center", va="bottom", size=_POINTS - 1, bbox=box
+        )
 
 
 def heat_map(
@@ -171,6 +177,7 @@ def heat_map(
     good: Sequence[str],
     rates: np.ndarray[Any, Any],
     detail: Callable[[int, int], str],
+    title: str,
 ) -> Figure:
     """Rows and columns are numbered where their names would not fit. `detail` is a cell's small print."""
     everyone = list(dict.fromkeys([*wolves, *good]))
@@ -219,7 +226,7 @@ def heat_map(
         )
     axes.set_xlabel("Good side", labelpad=8 + 9.5 * _lines(columns))
     figure.supylabel("Wolves", x=0.005, size=_POINTS)
-    axes.set_title("The wolves' win rate", loc="left", weight="bold", size=_POINTS + 1)
+    figure.suptitle(title, y=1 - 0.08 / figure.get_figheight(), weight="bold", size=_POINTS)
     return figure
 
 

@@ -12,10 +12,12 @@ from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import study_tables
 from werewolf_sim.display.cells import (
     UNKNOWN,
+    Filters,
     ReportTable,
     Row,
     corrected_p,
     decimal,
+    filters_for,
     known,
     percent,
     signed,
@@ -75,17 +77,17 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         table = shared_roles(report, name) if "role" in labels else getattr(report, name)
         note = _SHARED_RATE if len(table) < len(getattr(report, name)) else ""
         note += " Fallbacks are those of the role with the most." * bool(note and has_fallbacks)
-        yield table_of(table, name, title, note, labels, rates)
+        yield table_of(table, name, title, note, labels, rates, filters_for)
     yield table_of(
         report.background,
         "background",
         "The background in that seat",
-        "On the same deals, with the background in every seat.",
+        "On the same deals, with the background in every seat. Those games are in the folder `background`.",
         ["agent", "role"],
         {key: rates[key] for key in list(rates)[:2]},
     )
     yield from _by_role(report)
-    yield _matrix(report.matchups)
+    yield _matrix(report)
     yield table_of(
         with_as_column(leaders_first(report.differences)),
         "differences",
@@ -101,6 +103,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
                 row["games_needed"], "{:,.0f}", "too few deals differ"
             ),
         },
+        lambda row: filters_for(row, "paired"),
     )
     if report.ratings["agent"].nunique() > 1:
         bias = report.board_bias
@@ -119,6 +122,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
                     signed(row, "rating", 1, 0) if row["identified"] else "not identified"
                 ),
             },
+            lambda row: filters_for(row, "rated"),
         )
     yield table_of(
         report.behaviour,
@@ -127,6 +131,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         "",
         ["agent", "role", "measure"],
         {"Count": lambda row: f"{row['count']:,}", "Rate (95% interval)": _behaviour_cell},
+        _behaviour_games,
     )
     yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
     yield from (model_calls(report.models), _model_costs(report))
@@ -135,7 +140,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     yield study_tables.by_board(report.by_board)
     yield study_tables.by_identity(report.by_name, "name")
     yield study_tables.by_identity(report.by_persona, "persona")
-    yield study_tables.detection(report.detection)
+    yield from (study_tables.detection(report.detection), study_tables.survey(report.survey))
     yield from study_tables.answer_tables({name: getattr(report, name) for name in ANSWER_TABLES})
     yield from (study_tables.powers(report.powers), study_tables.purposes(report.purposes))
     yield table_of(
@@ -166,6 +171,12 @@ def _by_role(report: Report) -> Iterator[ReportTable]:
             return "0"
         return signed(row, "rating", 1, 0) if row["identified"] else "not identified"
 
+    def games_of(row: Row) -> Filters | None:
+        if row["agent"] != table:
+            return filters_for(row, "rated")
+        # A background that has a table of its own played alone in another folder.
+        return filters_for(row, "alone") if report.background.empty else None
+
     styles = {
         row["agent"]: f"{row['style']}, {known(row['reasoning_effort'], '{}', 'default')}"
         for row in report.models.to_dict("records")
@@ -186,6 +197,7 @@ def _by_role(report: Report) -> Iterator[ReportTable]:
             "Rating": rating,
             "Expected": lambda row: "" if pd.isna(row["expected"]) else percent(row, "expected"),
         },
+        games_of,
     )
     yield table_of(
         leaders_first(report.role_differences),
@@ -204,6 +216,10 @@ def _behaviour_cell(row: Row) -> str:
     return decimal(row) if row["measure"] == "brier" else percent(row)
 
 
+def _behaviour_games(row: Row) -> Filters:
+    return filters_for(row) | {"count": MEASURES[row["measure"]].trials}
+
+
 def _behaviour_by_side(report: Report, side: str) -> ReportTable:
     """Measures down and agents across: the short form of the behaviour table."""
     own = report.behaviour[report.behaviour["role"] == f"all {side}"].to_dict("records")
@@ -211,35 +227,42 @@ def _behaviour_by_side(report: Report, side: str) -> ReportTable:
         (row["measure"], row["agent"]): f"{_behaviour_cell(row)}\nof {row['count']:,}"
         for row in own
     }
-    agents = list(dict.fromkeys(row["agent"] for row in own))
+    agents, role = list(dict.fromkeys(row["agent"] for row in own)), f"all {side}"
+    names = [name for name in MEASURES if any((name, agent) in cells for agent in agents)]
+    names = [name for name in names if name != "fallbacks" or len(report.models)]
     rows = [
-        [f"{words(name)}\n{measure.meaning}", *(cells.get((name, agent), "") for agent in agents)]
-        for name, measure in MEASURES.items()
-        if any((name, agent) in cells for agent in agents)
-        and (name != "fallbacks" or len(report.models))
+        [f"{words(name)}\n{MEASURES[name].meaning}", *(cells.get((name, a), "") for a in agents)]
+        for name in names
     ]
-    games = [[{"agent": agent, "side": side} for agent in agents]] * len(rows)
+    games = [
+        [_behaviour_games({"agent": agent, "role": role, "measure": name}) for agent in agents]
+        for name in names
+    ]
     title = "Behaviour as wolves" if side == "wolves" else "Behaviour as good players"
-    return ReportTable(f"behaviour_{side}", title, "", ["Measure", *agents], rows, 1, games)
+    return ReportTable(f"behaviour_{side}", title, "", ["Measure", *agents], rows, 1, games, True)
 
 
-def _matrix(matchups: pd.DataFrame) -> ReportTable:
+def _matrix(report: Report) -> ReportTable:
     cells = {
         (row["wolves"], row["good"]): f"{percent(row, 'wolf_rate')}\nof {row['games']:,}"
-        for row in matchups.to_dict("records")
+        for row in report.matchups.to_dict("records")
     }
-    wolves, good = matrix_axes(matchups)
+    wolves, good = matrix_axes(report)
     rows = [[agent, *(cells.get((agent, other), "") for other in good)] for agent in wolves]
-    games = [[{"agent": a, "side": "wolves", "opponent": b} for b in good] for a in wolves]
+    games = [
+        [filters_for({"agent": a, "side": "wolves", "opponent": b}) for b in good] for a in wolves
+    ]
     note = "Rows play the wolves, columns the good side."
     return ReportTable(
-        "matchups", "The wolves' win rate by matchup", note, ["Wolves", *good], rows, 1, games
+        "matchups", "The wolves' win rate by matchup", note, ["Wolves", *good], rows, 1, games, True
     )
 
 
-def matrix_axes(matchups: pd.DataFrame) -> tuple[list[str], list[str]]:
-    wolves, good = list(dict.fromkeys(matchups["wolves"])), set(matchups["good"])
-    return wolves, [name for name in dict.fromkeys([*wolves, *matchups["good"]]) if name in good]
+def matrix_axes(report: Report) -> tuple[list[str], list[str]]:
+    """The agents that played each side, in the leaderboard's order."""
+    wolves, good = (list(report.matchups[side]) for side in ("wolves", "good"))
+    ranked = dict.fromkeys([*report.leaderboard["agent"], *wolves, *good])
+    return [name for name in ranked if name in wolves], [name for name in ranked if name in good]
 
 
 def price_words(price: dict[str, Any]) -> str:
@@ -292,7 +315,6 @@ def model_calls(models: pd.DataFrame) -> ReportTable:
     if models["cost_per_seat"].isna().all():
         del lines["USD a seat a game"]
     rows = [[name, *map(cell, agents)] for name, cell in lines.items()] if agents else []
-    games = [[{"agent": row["agent"]} for row in agents]] * len(rows)
     return ReportTable(
-        "models", "Model calls", "", ["", *(row["agent"] for row in agents)], rows, 1, games
+        "models", "Model calls", "", ["", *(row["agent"] for row in agents)], rows, 1, (), True
     )

@@ -6,6 +6,7 @@ import pandas as pd
 
 from werewolf_sim.analysis.guesses import FALSE_ALARMS
 from werewolf_sim.display.cells import (
+    Filters,
     ReportTable,
     Row,
     corrected_p,
@@ -38,7 +39,7 @@ def _rating(row: Row) -> str:
 def leaderboard(table: pd.DataFrame, has_fallbacks: bool) -> ReportTable:
     """A column is left out where no agent has a value for it."""
     columns: dict[str, tuple[str, Callable[[Row], str]]] = {
-        "games": ("Games", lambda row: f"{row['games']:,}"),
+        "games": ("Games", _games_and_base),
         "rate": ("Win rate", _rate("")),
         "wolves_rate": ("As wolves", _rate("wolves_")),
         "good_rate": ("As good", _rate("good_")),
@@ -55,19 +56,26 @@ def leaderboard(table: pd.DataFrame, has_fallbacks: bool) -> ReportTable:
     order = "by rating, which allows for the opponents" if "rating" in shown else "by win rate"
     groups = " Agents that share a letter cannot be told apart." * ("group" in labels)
     note = f"Ranked {order}.{groups} Intervals are 95%."
+    if (table["played"] != table["games"]).any():
+        note += " The win rate is over the sides or seats played, of which a game can hold several."
     rows = table if len(table) > 1 else table[:0]
-    ranking = table_of(
-        rows, "leaderboard", "Leaderboard", note, labels, dict(map(columns.__getitem__, shown))
+    cells = dict(map(columns.__getitem__, shown))
+    ranking = table_of(rows, "leaderboard", "Leaderboard", note, labels, cells, _ranked_games)
+    for links, row in zip(ranking.games, rows.to_dict("records"), strict=True):
+        if "rating" in shown and isinstance(links, list):
+            links[shown.index("rating")] = filters_for(row, "rated")
+    return ranking
+
+
+def _ranked_games(row: Row) -> Filters:
+    """A leaderboard's role is a key of the line-up."""
+    return filters_for({"agent": row["agent"]}) | (
+        {"scope": row["role"]} if pd.notna(row["role"]) else {}
     )
-    only = {
-        "wolves_rate": {"side": "wolves"},
-        "good_rate": {"side": "good"},
-        "fallback_rate": {"fallbacks": "1"},
-    }
-    games = [
-        [filters_for(row) | only.get(key, {}) for key in shown] for row in rows.to_dict("records")
-    ]
-    return ranking._replace(games=games)
+
+
+def _games_and_base(row: Row) -> str:
+    return f"{row['games']:,}" + f"\n{row['played']:,} played" * bool(row["played"] != row["games"])
 
 
 def factors(table: pd.DataFrame) -> ReportTable:
@@ -79,7 +87,13 @@ def factors(table: pd.DataFrame) -> ReportTable:
     }
     note = "The gap in win rate between agents that differ in that factor alone, on the same deals."
     return table_of(
-        shown, "factors", "The effect of each factor", note, ["factor", "effect", "as"], cells
+        shown,
+        "factors",
+        "The effect of each factor",
+        note,
+        ["factor", "effect", "as"],
+        cells,
+        lambda row: filters_for(row, "paired"),
     )
 
 
@@ -94,7 +108,7 @@ def by_board(table: pd.DataFrame) -> ReportTable:
         [agent, words(side), *(own.get(b, "") for b in boards)]
         for (agent, side), own in cells.items()
     ]
-    games = [[{"agent": a, "side": s, "board": board} for board in boards] for a, s in cells]
+    games = [[filters_for({"agent": a, "side": s, "board": b}) for b in boards] for a, s in cells]
     note = "The other tables pool the boards."
     return ReportTable(
         "by_board", "Win rate on each board", note, ["Agent", "Side", *boards], rows, 2, games
@@ -110,7 +124,9 @@ def by_identity(table: pd.DataFrame, key: str) -> ReportTable:
         "p ": lambda row: corrected_p(row, "exile_p_holm"),  # The space keeps the keys distinct.
     }
     note = "Intervals are 95%. Each p is for a difference from the same games' other seats, and is corrected."
-    return table_of(table, f"by_{key}", f"Wins and exiles by {key}", note, [key], cells)
+    return table_of(
+        table, f"by_{key}", f"Wins and exiles by {key}", note, [key], cells, filters_for
+    )
 
 
 def detection(table: pd.DataFrame) -> ReportTable:
@@ -124,6 +140,15 @@ def detection(table: pd.DataFrame) -> ReportTable:
     return table_of(
         table, "detection", "Could people tell who was a model?", note, ["agent"], cells
     )
+
+
+def survey(table: pd.DataFrame) -> ReportTable:
+    cells: Cells = {
+        "Times": lambda row: f"{row['count']:,}",
+        "Answered": lambda row: f"{row['answered']:,} of {row['asked']:,}",
+    }
+    note = "Each person is asked after each of his games."
+    return table_of(table, "survey", "People's answers", note, ["question", "answer"], cells)
 
 
 def answer_tables(tables: Mapping[str, pd.DataFrame]) -> Iterator[ReportTable]:

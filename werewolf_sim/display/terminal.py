@@ -34,10 +34,10 @@ _FEW_AGENTS, _ONE_SCREEN, _LONGEST_TABLE, _WIDEST_TABLE = 4, 30, 60, 9
 def brief(report: Report) -> tuple[str, ...]:
     """The tables with which a run ends."""
     if report._leads_by_role and (report._background or len(report.role_ratings) <= _ONE_SCREEN):
-        return "role_ratings", "factors", "detection", "powers", "costs"
+        return "role_ratings", "factors", "detection", "survey", "powers", "costs"
     if len(report.by_agent) > _FEW_AGENTS:
         return "leaderboard", "factors"
-    return "win_rates", "matchups", "factors", "detection", "powers", "costs"
+    return "win_rates", "matchups", "factors", "detection", "survey", "powers", "costs"
 
 
 def headline(report: Report) -> str:

@@ -80,8 +80,9 @@ class TranscriptPrinter:
             style = "blue" if secret else "bold" if grave else ""
             self._line(Text(for_terminal(words), style), self._numbers(step))
         if len(step.decisions) > 1 and not self._seat and isinstance(event, ev.Ballot):
-            numbers = (f"{made.seat}: #{number}" for number, made in step.decisions)
-            self._line(Text(", ".join(numbers), "dim"), margin="└ ")
+            numbers = (self._words["seat_is"].format(made.seat, n) for n, made in step.decisions)
+            told = self._words["vote_numbers"].format(self._narrator.words["comma"].join(numbers))
+            self._line(Text(told, "dim"), margin="└ ")
         for _, decision in step.decisions:
             self._private(decision, named=len(step.decisions) > 1)
 

@@ -44,7 +44,11 @@ def _discuss(table: Table, night: Wave) -> Script[None]:
 def _vote_to_exile(table: Table) -> Script[None]:
     ballot = yield from hold_ballot(table, table.voters(), table.voters(), 1)
     for number in range(2, table.settings.max_ballots + 1):
-        if len(tied := ballot.leaders) < 2 or _nobody_wins(table, ballot):
+        needs = table.settings.exile_needs
+        nobody_wins = needs == "more_than_nobody" and not has_enough(
+            ballot, needs, len(table.alive)
+        )
+        if len(tied := ballot.leaders) < 2 or nobody_wins:
             break
         everyone_else = tuple(seat for seat in table.alive if seat not in tied)
         yield from give_turns(table, tied if number == 2 else everyone_else, number)
@@ -63,22 +67,21 @@ def _vote_to_exile(table: Table) -> Script[None]:
         yield from settle(table, {exiled: "exile"})
 
 
-def _nobody_wins(table: Table, ballot: Ballot) -> bool:
-    """Where a pass is a vote for "nobody", whether that choice has at least as many as any player."""
-    if table.settings.exile_needs != "more_than_nobody":
-        return False
-    passes = tuple((seat, 0) for seat, target in ballot.votes if target is None)
-    return plain_counts(passes, ballot.sheriff).get(0, 0) >= max(ballot.totals.values(), default=0)
+def has_enough(ballot: Ballot, exile_needs: str, living: int) -> bool:
+    """Whether a ballot's leaders have the votes that an exile takes."""
+    most = max((ballot.totals.get(seat, 0) for seat in ballot.leaders), default=0)
+    if exile_needs == "more_than_nobody":
+        passes = tuple((seat, 0) for seat, target in ballot.votes if target is None)
+        return most > plain_counts(passes, ballot.sheriff).get(0, 0)
+    return exile_needs == "plurality" or 2 * most > living
 
 
 def _voted_out(table: Table, ballot: Ballot) -> int | None:
-    if _nobody_wins(table, ballot):
+    needs, leaders = table.settings.exile_needs, ballot.leaders
+    if needs != "plurality" and not has_enough(ballot, needs, len(table.alive)):
         return None
-    leaders = ballot.leaders
     if not leaders and table.settings.vote_tie == "always_draw":
         leaders = ballot.candidates
-    if table.settings.exile_needs == "majority":
-        leaders = tuple(s for s in leaders if 2 * ballot.totals.get(s, 0) > len(table.alive))
     if len(leaders) > 1 and table.settings.vote_tie != "none":
         drawn = table.draws.pick("exile", table.round, leaders)
         table.tell(TieDrawn(table.round, ballot.audience, leaders, drawn))

@@ -67,7 +67,7 @@ class SurveyQuestion(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     text: Texts
-    choices: list[str] = []
+    choices: list[Texts] = []
 
 
 class Hosting(BaseModel):
@@ -81,6 +81,7 @@ class Hosting(BaseModel):
     speech_seconds: Seconds = 90
     move_seconds: Seconds = 45
     night_seconds: Seconds = 20
+    answer_seconds: Seconds = 300
     reading_seconds: Seconds = 1.5
     typing_speed: float = Field(default=0, ge=0)
 

@@ -73,7 +73,7 @@ class GameCalls:
         for exchange in exchanges:
             row = exchange.row
             if row.outcome not in (TOO_LONG, PROBE, REASONING_EXTRACTION):
-                said = _stored_completion(exchange)
+                said = stored_completion(exchange)
                 outcome = row.outcome if row.outcome in DID_NOT_FIT else said.outcome
                 reply = Reply(
                     said.text,
@@ -88,7 +88,7 @@ class GameCalls:
                 self._stored.setdefault(key, deque()).append(reply)
 
 
-def _stored_completion(exchange: Exchange) -> Completion:
+def stored_completion(exchange: Exchange) -> Completion:
     if exchange.completion is not None:
         return msgspec.convert(exchange.completion, Completion)
     # Format 1 stored the body alone, and it was always a chat completion.

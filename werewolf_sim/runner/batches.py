@@ -10,11 +10,12 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 
 from werewolf_sim.base.errors import RunError
+from werewolf_sim.engine.game import transcript_of
 from werewolf_sim.experiment.roster import Roster
 from werewolf_sim.experiment.schedule import Schedule
 from werewolf_sim.runner.plain_game import mover_in, pack, play_plain
 from werewolf_sim.runner.stalls import Activity, AgentError, Move, Stopwatch
-from werewolf_sim.store.rows import PackedGame
+from werewolf_sim.store.rows import PackedGame, pack_so_far
 
 CHECK_SECONDS = 0.2
 _BATCH_SECONDS, _LARGEST_BATCH = 0.15, 256
@@ -74,6 +75,8 @@ def play_batch(
         try:
             play_plain(game, fixture, roster, activity)
         except AgentError as error:
+            ids = fixture.number, fixture.deal, fixture.seed
+            error.so_far = pack_so_far(*ids, fixture.lineup, transcript_of(game))
             return Batch(games, 0, error)
         games.append(pack(game, fixture))
     return Batch(games, time.perf_counter() - started, None)

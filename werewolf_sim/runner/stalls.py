@@ -23,6 +23,7 @@ class AgentError(RunError):
     def __init__(self, message: str, game: int) -> None:
         super().__init__(message, game)
         self.game = game
+        self.so_far: tuple[object, ...] | None = None  # That game as a row of unfinished games.
 
     def __str__(self) -> str:
         return str(self.args[0])

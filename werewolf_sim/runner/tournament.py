@@ -20,6 +20,7 @@ from werewolf_sim.runner.memories import Memories
 from werewolf_sim.runner.pacing import Pacer
 from werewolf_sim.runner.plain_game import pack
 from werewolf_sim.runner.snapshots import Snapshots
+from werewolf_sim.runner.stalls import AgentError
 from werewolf_sim.runner.workers import local_pool
 from werewolf_sim.store.database import BACKGROUND_FOLDER
 from werewolf_sim.store.rows import INTERRUPTED, GameRow, PackedGame
@@ -65,19 +66,22 @@ def play_plan(plan: Plan, folder: Path, options: RunOptions) -> str | None:
         writer.add_sources(plan.own_files.sources())
         plan.write_copies(folder)
         tournament, why = _Tournament(plan, job, writer, options), None
-        failed = False
+        failed, crash = False, None
         try:
             why = tournament.play()
         except (WerewolfError, KeyboardInterrupt) as error:
             why = str(error).partition("\n")[0] or INTERRUPTED
             failed = isinstance(error, WerewolfError)
+            crash = error if isinstance(error, AgentError) else None
             raise
         finally:
             with suppress(RunError):
                 tournament.snapshots.store(every_one=True)
+                if crash and crash.so_far:
+                    writer.add_unfinished([crash.so_far])
                 if (why or tournament.decided) and (meta := writer.read_meta()):
                     meta.stopped, meta.decided = why and without_folders(why), tournament.decided
-                    meta.failed = failed
+                    meta.failed, meta.crashed = failed, crash.game if crash else None
                     writer.write_meta(meta)
         deals = tournament.decided or max((row.deal for row in writer.games()), default=0)
     if deals and not options.only and (alone := plan.background_alone(deals)):

@@ -44,6 +44,7 @@ class Meta(Struct, kw_only=True):
     notes: list[str] = []
     stopped: str | None = None  # Why games were left unfinished.
     failed: bool = False  # Whether that was an error.
+    crashed: int | None = None  # The game in which an agent raised that error.
     decided: int | None = None  # The deal after which `stop = "decided"` ended the run.
 
     @property

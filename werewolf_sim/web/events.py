@@ -8,6 +8,7 @@ from werewolf_sim.display.resources import labels
 from werewolf_sim.display.story import colour_group
 from werewolf_sim.engine import events as ev
 from werewolf_sim.engine.boards import Board
+from werewolf_sim.engine.day import has_enough
 from werewolf_sim.engine.names import Names
 from werewolf_sim.engine.public import PublicState
 from werewolf_sim.engine.ruleset import Ruleset
@@ -49,7 +50,7 @@ class EventDrawer:
             return shown | {"kind": "silence", "seat": event.seat}
         if isinstance(event, ev.GameOver):
             return shown | {"winner": event.winner, "sides": self.sides}
-        return shown | (_ballot(event) if isinstance(event, ev.Ballot) else {})
+        return shown | (_ballot(event, self.table) if isinstance(event, ev.Ballot) else {})
 
     def _changes(self, event: ev.Event) -> Json:
         table = self.table
@@ -70,13 +71,25 @@ class EventDrawer:
         return fields | {"statements": statements}
 
 
-def _ballot(ballot: ev.Ballot) -> Json:
-    totals = ballot.totals
+def _ballot(ballot: ev.Ballot, table: PublicState) -> Json:
+    totals, plain = ballot.totals, ev.plain_counts(ballot.votes, ballot.sheriff)
     groups = [[t, voters, totals.get(t or 0, 0)] for t, voters in ballot.voters_by_target()]
-    # A plug-in's protocol may count otherwise, so the weight is stated only where it is the usual one.
-    weighted = ballot.sheriff if not ballot.counts else None
+    extra = [
+        [seat, totals[seat] - plain.get(seat, 0)]
+        for seat in totals
+        if totals[seat] != plain.get(seat, 0)
+    ]
+    needs = table.board.settings.exile_needs
+    falls_short = (
+        ballot.phase == "day" and ballot.leaders and not has_enough(ballot, needs, len(table.alive))
+    )
     fields = {name: getattr(ballot, name) for name in ("phase", "ballot", "leaders")}
-    return fields | {"votes": groups, "weighted": weighted}
+    return fields | {
+        "votes": groups,
+        "weighted": ballot.sheriff,
+        "extra": extra,
+        "short_of": needs if falls_short else None,
+    }
 
 
 def _revealed(event: ev.Event, board: Board) -> Json:

@@ -12,6 +12,7 @@ from werewolf_sim.base.languages import LANGUAGES
 from werewolf_sim.display.review import review_command, summary
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
 from werewolf_sim.engine import events as ev
+from werewolf_sim.models.client import stored_completion
 from werewolf_sim.store.reader import Reader
 from werewolf_sim.store.rows import Exchange
 from werewolf_sim.studies.review.findings import review_file, stored_review
@@ -92,6 +93,7 @@ class GamePage:
             "models": sorted(self._models),
             "other_calls": self._calls.get(0, []),
             "origin": run.meta.origin,
+            "crash": run.meta.crashed == number and run.meta.stopped,
             "review": review
             and {each: summary(run, number, review, each, self._folder) for each in LANGUAGES},
             "review_command": can_review and review_command(run, self._folder, number),
@@ -147,19 +149,30 @@ def _answers_by_event(run: Reader, number: int) -> dict[int | None, list[Json]]:
 
 
 def call_json(exchange: Exchange) -> Json:
-    row = exchange.row
+    row, said = exchange.row, stored_completion(exchange)
     return {
         "outcome": row.outcome,
         "purpose": row.purpose,
         "seat": row.seat,
         "messages": exchange.messages,
+        "text": said.text,
+        "thinking": said.thinking,
         "reply": exchange.reply,
     }
 
 
 def viewer_page(run: Reader, boot: Json) -> str:
     given = {"language": run.meta.language, "title": run.name} | boot
-    scripts = ("dom.js", "parts.js", "calls.js", "charts.js", "game.js", "list.js", "main.js")
+    scripts = (
+        "dom.js",
+        "parts.js",
+        "calls.js",
+        "charts.js",
+        "game.js",
+        "list.js",
+        "quiz.js",
+        "main.js",
+    )
     return server.page(
         given | {"vocabulary": vocabulary(run.meta.ruleset)}, scripts, ("parts.css", "viewer.css")
     )

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import pairwise, repeat
 
+from werewolf_sim.analysis import bases
 from werewolf_sim.analysis.factors import levels_of
 from werewolf_sim.base.spelling import whole_number
 from werewolf_sim.engine.events import Speech
@@ -17,6 +18,7 @@ _LONGEST_PHRASE, _AROUND_A_HIT, _SECONDS_OF_COUNTING = 200, 70, 1.5
 _SEAT_FILTERS = ("role", "side", "outcome", "seat", "name", "persona", "opponent")
 _QUOTES = ("'‘’‚′`´", '"“”„″「」『』«»')
 _ALIKE = (*_QUOTES, ",、", ".。", "-‐‑–—−", "[【", "]】")
+_SPACE_FREE = r"[^\w\s]|[\u3400-\u9fff]"
 _TO_FULL_WIDTH = 0xFEE0  # The offset from an ASCII character to its full-width form.
 
 
@@ -39,6 +41,12 @@ class Search:
         self._said = re.compile(_pattern(phrase), re.IGNORECASE) if phrase else None
         # The stored talk is case-folded, so the same phrase needs a second pattern there.
         self._in_talk = re.compile(_pattern(phrase.casefold()))
+        self._behind: dict[int, set[int]] | None = None
+        # Only a finished game's counts say which seat had the fallbacks.
+        has_seat = self._agents is not None or not self._filters.keys().isdisjoint(_SEAT_FILTERS)
+        counted = {"count": "fallbacks"} if has_seat and "fallbacks" in self._filters else {}
+        if counted or not bases.KEYS.isdisjoint(self._filters):
+            self._behind = bases.seats_behind(run, counted | self._filters)
         self._deal = (
             whole_number("deal", filters["deal"], 1, 2**62) if filters.get("deal") else None
         )
@@ -60,7 +68,7 @@ class Search:
             if more and not self._filters:
                 count = self._run.count("games")
                 break
-            if more and time.monotonic() > deadline:
+            if more and self._behind is None and time.monotonic() > deadline:
                 return {"games": games, "more": True, "count": count, "exact": False}
             if not self._in_talk.search(talk) or not (seats := self._seats(row)):
                 continue
@@ -78,7 +86,10 @@ class Search:
         if self._said:  # Only finished games' speeches are searched.
             return []
         rows = [row for row in self._run.games_under_way() if self._seats(row)]
-        return [_listed(row) for row in rows[:size]]
+        rows.sort(key=lambda row: row.game != self._run.meta.crashed)
+        return [
+            _listed(row) | {"crashed": row.game == self._run.meta.crashed} for row in rows[:size]
+        ]
 
     def _seats(self, row: GameRow) -> set[int]:
         """The seats that match the filters. There are none if the game itself does not match."""
@@ -92,11 +103,12 @@ class Search:
         if self._deal not in (None, row.deal) or ("fallbacks" in wanted and not row.fallbacks):
             return set()
         seats = row.seat_list()
+        numbers = set(range(1, len(seats) + 1))
+        if self._behind is not None:
+            numbers = self._behind.get(row.game, set())
         if self._agents is None and wanted.keys().isdisjoint(_SEAT_FILTERS):
-            return set(range(1, len(seats) + 1))
-        return {
-            number for number, seat in enumerate(seats, 1) if self._fits(number, seat, seats, row)
-        }
+            return numbers
+        return {number for number in numbers if self._fits(number, seats[number - 1], seats, row)}
 
     def _fits(self, number: int, seat: Seat, table: list[Seat], row: GameRow) -> bool:
         wanted, is_wolf = self._filters, seat.role in self._wolf_team
@@ -151,10 +163,10 @@ def _pattern(phrase: str) -> str:
         shapes |= {chr(ord(each) + _TO_FULL_WIDTH) for each in shapes if "!" <= each <= "~"}
         return f"[{re.escape(''.join(sorted(shapes)))}]"
 
-    # Chinese punctuation carries its own space, so a space beside any punctuation is optional.
-    tokens = re.findall(r"\s+|.", re.sub(r"\s*([^\w\s])\s*", r"\1", phrase))
+    # Chinese is written with or without spaces, so one beside it or any punctuation is optional.
+    tokens = re.findall(r"\s+|.", re.sub(rf"\s*({_SPACE_FREE})\s*", r"\1", phrase))
     parts = [r"\s+" if token.isspace() else of_character(token) for token in tokens]
-    is_word = [token.isspace() or bool(re.match(r"\w", token)) for token in tokens]
+    is_word = [not re.match(_SPACE_FREE, token) for token in tokens]
     gaps = ["" if one and other else r"\s*" for one, other in pairwise(is_word)]
     return "".join(part + gap for part, gap in zip(parts, [*gaps, ""], strict=False))
 

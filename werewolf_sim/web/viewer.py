@@ -10,6 +10,7 @@ from starlette.routing import Route
 from werewolf_sim.base.errors import InputError
 from werewolf_sim.base.spelling import one_of, whole_number
 from werewolf_sim.store.reader import Reader
+from werewolf_sim.studies.quiz.sheet import read_sheet, stored_quizzes
 from werewolf_sim.web.events import Json
 from werewolf_sim.web.game_page import MODERATOR, GamePage, call_json, viewer_page
 from werewolf_sim.web.search import Search
@@ -17,6 +18,7 @@ from werewolf_sim.web.server import Site, html_response, json_response
 
 DEFAULT_PORT = 8765
 _PAGE_OF_GAMES, _PAGE_OF_HITS, _MOST_LISTED = 50, 20, 100_000
+_MOST_POSITIONS = 2000
 Query = Mapping[str, str]
 
 
@@ -41,6 +43,7 @@ def open_server(folder: Path, port: int | None) -> Site:
         "/data/run": _run,
         "/data/games": _games,
         "/data/game": _game,
+        "/data/quiz": _quiz,
         "/data/exchanges": _exchanges,
     }
     return Site([route(*pair) for pair in answers.items()], port, DEFAULT_PORT)
@@ -74,6 +77,7 @@ def _run(run: Reader, _: Query) -> Json:
         "agents": list(run.meta.agents),
         "background": run.meta.background,
         "roles": list(roles),
+        "quizzes": list(stored_quizzes(run.folder)),
     }
 
 
@@ -87,6 +91,20 @@ def _games(run: Reader, query: Query) -> Json:
 def _game(run: Reader, query: Query) -> Json:
     game = GamePage(run, _number(query, "game"), str(run.folder))
     return game.view(one_of("view", query.get("view", MODERATOR), game.views))
+
+
+def _quiz(run: Reader, query: Query) -> Json:
+    """One position with its answers, or else a list of positions without the answers' words."""
+    files = stored_quizzes(run.folder)
+    sheet = read_sheet(files[one_of("quiz", query.get("name", ""), files)])
+    positions = [each.shown(number) for number, each in enumerate(sheet.positions)]
+    if "position" in query:
+        return positions[_number(query, "position", highest=len(positions) - 1)]
+    only = query.get("only") and one_of("filter", query["only"], ("disagree", "missed"))
+    chosen = [each for each in positions if not only or each[only]]
+    for answer in (answer for each in chosen for answer in each["answers"]):
+        answer |= {"reasoning": "", "text": answer["text"][:1]}
+    return {"headline": sheet.headline, "count": len(chosen), "positions": chosen[:_MOST_POSITIONS]}
 
 
 def _exchanges(run: Reader, query: Query) -> list[Json]:

@@ -1,5 +1,7 @@
 // The panel in which a person answers. `tap` is called for a seat, and `tappable` lists those that he may tap.
 
+const GRAVE = ["save", "poison", "explode", "concede"]; // These cannot be undone, so they are confirmed.
+
 const targetsOf = (option) => option.targets ?? (option.target ? [option.target] : []);
 
 function optionLabel(option, game) {
@@ -21,11 +23,16 @@ function questionPanel(game, draft, send, redraw) {
   const fits = (option) => !targetsOf(option).length || onlyTarget || `${targetsOf(option)}` === `${[...draft.seats].sort((a, b) => a - b)}`;
   // The antidote has only one possible target, so its button needs no tap on a seat.
   const offered = options.filter((option) => fits(option) || option.action === "save");
-  const buttons = offered.map((option) => h("button.primary", { onclick: () => answer(option.index) }, optionLabel(option, game)));
+  const buttons = offered.map((option) => {
+    const [label, isArmed] = [optionLabel(option, game), draft.armed === option.index];
+    const arm = () => (([draft.armed, changedAt] = [option.index, performance.now()]), redraw());
+    const onclick = GRAVE.includes(option.action) && !isArmed ? arm : () => answer(option.index);
+    return h("button.primary", { onclick }, isArmed ? say("tap_again", label) : label);
+  });
   const aimed = options.filter((option) => targetsOf(option).length && !offered.includes(option));
   const purposes = [...new Set(aimed.map((option) => optionLabel({ action: option.action, amount: "…" }, game)))];
   const hint = seatsNeeded > 0 && !onlyTarget && draft.seats.length < seatsNeeded && h("p.muted", {}, say(seatsNeeded > 1 ? "tap_two" : "tap_one", purposes.join(" / ")));
-  const pass = question.may_pass && h("button.pass", { onclick: () => answer(passing) }, question.words[language].pass);
+  const pass = question.may_pass && h("button.pass", { onclick: () => answer(passing) }, words().pass_buttons[question.kind] ?? question.words[language].pass);
 
   const parts = [h("p.asked", {}, question.words[language].question, h("span.clock"))];
   if (question.limit) {
@@ -35,7 +42,7 @@ function questionPanel(game, draft, send, redraw) {
     box.addEventListener("input", () => {
       draft.text = box.value;
       speak.disabled = !box.value.trim();
-      keepDraft(box.value);
+      keepDraft();
     });
     const opened = (event) => {
       if (draft.instead === event.target.open) return; // Drawing it open also fires this event.
@@ -61,9 +68,11 @@ const inLanguage = (text) => (typeof text === "string" ? text : (text[language] 
 
 function surveyPanel(game, draft, send) {
   const field = ([name, { text, choices }]) => {
-    const keep = (value) => (draft.answers[name] = value);
+    const keep = (value) => ((draft.answers[name] = value), keepDraft());
+    // A choice is stored in one language, whichever it is read in.
+    const stored = (each) => each.en ?? each.zh ?? each;
     const control = choices.length
-      ? dropdown(inLanguage(text), ["", ...choices].map((each) => [each, each]), draft.answers[name] ?? "", keep)
+      ? dropdown(inLanguage(text), ["", ...choices].map((each) => [stored(each), inLanguage(each)]), draft.answers[name] ?? "", keep)
       : h("textarea", { maxlength: 2000, rows: 2, oninput: (event) => keep(event.target.value) }, draft.answers[name]);
     return h("label", {}, inLanguage(text), control);
   };
@@ -74,11 +83,12 @@ function surveyPanel(game, draft, send) {
     element: h(
       ".panel.turn",
       {},
-      resultLine(game),
+      h(".asked", {}, resultLine(game), h("span.clock")),
       game.which_were_models && h("p.asked", {}, say("which_models")),
       fields,
       h(".buttons", {}, h("button.primary", { onclick: submit }, say(asks ? "submit" : "next_game"))),
     ),
+    timeIsUp: () => (draft.seats.length || Object.keys(draft.answers).length) && submit(),
     tappable: game.which_were_models ? seatNumbers(game).filter((seat) => seat !== game.seat) : [],
     tap: (seat) => (draft.seats = toggled(draft.seats, seat)),
   };
@@ -86,5 +96,5 @@ function surveyPanel(game, draft, send) {
 
 function resultLine(game) {
   const ending = game.steps.at(-1);
-  return ending?.sides && h("p", {}, h("b", {}, say(ending.sides[game.seat - 1] === ending.winner ? "you_won" : "you_lost")));
+  return ending?.sides && h("p", {}, h("b", {}, say(ending.winner === "draw" ? "you_drew" : ending.sides[game.seat - 1] === ending.winner ? "you_won" : "you_lost")));
 }

@@ -53,8 +53,10 @@ async function showCall(game, call) {
   const messages = chosen.messages.map(({ role, content }) =>
     h("details", { open: role !== "system" }, h("summary", {}, translated("speakers", role)), h("pre", {}, text(content))),
   );
-  const reply = h("details", { open: true }, h("summary", {}, `${say("reply")} · ${outcomeName(chosen.outcome)}`), h("pre.reply", {}, JSON.stringify(chosen.reply, null, 2)));
-  openDialog(title, [messages, reply], leave);
+  const part = (name, words, open) => words && h("details", { open }, h("summary", {}, name), h("pre", {}, words));
+  const said = [part(`${say("said")} · ${outcomeName(chosen.outcome)}`, chosen.text || " ", true), part(say("thinks"), chosen.thinking, true)];
+  const raw = h("details", { open: !chosen.text }, h("summary", {}, say("reply")), h("pre.reply", {}, JSON.stringify(chosen.reply, null, 2)));
+  openDialog(title, [h(".replied", {}, said), messages, raw], leave);
 }
 
 // One box for each judge or probe, with a line for each answer.

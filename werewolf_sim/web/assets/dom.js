@@ -3,6 +3,16 @@
 
 const boot = JSON.parse(document.getElementById("boot").textContent);
 
+// Reads what this tab has kept under `key`, after keeping `value` if one is given. It outlasts a reload.
+function kept(key, value) {
+  try {
+    if (value !== undefined) sessionStorage.setItem(key, JSON.stringify(value));
+    return JSON.parse(sessionStorage.getItem(key));
+  } catch {
+    return value;
+  }
+}
+
 // Reads a preference, after storing `value` if one is given. The browser may forbid storage.
 function remembered(key, value) {
   try {

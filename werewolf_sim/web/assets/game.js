@@ -29,18 +29,20 @@ async function sharedMoment(data) {
   return (await viewOf(data.game, "moderator")).steps.filter(isSeenIn(data.view))[moment.slice(1)]?.id;
 }
 
-async function gamePage({ game, view, step, mark }) {
+async function gamePage({ game, view, step, mark, quiz, position }) {
   const file = boot.file;
   const defaultView = file && !file.views.moderator ? Object.keys(file.views)[0] : "moderator";
   view ??= defaultView;
   const data = await viewOf(game, view);
   const { steps } = data;
   const [states, allSeeing, first] = [tableStates(steps), view === "moderator", await indexOf(step, data)];
+  const asked = quiz && (await load("quiz", { name: quiz, position }));
+  const askedAt = asked && (await indexOf(String(asked.event), data));
   if (mark && steps[first]) steps[first].span = mark.split("-").map(Number);
   const shown = steps.map((_, index) => index).filter((index) => !(allSeeing && ["dealt", "pack"].includes(steps[index].kind)));
-  const address = (index) => link({ game, view: !allSeeing && view, step: steps[index].id });
+  const address = (index) => link({ game, view: !allSeeing && view, step: steps[index].id, quiz, position });
 
-  const [table, talk, hint] = [tableElement(data), h(".talk", {}, data.origin && h("p.origin", {}, data.origin)), !allSeeing && h("p.hint", {}, say("go_on"))];
+  const [table, talk, hint] = [tableElement(data), h(".talk", {}, data.origin && h("p.origin", {}, data.origin), data.crash && h("p.crash", {}, say("crash", data.crash))), !allSeeing && h("p.hint", {}, say("go_on"))];
   const turning = new Map((data.review?.[language].moves ?? []).map((move) => [stepOf(steps, move.last_decision), move]));
   const elements = new Map();
   let section = talk;
@@ -48,6 +50,7 @@ async function gamePage({ game, view, step, mark }) {
     if (beginsPhase(steps[index])) talk.append((section = h(`section.${steps[index].kind}`)));
     const element = stepElement(steps[index], states[index], data, address(index), turning.get(index));
     element.addEventListener("click", (event) => event.target.closest("a, button, summary") || pick(index));
+    if (asked && index === askedAt) element.append(quizAnswers(asked, data));
     elements.set(index, element);
     section.append(element);
   }
@@ -104,7 +107,7 @@ async function gamePage({ game, view, step, mark }) {
   const seats = seatNumbers(data).map((seat) => [String(seat), say("seat_view", seat)]);
   const views = [["moderator", say("moderator")], ["public", say("public")], ...seats].filter(([name]) => !file || file.views[name]);
   async function switchTo(name) {
-    if (name !== view) location.hash = link({ game, view: name !== "moderator" && name, step: await sharedMoment(data) });
+    if (name !== view) location.hash = link({ game, view: name !== "moderator" && name, step: await sharedMoment(data), quiz, position });
   }
   const keys = {
     ArrowRight: () => go(next()),
@@ -122,13 +125,16 @@ async function gamePage({ game, view, step, mark }) {
     h("button", { onclick: keys.ArrowRight, "aria-label": say("next") }, "→"),
     h("small.muted", {}, say("keys")),
   );
+  // On a phone the charts would fill the first screen, so they start folded.
+  const charts = (chart.element || strip.element) && h("details.charts", { open: innerWidth > 800 }, h("summary", {}, say("charts")), chart.element, strip.element);
   return {
     bar: [
       h("b", {}, say("game", data.game)),
       h("span.muted.wide", {}, [data.board === "custom" ? say("custom") : data.board, data.label].filter(Boolean).join(" · ")),
       dropdown(say("view"), views, view, (name) => switchTo(name).catch(showError)),
     ],
-    main: h("main.study", {}, h("aside", {}, table, stepper, chart.element, strip.element), talk),
+    main: h("main.study", {}, h("aside", {}, table, stepper, charts), talk),
+    home: quiz && link({ quiz }),
     keys,
     scrolled,
     ready(following) {
@@ -140,7 +146,7 @@ async function gamePage({ game, view, step, mark }) {
     },
     takes(here) {
       const index = steps.findIndex((each) => each.id === here.step);
-      const fits = here.game == game && (here.view ?? defaultView) === view;
+      const fits = here.game == game && (here.view ?? defaultView) === view && here.position === position;
       if (fits && index >= 0 && index !== current) go(index);
       return fits && (index >= 0 || here.step === step);
     },

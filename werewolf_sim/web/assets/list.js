@@ -1,7 +1,7 @@
 // The state of the run, the list of its games, the filters and the search.
 
 const HITS_SHOWN = 3;
-const WITHOUT_A_CONTROL = ["seat", "name", "persona", "board", "factor", "level"]; // Only the report's links set these filters.
+const WITHOUT_A_CONTROL = ["seat", "name", "persona", "board", "factor", "level", "among", "team", "scope", "count"]; // Only the report's links set these filters.
 
 // The page is made once and updated in place, which keeps typed text, the focus and the scroll position.
 async function listPage(filters, run) {
@@ -31,24 +31,37 @@ async function listPage(filters, run) {
     h("button", { hidden: true }),
   );
 
-  const [status, underWay, count, rows] = [h("p.run", { role: "status" }), h(".under-way"), h("p.count"), h(".games")];
-  const more = h("button.more", { onclick: () => ((pages += 1), refresh().catch(showError)) }, say("more"));
-  let [pages, scroll, loads, drawn] = [1, 0, 0, new Map()];
-  // Games finish out of order, so every page so far is asked for again. Unchanged rows are kept.
+  const [status, heading, underWay, count, rows] = [h("p.run", { role: "status" }), h("h3"), h(".under-way"), h("p.count"), h(".games")];
+  const more = h("button.more", { onclick: () => ((pages += 1), refresh()) }, say("more"));
+  let [pages, loads] = [kept(`pages${link(filters)}`) ?? 1, 0];
+  const drawn = new Map();
+  // A row that is kept keeps its focus, and a click that has begun on it.
+  function show(parent, games, state) {
+    const wanted = games.map((game) => {
+      const key = JSON.stringify([game.game, state, game.crashed, game.hits]);
+      if (!drawn.has(key)) drawn.set(key, gameRow(game, run, state));
+      const [shown, now] = [drawn.get(key).querySelector(".rounds"), roundsElement(game)];
+      if (!shown.isEqualNode(now)) shown.replaceWith(now);
+      return drawn.get(key);
+    });
+    for (const row of [...parent.children]) if (!wanted.includes(row)) row.remove();
+    for (const [index, row] of wanted.entries()) {
+      if (parent.children[index] !== row) parent.insertBefore(row, parent.children[index] ?? null);
+    }
+  }
+  // Games finish out of order, so every page so far is asked for again.
   async function refresh() {
     const own = ++loads;
-    const found = await load("games", { ...filters, pages });
+    const found = await load("games", { ...filters, pages }).catch((error) => ({ error, games: [], unfinished: [] }));
     if (own !== loads) return;
-    drawn = new Map(found.games.map((game) => [game.game, drawn.get(game.game) ?? gameRow(game, run)]));
-    const wanted = new Set(drawn.values());
-    for (const row of [...rows.children]) if (!wanted.has(row)) row.remove();
-    for (const [index, row] of [...wanted].entries()) {
-      if (rows.children[index] !== row) rows.insertBefore(row, rows.children[index] ?? null);
-    }
+    kept(`pages${link(filters)}`, pages);
+    kept("list", link(filters));
     const title = say(run.state === "running" ? "under_way" : "left_unfinished");
-    underWay.replaceChildren(...(found.unfinished.length ? [h("h3", {}, title), ...found.unfinished.map((game) => gameRow(game, run, title))] : []));
+    show(rows, found.games);
+    show(underWay, found.unfinished, title);
+    heading.replaceChildren(found.unfinished.length ? title : "");
     const key = !found.exact ? "matching_at_least" : ["nothing", "matching_one"][found.count] ?? "matching";
-    count.replaceChildren(say(key, found.count.toLocaleString("en")));
+    count.replaceChildren(found.error ? h("b.wrong", { role: "alert" }, found.error.message) : say(key, found.count.toLocaleString("en")));
     status.replaceChildren(...runStatus(run));
     more.hidden = !found.more;
   }
@@ -60,25 +73,24 @@ async function listPage(filters, run) {
       else each.value = value;
     }
     const chip = (key) =>
-      h("a.chip", { href: link({ ...filters, [key]: null }), title: say("remove") }, `${translated("filters", key)}: ${filters[key].replaceAll("\t", ", ")} ✕`);
+      h("a.chip", { href: link({ ...filters, [key]: null }), title: say("remove") }, `${translated("filters", key)}: ${translated("filter_values", filters[key]).replaceAll("\t", ", ")} ✕`);
     others.replaceChildren(...WITHOUT_A_CONTROL.filter((key) => filters[key]).map(chip));
   }
   showFilters();
   await refresh();
   return {
     language,
-    address: () => link(filters),
-    bar: [h("a.report", { href: "/report" }, say("report"))],
-    main: h("main.list", {}, status, form, underWay, count, rows, more),
-    ready: () => scrollTo(0, scroll),
-    scrolled: () => (scroll = scrollY),
+    bar: [...run.quizzes.map((quiz) => h("a.report", { href: link({ quiz }) }, `${say("quiz")} · ${quiz}`)), h("a.report", { href: "/report" }, say("report"))],
+    main: h("main.list", {}, status, form, heading, underWay, count, rows, more),
+    ...keepingItsPlace(() => link(filters)),
     takes(here) {
-      if (!here.game && link(here) !== link(filters)) {
-        [filters, pages, scroll, drawn] = [here, 1, 0, new Map()];
+      if (here.game || here.quiz) return false;
+      if (link(here) !== link(filters)) {
+        [filters, pages] = [here, kept(`pages${link(here)}`) ?? 1];
         showFilters();
-        refresh().catch(showError);
+        refresh();
       }
-      return !here.game;
+      return true;
     },
     runChanged: (now) => ((run = now), refresh()),
   };
@@ -95,6 +107,15 @@ function runStatus(run) {
     h("span.muted", {}, spent && spent.filter(Boolean).join(" · ")),
   ];
 }
+
+// The hooks by which a list returns to where its reader was, also after a reload.
+const keepingItsPlace = (address) => ({
+  ready: () => scrollTo(0, kept(`scroll${address()}`) ?? 0),
+  scrolled: () => kept(`scroll${address()}`, scrollY),
+});
+
+const roundsElement = (game) =>
+  h("span.team.rounds", {}, h("small", {}, say("rounds")), game.rounds, !!game.fallbacks && h("em", {}, ` · ${say("fallbacks")} ${game.fallbacks}`));
 
 function gameRow(game, run, state) {
   const team = (wolves) => {
@@ -123,10 +144,10 @@ function gameRow(game, run, state) {
       "a.summary",
       { href: link({ game: game.game }), title: game.label },
       h("b.team", {}, h("small", {}, say("deal", game.deal)), say("game", game.game)),
-      h(`span.result.${game.winner ?? ""}`, {}, state ?? say(game.winner ? `${game.winner}_won` : "undecided")),
+      h(`span.result.${game.crashed ? "crashed" : (game.winner ?? "")}`, {}, (game.crashed ? say("crashed") : state) ?? say(game.winner ? `${game.winner}_won` : "undecided")),
       team(true),
       team(false),
-      h("span.team", {}, h("small", {}, say("rounds")), game.rounds, !!game.fallbacks && h("em", {}, ` · ${say("fallbacks")} ${game.fallbacks}`)),
+      roundsElement(game),
       h("span.tokens", {}, seats),
     ),
     hits.slice(0, HITS_SHOWN),

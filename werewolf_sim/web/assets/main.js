@@ -4,10 +4,11 @@ const POLL_MILLISECONDS = 2000;
 
 // The address after "#" holds all the state, so any moment can be linked to.
 const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-const link = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
+// A bare "#" would scroll the present page to its top, so an empty address is "#/".
+const link = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value)).toString() || "/"}`;
 
 async function load(name, fields) {
-  const response = await fetch(`/data/${name}?${link(fields ?? {}).slice(1)}`).catch(() => {
+  const response = await fetch(`/data/${name}?${link(fields ?? {}).replace(/^#\/?/, "")}`).catch(() => {
     throw new Error(say("offline"));
   });
   const answer = await response.json();
@@ -19,13 +20,14 @@ const frame = h(".frame");
 document.body.append(frame);
 let [page, list, run, renders] = [{}, null, null, 0];
 
-// A page has the elements `bar` and `main`, and these hooks:
+// A page has the elements `bar` and `main`, perhaps the address `home` that leads back, and these hooks:
 //   takes(here)      shows that address in place if it can, and returns whether it did
 //   ready(following) is called once the page is in the document
 //   keys, scrolled() handle the keyboard and scrolling
 //   runChanged(run)  is called when a run in progress has changed
 async function pageFor(here) {
   if (here.game) return gamePage(here);
+  if (here.quiz) return quizPage(here);
   if (list?.language === language && list.takes(here)) return list;
   return (list = await listPage(here, (run ??= await load("run"))));
 }
@@ -39,7 +41,8 @@ async function render({ anew, following } = {}) {
     if (own !== renders) return; // A later render has overtaken this one.
     page = made;
     document.title = [here.game && say("game", here.game), boot.title].filter(Boolean).join(" · ");
-    const home = boot.file ? h("span.home", {}, boot.title) : h("a.home", { href: (here.game && list?.address()) || "#" }, here.game ? "‹ " : "", boot.title);
+    const isInner = here.game || here.quiz;
+    const home = boot.file ? h("span.home", {}, boot.title) : h("a.home", { href: page.home || (isInner && kept("list")) || link({}) }, isInner ? "‹ " : "", boot.title);
     frame.replaceChildren(h("header.bar", {}, home, page.bar, preferenceButtons(() => render({ anew: true }))), page.main ?? "");
     page.ready?.(following);
     if (here.game && !following) page.takes?.({ ...here, step: place().step }); // The reader may have moved on meanwhile.

@@ -37,11 +37,10 @@ function seatElement(game, state, seat, { tag = "div", speaking, chance } = {}) 
     `${tag}.seat.${dead ? "dead" : ""}.${speaking ? "speaking" : ""}`,
     { title: [game.personas[seat - 1], agent].filter(Boolean).join(" · ") },
     token(state, seat),
-    h("span.card", {}, name && h("b", {}, name), role ? roleName(role) : "?", agent && h("small", {}, agent)),
+    h("span.card", {}, name && h("b", {}, name), role ? roleName(role) : "?", agent && h("small", {}, modelChip(game, seat), agent)),
     h(
       "span.marks",
       {},
-      modelChip(game, seat),
       state.sheriff === seat && h("span.badge", { title: say("sheriff") }, "★"),
       heart(state, seat),
       dead && "✝",
@@ -120,6 +119,8 @@ function ballotElement(step, state, game, anchor) {
     rows,
     weighed && h("p", {}, h("span.badge", {}, "★ "), say("weight")),
     step.leaders.length > 1 && h("p.tie", {}, h("b", {}, say("tie", tied))),
+    step.extra.map(([seat, votes]) => h("p.extra", {}, say("extra_votes", player(seat, game.names), `${votes > 0 ? "+" : ""}${votes}`))),
+    step.short_of && h("p.short", {}, h("b", {}, say(`short_of_${step.short_of}`))),
   );
 }
 

@@ -16,6 +16,7 @@ class Keys(msgspec.Struct):
 
     secret: str
     port: int | None = None
+    replaced: dict[str, int] = {}  # How many people have taken over from each first one.
 
     @classmethod
     def of(cls, folder: Path) -> "Keys":

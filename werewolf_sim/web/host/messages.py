@@ -39,16 +39,20 @@ class Feed:
                 "game": person.bookings.index(booking) + 1,
                 "games": len(person.bookings),
             } | self._about_the_game(booking)
-        if events := booking.events[self._drawn :]:
+        has_joined = booking.is_ready or person.has_agreed
+        if has_joined and (events := booking.events[self._drawn :]):
             news |= self._about_events(booking, events)
         state = {
             "stage": stage_of(person),
-            "question": booking.asked and _question(booking, booking.asked),
+            "question": (booking.asked and booking.is_ready and _question(booking, booking.asked))
+            or None,
+            "taken": booking.taken,
         }
         news |= {key: value for key, value in state.items() if self._sent.get(key, ...) != value}
         self._sent |= state
-        if news.get("question") and booking.asked and booking.asked.due:
-            news["seconds"] = round(booking.asked.due - time.monotonic(), 1)
+        due = booking.asked.due if news.get("question") and booking.asked else None
+        if due := booking.answers_due if news.get("stage") == "over" else due:
+            news["seconds"] = round(due - time.monotonic(), 1)
         return news
 
     def _about_the_game(self, booking: Booking) -> Json:
@@ -56,7 +60,7 @@ class Feed:
         return {
             "size": board.size,
             "rules": {each: _prompter(each, board.ruleset).rules(board) for each in LANGUAGES},
-            "consent": hosting.consent if booking is self._person.bookings[0] else None,
+            "consent": None if self._person.has_agreed else hosting.consent,
             "which_were_models": hosting.which_were_models,
             "questions": {name: each.model_dump() for name, each in hosting.questions.items()},
         }
@@ -82,15 +86,13 @@ class Feed:
 
 def stage_of(person: Person) -> str:
     booking = person.booking
-    if person.has_declined:
-        return "declined"
     if booking.is_debriefed:
         return "done"
     if booking.is_finished:
         return "over"
-    if booking.events:
-        return "playing"
-    return "waiting" if booking.is_ready else "welcome"
+    if not booking.is_ready:
+        return "welcome"
+    return "playing" if booking.events else "waiting"
 
 
 @cache
@@ -124,7 +126,9 @@ def _question(booking: Booking, asked: Asked) -> Json:
         "kind": question.kind,
         "words": words,
         "options": msgspec.to_builtins(question.legal_actions),
-        "may_pass": not is_compulsory(question.kind, board),
+        # A pass on these only stands for one of the options.
+        "may_pass": question.kind not in ("order", "bid")
+        and not is_compulsory(question.kind, board),
         "limit": board.settings.speech_limit if question.wants_speech else None,
     }
 

@@ -5,6 +5,7 @@ length. The question must be answered within it, and what follows is shown only 
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from werewolf_sim.engine import events as ev
@@ -62,6 +63,12 @@ class Pauses:
             self._silenced = 0
         elif isinstance(event, ev.Silenced):
             self._silenced += 1
+
+    def reopen(self, now: float, replayed: Sequence[ev.Event]) -> None:
+        """After a restart, a night gets its whole time again, and a day's windows are past."""
+        phases = [type(e) for e in replayed if isinstance(e, ev.NightFell | ev.DayBroke)]
+        length = self._closes - self._opened if phases[-1:] == [ev.NightFell] else 0
+        self._opened, self._closes = now, now + length
 
     def span(self, view: Observation, seconds: float, now: float) -> Span:
         """`seconds` is the time allowed if the whole table knows that this question is being asked."""

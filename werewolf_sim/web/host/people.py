@@ -34,6 +34,8 @@ class Booking:
     events: list[Event] = field(default_factory=list)
     sides: tuple[str, ...] = ()  # They are set when the game is over.
     asked: Asked | None = None
+    taken: int = 0  # The number of his latest move that arrived in time.
+    answers_due: float | None = None
     is_ready: bool = False
     is_finished: bool = False
     is_debriefed: bool = False
@@ -47,12 +49,18 @@ class Booking:
 class Person:
     """One participant, with one link. He stays at one table, where each game has a new deal."""
 
-    pseudonym: str
+    place: str  # Such as P3. Whoever takes over from him is P3-2.
     agent: str
     table: int
     bookings: list[Booking] = field(default_factory=list)
-    has_declined: bool = False
+    successors: int = 0
+    has_agreed: bool = False
+    is_skipped: bool = False  # Until he says that he is ready, nobody waits for him.
     listeners: set[asyncio.Event] = field(default_factory=set)  # There is one for each open page.
+
+    @property
+    def pseudonym(self) -> str:
+        return f"{self.place}-{self.successors + 1}" if self.successors else self.place
 
     @property
     def booking(self) -> Booking:

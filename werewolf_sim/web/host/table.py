@@ -19,6 +19,8 @@ from werewolf_sim.web.host.people import Asked, Booking
 
 _PACK_EVENTS = (ev.Speech, ev.Voted, ev.TargetDrawn, ev.Attacked)
 _SECONDS_TO_THINK = (2, 7)
+_LINE, _MOST_LINES = 30, 10  # A line is that many bytes, so a Chinese character counts as three.
+ABSENT = Action("pass", fallback=MISSED_DEADLINE)
 
 
 class HostedTable:
@@ -26,7 +28,8 @@ class HostedTable:
 
     `stored_moves` are the people's moves from before a restart, by seat and move number.
     `hides_pauses` is false if one person plays among instant bots, where a pause gives nothing
-    away. `gathered` waits until the people are present.
+    away. `gathered` waits until the people are present. `played` counts the decisions that had been
+    made before a restart, which are replayed with no pause.
     """
 
     def __init__(
@@ -37,9 +40,10 @@ class HostedTable:
         hosting: Hosting,
         writer: Writer,
         gathered: Callable[[], Awaitable[None]],
+        played: int = 0,
     ) -> None:
         self._bookings, self._stored_moves = bookings, stored_moves
-        self._hides_pauses = hides_pauses
+        self._hides_pauses, self._played = hides_pauses and bool(hosting.night_seconds), played
         self._hosting, self._writer, self._gathered = hosting, writer, gathered
         fixture = next(iter(bookings.values())).fixture
         self._game, self._pauses = fixture.number, Pauses(fixture.board, hosting.night_seconds or 0)
@@ -50,11 +54,15 @@ class HostedTable:
         self._has_begun = False
 
     async def answers(self, game: GameState, players: Mapping[int, Player]) -> dict[int, Action]:
-        if not self._stored_moves:
+        made = self._moves.total()
+        if not (made or self._played or self._stored_moves):
             await self._begin()
         await self._show_news(game)
         views = [game.observe(seat) for seat in game.pending]
-        span = await self._wait_for_turn(views[0])
+        resumes = not (self._has_begun or self._stored_moves) and made >= self._played
+        if resumes:
+            await self._begin()
+        span = await self._wait_for_turn(views[0], at_once=resumes)
         self._last_asked = _pack_if_awake(views[0]) or game.pending
         self._show(self._last_asked)
         moves = [
@@ -75,6 +83,7 @@ class HostedTable:
         if not self._has_begun:
             await self._gathered()
             self._has_begun = True
+            self._pauses.reopen(time.monotonic(), self._events)
 
     async def _show_news(self, game: GameState) -> None:
         """A secret is shown at once only if it is the result of the seat's own move.
@@ -97,7 +106,8 @@ class HostedTable:
             elif own_result:
                 self._show(self._last_asked)
             if isinstance(event, ev.Speech | ev.Ballot | ev.Dawn) and event.audience is None:
-                await self._sleep_until(time.monotonic() + self._hosting.reading_seconds)
+                pause = self._hosting.reading_seconds * _lines_to_read(event)
+                await self._sleep_until(time.monotonic() + pause)
 
     def _show(self, seats: tuple[int, ...]) -> None:
         for seat in self._bookings.keys() & set(seats):
@@ -107,7 +117,7 @@ class HostedTable:
                 booking.events += seen
                 booking.person.changed()
 
-    async def _wait_for_turn(self, view: Observation) -> Span | None:
+    async def _wait_for_turn(self, view: Observation, at_once: bool) -> Span | None:
         """Wait until the question may be put. Returns its span, or None if it has no deadline."""
         assert view.question is not None
         hosting, now = self._hosting, time.monotonic()
@@ -115,7 +125,8 @@ class HostedTable:
         span = self._pauses.span(view, allowed or 0, now)
         if not self._hides_pauses:
             return Span(now, now + allowed) if allowed else None
-        await self._sleep_until(span.start)
+        if not at_once:
+            await self._sleep_until(span.start)
         return span if span.end > span.start else None
 
     async def _person_move(self, view: Observation, span: Span | None) -> Action:
@@ -129,9 +140,11 @@ class HostedTable:
         due = span and time.monotonic() + span.end - span.start
         booking.asked = Asked(move, view.question, due, answer)
         booking.person.changed()
+        if booking.person.is_skipped:
+            answer.set_result(ABSENT)
         try:
             await asyncio.wait([answer], timeout=due and due - time.monotonic())
-            action = answer.result() if answer.done() else Action("pass", fallback=MISSED_DEADLINE)
+            action = answer.result() if answer.done() else ABSENT
             self._writer.add_move(self._game, view.seat, move, action)
         finally:
             booking.asked = None
@@ -152,6 +165,11 @@ class HostedTable:
     async def _sleep_until(self, moment: float) -> None:
         if self._has_begun and (seconds := moment - time.monotonic()) > 0:
             await asyncio.sleep(seconds)
+
+
+def _lines_to_read(event: ev.Event) -> float:
+    size = len(event.text.encode(errors="replace")) if isinstance(event, ev.Speech) else 0
+    return min(_MOST_LINES, max(1, size / _LINE))
 
 
 def _pack_if_awake(view: Observation) -> tuple[int, ...]:

@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -15,7 +14,10 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from werewolf_sim.analysis.people import plain_text
 from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.spelling import fold
+from werewolf_sim.base.threads import in_thread
 from werewolf_sim.engine.actions import PASS
 from werewolf_sim.experiment.plan import Plan
 from werewolf_sim.experiment.schedule import Fixture
@@ -25,6 +27,7 @@ from werewolf_sim.store.rows import PersonRow
 from werewolf_sim.store.writer import Writer
 from werewolf_sim.web import server
 from werewolf_sim.web.events import vocabulary
+from werewolf_sim.web.host.attendance import Attendance
 from werewolf_sim.web.host.keys import Keys
 from werewolf_sim.web.host.messages import Feed, stage_of
 from werewolf_sim.web.host.people import Booking, Person, people_of
@@ -34,7 +37,11 @@ USUAL_PORT = 8766
 _MOST_PAGES = 8
 _MESSAGES_PER_SECOND, _BURST = 10, 40  # Each page's rate limit is a token bucket.
 _LONGEST_ANSWER = 2000
-_SECONDS_TO_COME_BACK = 60
+HEARTBEAT_SECONDS, _SECONDS_TO_RELOAD = 2, 5
+COMMANDS = (
+    "Type `skip P1` to go on without that person, or `replace P1` for a new link to his place."
+)
+_REPLACED = 4001  # It is the WebSocket code of our own for a link that is no longer valid.
 _REFUSED = 1008  # The WebSocket code for a breach of policy.
 
 
@@ -62,7 +69,7 @@ class Host:
     """Serves the people of one run.
 
     `announce` is called with each person and his link, and `tell` with each line for the
-    researcher.
+    researcher, who types `commands`. One that `lingers` serves the result until its pages close.
     """
 
     def __init__(
@@ -72,39 +79,38 @@ class Host:
         address: Address,
         announce: Callable[[Person, str], None],
         tell: Callable[[str], None],
+        commands: Iterable[str] = (),
+        lingers: bool = False,
     ) -> None:
         self._plan, self._hosting, self._address = plan, hosting, _checked(address)
         self._announce, self._tell = announce, tell
-        self._people = people_of(plan)
-        self._bookings: dict[int, dict[int, Booking]] = {}
-        for booking in (booking for person in self._people for booking in person.bookings):
-            self._bookings.setdefault(booking.fixture.number, {})[booking.seat] = booking
+        self._attendance = Attendance(people_of(plan), hosting, tell)
+        self._commands, self._lingers = commands, lingers
         self._by_token: dict[str, Person] = {}
-        self._changed = asyncio.Event()
 
     async def hold(self, writer: Writer, play: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Serve until the games are played, and everyone has answered the last questions."""
-        self._writer = writer
-        self._restore(writer.folder)
-        with self._open(writer.folder) as site:
+        self._writer, self._keys = writer, Keys.of(writer.folder)
+        for person in self._attendance.people:
+            person.successors = self._keys.replaced.get(person.place, 0)
+        with Reader(writer.folder) as run:
+            self._attendance.restore(run)
+            begun = (row.game for row in run.games_under_way())
+            self._played = {game: len(run.game_so_far(game)[1].decisions) for game in begun}
+        with self._open() as site:
             serving = asyncio.create_task(site.serve())
+            in_thread(self._take_commands, asyncio.get_running_loop())
             try:
                 await play()
-                bookings = [booking for person in self._people for booking in person.bookings]
-                if all(booking.is_finished for booking in bookings):
-                    await self._await_answers(bookings)
+                await self._attendance.await_answers()
                 await asyncio.sleep(0.3)  # The last messages are on their way.
+                await self._linger()
             finally:
                 site.shutdown()
                 await asyncio.wait([serving], timeout=3)
 
-    async def _await_answers(self, bookings: list[Booking]) -> None:
-        if late := [booking.person.pseudonym for booking in bookings if not booking.is_debriefed]:
-            self._tell(f"All games are finished. Waiting for the answers of {', '.join(late)}.")
-        await self._until(lambda: all(booking.is_debriefed for booking in bookings))
-
     def conductor(self, fixture: Fixture) -> HostedTable | None:
-        if not (bookings := self._bookings.get(fixture.number)):
+        if not (bookings := self._attendance.bookings.get(fixture.number)):
             return None
         slow_seats = sum(not self._plan.roster[name].is_bot for name in fixture.lineup)
         hides_pauses = slow_seats > 1 or bool(self._hosting.typing_speed)
@@ -114,68 +120,67 @@ class Host:
             hides_pauses,
             self._hosting,
             self._writer,
-            lambda: self._gather(fixture.number),
+            lambda: self._attendance.gather(fixture.number),
+            self._played.get(fixture.number, 0),
         )
 
     def stored(self, game: int) -> None:
-        for booking in self._bookings.get(game, {}).values():
-            self._finish(booking, has_answered=False)
-            booking.person.changed()
+        for booking in self._attendance.bookings.get(game, {}).values():
+            self._attendance.finish(booking)
         self._tell(f"Game {game} is finished.")
 
-    def _finish(self, booking: Booking, has_answered: bool) -> None:
-        """A person stays at a finished game until he answers its questions, or asks for the next."""
-        asks = self._hosting.which_were_models or self._hosting.questions
-        booking.is_finished = True
-        booking.is_debriefed = has_answered or (booking.is_last and not asks)
-
-    def _open(self, folder: Path) -> server.Site:
-        keys, (listen, port, url) = Keys.of(folder), self._address
+    def _open(self) -> server.Site:
+        keys, (listen, port, url) = self._keys, self._address
         routes = [
             Route("/play/{token}", self._page),
             WebSocketRoute("/play/{token}/talk", self._talk),
         ]
         site = server.Site(routes, keys.port if port is None else port, USUAL_PORT, listen, url)
-        keys.port = site.port
-        keys.save(folder)
-        self._by_token = {keys.token(person.pseudonym): person for person in self._people}
-        for token, person in self._by_token.items():
-            self._announce(person, f"{site.url}play/{token}")
+        keys.port, self._url = site.port, site.url
+        keys.save(self._writer.folder)
+        for person in self._attendance.people:
+            self._invite(person)
         return site
 
-    def _restore(self, folder: Path) -> None:
-        with Reader(folder) as run:
-            rows = {(row.game, row.seat): row for row in run.people()}
-            for game, bookings in self._bookings.items():
-                for seat, booking in bookings.items():
-                    row = rows.get((game, seat))
-                    booking.is_ready = row is not None
-                    if not run.has_game(game):
-                        continue
-                    self._finish(booking, has_answered=bool(row and row.answers))
-                    if booking.is_last or not booking.is_debriefed:  # His page may still show it.
-                        played = run.transcript(game)
-                        booking.events = [
-                            event for event in played.events if event.is_seen_by(seat)
-                        ]
-                        booking.sides = played.sides
+    def _invite(self, person: Person) -> None:
+        token = self._keys.token(person.pseudonym)
+        self._by_token[token] = person
+        self._announce(person, f"{self._url}play/{token}")
 
-    async def _gather(self, game: int) -> None:
-        """Wait until everyone has said that he is ready, and up to a minute for closed pages."""
-        bookings = self._bookings[game].values()
-        if missing := [booking.person.pseudonym for booking in bookings if not booking.is_ready]:
-            self._tell(f"Game {game} waits for {', '.join(missing)}.")
-        await self._until(lambda: all(booking.is_ready for booking in bookings))
-        await self._until(lambda: any(booking.person.listeners for booking in bookings))
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_SECONDS_TO_COME_BACK):
-                await self._until(lambda: all(booking.person.listeners for booking in bookings))
-        self._tell(f"Game {game} is under way.")
+    async def _linger(self) -> None:
+        """Go on serving while a page is open, and for long enough after that to reload it."""
+        people = self._attendance.people
+        if self._lingers and any(person.listeners for person in people):
+            self._tell("Close the page, or press Ctrl-C, to finish.")
+        while self._lingers and any(person.listeners for person in people):
+            await self._attendance.until(lambda: not any(person.listeners for person in people))
+            await asyncio.sleep(_SECONDS_TO_RELOAD)
 
-    async def _until(self, holds: Callable[[], bool]) -> None:
-        while not holds():
-            self._changed.clear()
-            await self._changed.wait()
+    def _take_commands(self, loop: asyncio.AbstractEventLoop) -> None:
+        for line in self._commands:
+            loop.call_soon_threadsafe(self._obey, line)
+
+    def _obey(self, line: str) -> None:
+        people = {
+            fold(name): person
+            for person in self._attendance.people
+            for name in (person.place, person.pseudonym)
+        }
+        verb, _, name = line.strip().lower().partition(" ")
+        if verb not in ("skip", "replace") or not (person := people.get(fold(name))):
+            self._tell(COMMANDS)
+        elif verb == "skip":
+            self._attendance.skip(person)
+            self._tell(
+                f"{person.pseudonym} is skipped. That seat passes until he says that he is ready."
+            )
+        else:
+            del self._by_token[self._keys.token(person.pseudonym)]
+            person.successors = self._keys.replaced[person.place] = person.successors + 1
+            person.has_agreed = person.is_skipped = False
+            self._keys.save(self._writer.folder)
+            self._attendance.release(person)
+            self._invite(person)
 
     async def _page(self, request: Request) -> Response:
         if request.path_params["token"] not in self._by_token:
@@ -189,32 +194,43 @@ class Host:
         )
 
     async def _talk(self, socket: WebSocket) -> None:
-        person = self._by_token.get(socket.path_params["token"])
+        token = socket.path_params["token"]
+        person = self._by_token.get(token)
         if person is None or len(person.listeners) >= _MOST_PAGES:
             await socket.close(_REFUSED)
             return
         changed = asyncio.Event()
         person.listeners.add(changed)
-        self._changed.set()
+        self._attendance.changed(person)
         sending = None
         try:
             await socket.accept()
-            sending = asyncio.create_task(self._send(socket, Feed(person, self._hosting), changed))
-            await self._receive(socket, person)
+            sending = asyncio.create_task(self._send(socket, token, changed))
+            await self._receive(socket, token)
         finally:
             person.listeners.discard(changed)
+            self._attendance.changed(person)
             if sending:
                 sending.cancel()
 
-    async def _send(self, socket: WebSocket, feed: Feed, changed: asyncio.Event) -> None:
+    async def _send(self, socket: WebSocket, token: str, changed: asyncio.Event) -> None:
+        """An empty message is a heartbeat, whose absence tells a page that its connection has died."""
+        feed, beat = (
+            Feed(self._by_token[token], self._hosting),
+            time.monotonic() + HEARTBEAT_SECONDS,
+        )
         with suppress(WebSocketDisconnect, RuntimeError):
-            while True:
+            while token in self._by_token:
                 changed.clear()
-                if message := feed.next_message():
+                if is_due := time.monotonic() >= beat:
+                    beat = time.monotonic() + HEARTBEAT_SECONDS
+                if (message := feed.next_message()) or is_due:
                     await socket.send_text(msgspec.json.encode(message).decode())
-                await changed.wait()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), beat - time.monotonic())
+            await socket.close(_REPLACED)
 
-    async def _receive(self, socket: WebSocket, person: Person) -> None:
+    async def _receive(self, socket: WebSocket, token: str) -> None:
         allowance, last = float(_BURST), time.monotonic()
         while (received := await socket.receive())["type"] == "websocket.receive":
             now = time.monotonic()
@@ -224,26 +240,26 @@ class Host:
                 message = msgspec.json.decode(received.get("text") or "", type=_Message)
             except (msgspec.DecodeError, RecursionError):
                 message = None
+            if not (person := self._by_token.get(token)):
+                return
             if message is None or allowance < 0:
                 await socket.close(_REFUSED)
                 return
             if message.game == person.bookings.index(person.booking) + 1:
                 self._take(message, person.booking)
-                person.changed()
-                self._changed.set()
+                self._attendance.changed(person)
 
     def _take(self, message: _Message, booking: Booking) -> None:
         """Act on a message. Ignore one that does not fit the stage, as from a second tab."""
         person, stage = booking.person, stage_of(booking.person)
         row = PersonRow(booking.fixture.number, booking.seat, person.pseudonym, None)
-        if message.type == "move":
+        if message.type == "move" and stage == "playing":
             _take_move(booking, message)
-        elif message.type == "ready" and stage in ("welcome", "declined"):
+        elif message.type == "ready" and stage == "welcome":
             self._writer.add_person(row)
-            booking.is_ready, person.has_declined = True, False
+            booking.is_ready, person.has_agreed, person.is_skipped = True, True, False
             self._tell(f"{person.pseudonym} is ready for game {row.game}.")
         elif message.type == "decline" and stage == "welcome":
-            person.has_declined = True
             self._tell(f"{person.pseudonym} has declined. Give that link to someone else.")
         elif message.type == "answers" and stage == "over":
             self._writer.add_person(row._replace(answers=self._answers_in(message, booking)))
@@ -254,7 +270,8 @@ class Host:
         answers = {
             name: text[:_LONGEST_ANSWER]
             for name, question in self._hosting.questions.items()
-            if (text := message.answers.get(name)) and text in (question.choices or [text])
+            if (text := message.answers.get(name))
+            and text in ([*map(plain_text, question.choices)] or [text])
         }
         models = (
             sorted(seats.intersection(message.models)) if self._hosting.which_were_models else None
@@ -271,6 +288,7 @@ def _take_move(booking: Booking, message: _Message) -> None:
             asked.answer.set_result(structs.replace(legal[0], text=text) if text else PASS)
         elif 0 <= message.option < len(legal):
             asked.answer.set_result(legal[message.option])
+        booking.taken = asked.move if asked.answer.done() else booking.taken
 
 
 def _checked(address: Address) -> Address:
