@@ -115,15 +115,11 @@ def _role_ratings(report: Report, agents: list[str], left_out: str) -> Iterator[
         return
     rated = report.role_ratings[report.role_ratings["identified"]]
     table = [report._background] if report._background in set(rated["agent"]) else []
+    unit = f"Elo points above {[*table, 'the average agent'][0]}"
     panels = _panels(
-        report,
-        rated,
-        "role",
-        lambda row: _mark(row, row["agent"], "rating"),
-        "Elo points",
-        "{:+.0f}",
+        report, rated, "role", lambda row: _mark(row, row["agent"], "rating"), unit, "{:+.0f}"
     )
-    caption = f"Skill in each role, in Elo points above {[*table, 'the average agent'][0]}"
+    caption = f"Skill in each role, in {unit}"
     best = rated[rated["agent"].isin(agents)].groupby("agent")["rating"].mean()
     rows = list(best.sort_values(ascending=False).index)
     figure = interval_plot(rows, panels[:_MOST_PANELS])
