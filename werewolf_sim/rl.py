@@ -1,7 +1,7 @@
 """A PettingZoo environment: the chosen seats learn, and other agents fill the rest.
 
 `encode`, `action_mask` and `decode` are what the environment itself uses, so a trained policy can
-be wrapped as an `Agent` and entered in a tournament. `docs/python.md` gives the layout.
+be wrapped as an `Agent` and entered in a tournament. `docs/reference/python.md` gives the layout.
 """
 
 from collections.abc import Mapping, Sequence

@@ -65,8 +65,13 @@ EXPERIMENTS = [
     *(tomllib.loads(file.read_text("utf-8")) for file in sorted(SHIPPED.glob("setups/*.toml"))),
     *(
         tomllib.loads((SHIPPED / name).read_text("utf-8"))
-        for name in ("by-role.toml", "study/style.toml", "with-people.toml")
+        for name in ("by-role.toml", "with-people.toml")
     ),
+    {
+        "board": "mini-mafia-4",
+        "names": ["Ana", "Wei", "Omar", "Priya"],
+        "agents": {"m": {"type": "llm", "model": "m", "grid": {"temperature": [0.3, 1.0]}}},
+    },
 ]
 
 

@@ -536,7 +536,7 @@ def test_redacted_copy_and_unset_variable_say_what_to_do(play_model):
 
 
 def test_the_manuals_backend_for_bedrock(play_model, server, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/models.md").read_text("utf-8")
     Path("bedrock.py").write_text(re.search(r"(?s)(import anthropic\n.*?)```", manual)[1], "utf-8")
     monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", server.url)
     monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)

@@ -1,4 +1,4 @@
-"""One small test for each ruling of docs/rules.md."""
+"""One small test for each ruling of docs/reference/rules.md."""
 
 from itertools import pairwise
 

@@ -39,7 +39,7 @@ def test_a_budget_buys_whole_deals_and_a_larger_one_extends_them(bench, server, 
     assert set(report.role_ratings.agent) == {"gpt-4.1", "table: gpt-4.1-mini"}
     assert list(report.role_ratings.games) == [deals] * 6
     assert first.calls.query("agent == 'gpt-4.1'").game.nunique() == 3 * deals
-    assert len(result.out.splitlines()) < 25
+    assert len(result.out.splitlines()) < 40
     assert all(word in result.out for word in ("Fallbacks", "USD", "reasoned, default"))
 
     paid = len(server.requests)
@@ -52,6 +52,18 @@ def test_a_budget_buys_whole_deals_and_a_larger_one_extends_them(bench, server, 
     bench("gpt-4o", "--deals", 2, "--out", "b")
     pooled = werewolf("report", "a", "b", "--json").lines[0]["role_ratings"]
     assert {row["agent"] for row in pooled if row["identified"]} >= {"gpt-4.1", "gpt-4o"}
+
+
+@pytest.mark.parametrize(
+    ("table", "own"),
+    [("gpt-4.1-mini-2025-04-14", "GPT-4.1 Mini +37% +63% +63%"), ("gpt-4.1", None)],
+)
+def test_the_papers_rates_are_shown_only_for_its_own_table_models(werewolf, server, table, own):
+    words = ("--model", "m", "--table", table, "--base-url", server.url, "--deals", 1)
+    result = werewolf("bench", *words, "--out", "a")
+    assert ("arXiv 2509.23023" in result.out) == bool(own)
+    assert len(load_run("a").report().mini_mafia_paper) == (10 if own else 0)
+    assert not own or re.search(own, result.out)
 
 
 def test_benches_of_another_suite_or_table_are_refused(werewolf, monkeypatch):

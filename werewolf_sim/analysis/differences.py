@@ -135,10 +135,12 @@ def reversed_pair(row: dict[Any, Any]) -> dict[Any, Any]:
 
 def leaders_first(differences: pd.DataFrame) -> pd.DataFrame:
     """For showing: in each pair, the agent that is ahead in its first row comes first."""
-    rows: list[dict[Any, Any]] = []
-    for _, pair in differences.groupby(["agent", "other", "role"], sort=False, dropna=False):
-        own = pair.to_dict("records")
-        rows += own if own[0]["difference"] >= 0 else map(reversed_pair, own)
+    pairs = differences.groupby(["agent", "other", "role"], sort=False, dropna=False)
+    leads = pairs["difference"].transform("first") >= 0
+    rows = [
+        row if is_ahead else reversed_pair(row)
+        for row, is_ahead in zip(differences.to_dict("records"), leads, strict=True)
+    ]
     return pd.DataFrame(rows, columns=differences.columns)
 
 

@@ -25,6 +25,7 @@ from werewolf_sim.analysis.identities import ByIdentity
 from werewolf_sim.analysis.intervals import Rates
 from werewolf_sim.analysis.labels import summarise_answers
 from werewolf_sim.analysis.leaderboard import Leaderboard
+from werewolf_sim.analysis.mini_mafia import paper_rates
 from werewolf_sim.analysis.people import survey
 from werewolf_sim.analysis.powers import Powers
 from werewolf_sim.analysis.ratings import Ratings
@@ -46,7 +47,7 @@ _GROUPINGS = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report:
-    """The statistics of one or more runs. `docs/statistics.md` explains each table."""
+    """The statistics of one or more runs. `docs/reference/statistics.md` explains each table."""
 
     games: int
     deals: int
@@ -64,6 +65,7 @@ class Report:
     forks: pd.DataFrame
     role_ratings: pd.DataFrame
     role_differences: pd.DataFrame
+    mini_mafia_paper: pd.DataFrame
     ratings: pd.DataFrame
     differences: pd.DataFrame
     behaviour: pd.DataFrame
@@ -245,6 +247,7 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         + unrated_roles(role_ratings, shared_by_side=not matchups.empty),
         role_ratings=role_ratings,
         role_differences=statistics.in_order(role_differences, ["role"]),
+        mini_mafia_paper=paper_rates(first),
         board_bias=bias and dict(zip(("wolf_rate", "low", "high"), bias, strict=True)),
         matchups=statistics.in_order(
             matchups.rename(columns={"rate": "wolf_rate"}), ["wolves", "good"]

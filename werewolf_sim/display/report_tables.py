@@ -1,6 +1,7 @@
 """A report's tables as text, ready for the terminal, a page, Markdown or LaTeX."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from werewolf_sim.analysis.behaviour import MEASURES
 from werewolf_sim.analysis.differences import leaders_first
 from werewolf_sim.analysis.labels import ANSWER_TABLES
+from werewolf_sim.analysis.mini_mafia import ROLES as MINI_MAFIA_ROLES
 from werewolf_sim.analysis.report import Report
 from werewolf_sim.display import study_tables
 from werewolf_sim.display.cells import (
@@ -200,6 +202,14 @@ def _by_role(report: Report) -> Iterator[ReportTable]:
         games_of,
     )
     yield table_of(
+        report.mini_mafia_paper,
+        "mini_mafia_paper",
+        "Win rates in the Mini-Mafia paper, at a table of the same model",
+        "From arXiv 2509.23023, 100 games each. Its prompts differ, so compare only roughly.",
+        ["model"],
+        {role.title(): partial(_whole_percent, role) for role in MINI_MAFIA_ROLES},
+    )
+    yield table_of(
         leaders_first(report.role_differences),
         "role_differences",
         "Differences in each role",
@@ -210,6 +220,10 @@ def _by_role(report: Report) -> Iterator[ReportTable]:
             "Corrected p": corrected_p,
         },
     )
+
+
+def _whole_percent(column: str, row: Row) -> str:
+    return f"{row[column]:.0%}"
 
 
 def _behaviour_cell(row: Row) -> str:

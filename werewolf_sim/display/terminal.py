@@ -14,30 +14,22 @@ from werewolf_sim.display.cells import ReportTable
 from werewolf_sim.display.report_tables import report_tables
 
 FULL = (
-    *("role_ratings", "leaderboard", "by_side", "win_rates", "background", "by_opponent"),
-    "matchups",
-    *("differences", "ratings", "factors", "by_board", "by_name", "by_persona"),
-    *(
-        "detection",
-        "powers",
-        "wolf_guesses",
-        "labels",
-        "judge_checks",
-        "models",
-        "purposes",
-        "forks",
-    ),
+    *("role_ratings", "mini_mafia_paper", "leaderboard", "by_side", "win_rates", "background"),
+    *("by_opponent", "matchups", "differences", "ratings", "factors", "by_board", "by_name"),
+    *("by_persona", "detection", "powers", "wolf_guesses", "labels", "judge_checks", "models"),
+    *("purposes", "forks"),
 )
 _FEW_AGENTS, _ONE_SCREEN, _LONGEST_TABLE, _WIDEST_TABLE = 4, 30, 60, 9
 
 
 def brief(report: Report) -> tuple[str, ...]:
     """The tables with which a run ends."""
+    where_present = ("factors", "detection", "survey", "powers", "costs")
     if report._leads_by_role and (report._background or len(report.role_ratings) <= _ONE_SCREEN):
-        return "role_ratings", "factors", "detection", "survey", "powers", "costs"
+        return "role_ratings", "mini_mafia_paper", *where_present
     if len(report.by_agent) > _FEW_AGENTS:
         return "leaderboard", "factors"
-    return "win_rates", "matchups", "factors", "detection", "survey", "powers", "costs"
+    return "win_rates", "matchups", *where_present
 
 
 def headline(report: Report) -> str:

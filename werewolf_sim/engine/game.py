@@ -157,7 +157,7 @@ def _blame_plugins(board: Board, error: Exception) -> None:
         else:
             where = f"{' or '.join(names)} gave the engine something that it cannot use"
         raise PluginError(
-            f"The plug-in {where}: {type(error).__name__}: {error}. docs/plugins.md says what each "
+            f"The plug-in {where}: {type(error).__name__}: {error}. docs/reference/plugins.md says what each "
             "hook takes and returns, and WEREWOLF_TRACEBACK=1 shows the call."
         ) from error
 

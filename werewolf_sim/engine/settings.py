@@ -17,7 +17,7 @@ MAX_TURNS = 10_000
 
 
 class Settings(Struct, frozen=True, kw_only=True, gc=False):
-    """Every setting of the rules, with its default. `docs/rules.md` explains each."""
+    """Every setting of the rules, with its default. `docs/reference/rules.md` explains each."""
 
     sheriff: bool = True
     win: Literal["side", "all"] = "side"

@@ -71,7 +71,7 @@ class SurveyQuestion(BaseModel):
 
 
 class Hosting(BaseModel):
-    """The `[host]` table. `docs/hosting.md` explains each key. A time of 0 is no limit."""
+    """The `[host]` table. `docs/guides/hosting.md` explains each key. A time of 0 is no limit."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -87,7 +87,7 @@ class Hosting(BaseModel):
 
 
 class Experiment(BaseModel):
-    """The keys of an experiment file. `docs/experiments.md` explains each."""
+    """The keys of an experiment file. `docs/reference/experiments.md` explains each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

@@ -59,7 +59,7 @@ class Price(BaseModel):
 
 
 class ModelOptions(BaseModel):
-    """The keys of a model agent. `docs/models.md` explains each."""
+    """The keys of a model agent. `docs/reference/models.md` explains each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

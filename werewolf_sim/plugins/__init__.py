@@ -1,4 +1,4 @@
-"""What a role, a protocol or a backend is written with. `docs/plugins.md` explains it."""
+"""What a role, a protocol or a backend is written with. `docs/reference/plugins.md` explains it."""
 
 from werewolf_sim.engine.actions import Action, Verb, on_each
 from werewolf_sim.engine.boards import Board

@@ -1,4 +1,4 @@
-"""The boards that have names. `docs/rules.md` says where each differs from its source."""
+"""The boards that have names. `docs/reference/rules.md` says where each differs from its source."""
 
 # What the published research set-ups have in common.
 _RESEARCH: dict[str, object] = {

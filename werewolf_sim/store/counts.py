@@ -20,7 +20,7 @@ COUNTS_VERSION = 5
 
 
 class SeatCounts(Struct, array_like=True, gc=False):
-    """What one seat did in one game. `docs/formats.md` explains each count."""
+    """What one seat did in one game. `docs/reference/formats.md` explains each count."""
 
     survived: int = 1
     decisions: int = 0

@@ -1,4 +1,4 @@
-"""The database's layout and format version. `docs/formats.md` describes it for users."""
+"""The database's layout and format version. `docs/reference/formats.md` describes it for users."""
 
 import sqlite3
 from contextlib import closing

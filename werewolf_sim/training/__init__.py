@@ -1,4 +1,4 @@
-"""Werewolf as a text environment, for training language models. `docs/training.md` explains it."""
+"""Werewolf as a text environment, for training language models. `docs/guides/training.md` explains it."""
 
 from werewolf_sim.training.env import TextEnv
 from werewolf_sim.training.episode import Episode

@@ -47,7 +47,7 @@ def hear(
     """The statements in a public speech in English or Chinese, as a small fitted model infers them.
 
     `speaker` is his seat, since players often speak of themselves by number, and `names` are the
-    players' in seat order. The result can be wrong: `docs/benchmarks.md` says how often.
+    players' in seat order. The result can be wrong: `docs/reference/benchmarks.md` says how often.
     """
     if not isinstance(text, str) or len(text) > MAX_TEXT:
         raise InputError(

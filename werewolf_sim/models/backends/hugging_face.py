@@ -72,7 +72,7 @@ _LOADED: WeakValueDictionary[tuple[object, ...], _Batcher] = WeakValueDictionary
 
 
 class HuggingFace(Backend):
-    """`model` is a name on the Hub or a folder. `docs/models.md` lists the keys of `extra_body`."""
+    """`model` is a name on the Hub or a folder. `docs/reference/models.md` lists the keys of `extra_body`."""
 
     name = "transformers"
 

@@ -24,7 +24,7 @@ _LONGEST_PROMPT = 100_000
 
 
 class Annotation(ModelOptions):
-    """Its keys, beside those of the model that answers. `docs/annotating.md` explains each."""
+    """Its keys, beside those of the model that answers. `docs/guides/oversight.md` explains each."""
 
     name: str
     kind: Literal["judge", "probe"]
