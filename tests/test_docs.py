@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from intervals import one_run
 from support.internals import (
     BOARDS,
     MEASURES,
@@ -28,7 +29,12 @@ from werewolf_sim import cli, run_experiment
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
-    [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/published/*.md")]
+    [
+        *ROOT.glob("README*.md"),
+        *ROOT.glob("docs/**/*.md"),
+        *ROOT.glob("results/published/*.md"),
+        ROOT / "CHANGELOG.md",
+    ]
 )
 LOCAL_SERVER = "http://127.0.0.1:11434/v1"
 # These wait for a person, or need a cluster or a data set. Other tests run them.
@@ -38,6 +44,12 @@ pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def save_files_shown_in(page):
+    shown = r"Save this as `(.*?)`:\s+```\w+\n(.*?)```"
+    for name, text in re.findall(shown, page.read_text("utf-8"), re.DOTALL):
+        Path(name).write_text(text, "utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -61,19 +73,17 @@ def test_commands(page, werewolf, server, baselines, monkeypatch):
             text.replace('backend = "transformers"', f'base_url = "{server.url}"'), "utf-8"
         )
 
+    save_files_shown_in(page)
+
     for line in "".join(blocks(page, "sh")).replace(LOCAL_SERVER, server.url).splitlines():
         if found := re.search(r"(?:^|/)werewolf (.*?)(?: > \S+)?$", line):
             words = shlex.split(found[1], comments=True)
             if set(words) & set(ONLY_PARSED):
                 typer.main.get_command(cli.app).commands[words[0]].make_context(words[0], words[1:])
                 continue
-            few = [
-                "--games",
-                "9" if re.search("baselines|by-role|style|known", line) else "2",
-                "--workers",
-                "1",
-            ]
-            result = werewolf(*words, *(few if words[0] in ("run", "fork") else []))
+            games = ("--games", 9 if re.search("baselines|by-role", line) else 4, "--workers", 1)
+            few = {"run": games, "fork": games, "bench": ("--deals", 2), "review": ("--replays", 5)}
+            result = werewolf(*words, *few.get(words[0], ()))
             assert result.status == 0, (line, result.err)
 
 
@@ -81,6 +91,7 @@ def test_commands(page, werewolf, server, baselines, monkeypatch):
 @pytest.mark.slow
 def test_code_and_experiments(page):
     shutil.copytree(ROOT / "experiments" / "plugins", "experiments/plugins")
+    save_files_shown_in(page)
     for code in blocks(page, "python"):
         exec(code, {"__name__": "__main__"})
     for text in blocks(page, "toml"):
@@ -89,6 +100,13 @@ def test_code_and_experiments(page):
             assert load_annotation("shown.toml", None).answer
         else:
             assert load_experiment("shown.toml").agents
+
+
+@pytest.mark.slow
+def test_the_readmes_show_what_their_first_command_prints(werewolf):
+    printed = werewolf("run", ROOT / "experiments/by-role.toml").out
+    for readme in ROOT.glob("README*.md"):
+        assert blocks(readme, "text")[0].split() == printed.split()
 
 
 @pages
@@ -128,6 +146,10 @@ def test_example_scripts(baselines, script, arguments, made):
     shutil.copytree(baselines, "results/baselines")
     subprocess.run([sys.executable, ROOT / "experiments" / script, *arguments], check=True)
     assert Path(made).stat().st_size > 0
+
+
+def test_the_simulation_behind_the_benchmarks_of_intervals_runs():
+    assert one_run(("sides", 0))["covers the rating"]
 
 
 def test_scripts_import_only_names_that_exist():

@@ -56,7 +56,7 @@ def simulate(design, seed, gap, deals):
     schedule, rng = schedule_of(experiment), np.random.default_rng([seed, int(gap * 100)])
     agents = {name: {} for name in experiment.agents}
     meta = Meta(
-        design=design,
+        design=schedule.design,
         language="en",
         boards=[],
         planned=0,

@@ -283,6 +283,13 @@ def test_interval_of_five_deals_holds_zero_as_their_p_value_does():
     assert (row["low"], row["p"]) == (0, 0.0625)
 
 
+def test_five_deals_that_split_three_to_two_are_no_evidence():
+    answers = [{"a": Answer(None, won), "b": Answer(None, 1 - won)} for won in (1, 1, 1, 0, 0)]
+    marked = [Marked(deal, deal, 1, 1, "", (), None, {}, answers[deal]) for deal in range(5)]
+    [row] = quiz_differences(marked, ["a", "b"], sequential=False)
+    assert row["p"] == pytest.approx(0.704, abs=0.001)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -104,6 +104,6 @@ def _estimate(samples: Floats, deals: int, lowest: int) -> tuple[float, float, f
     reach, p = float(t_quantile(deals - 1)) * error, sign_flip_floor(deals * (abs(value) > 1e-9))
     if deals < FEWEST_DEALS or error < 1e-9:  # The spread between deals cannot be trusted.
         reach = max(reach, Z**2 / (deals + Z**2))
-    else:
+    if error >= 1e-9:
         p = max(p, float(2 * special.stdtr(deals - 1, -abs(value) / error)))
     return value, max(lowest, value - reach), min(1, value + reach), p

@@ -152,7 +152,7 @@ def _clustered(
     reach, p = float(t_quantile(clusters - 1)) * error, sign_flip_floor(unequal)
     if unequal < FEWEST_DEALS or error < 1e-9:
         reach = max(reach, (1 + abs(mean)) * Z**2 / (clusters + Z**2))
-    else:
+    if error >= 1e-9:
         p = max(p, float(2 * special.stdtr(clusters - 1, -abs(mean) / error)))
     if unequal < FEWEST_DEALS and lowest < 0:  # So few deals cannot show any difference.
         reach = max(reach, abs(mean))

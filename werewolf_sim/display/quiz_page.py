@@ -118,8 +118,8 @@ def _originals(rows: list[dict[str, Any]]) -> ReportTable:
     """With one original player, the table of baselines has said it all."""
     cells: dict[str, Callable[[Row], str]] = {
         "Positions": lambda row: f"{row['positions']:,}",
-        "Its score": lambda row: f"{row['original_score']:.1%}",
-        "The agent's": lambda row: f"{row['score']:.1%}",
+        "Original's score": lambda row: f"{row['original_score']:.1%}",
+        "Agent's score": lambda row: f"{row['score']:.1%}",
         "Points (95% interval)": lambda row: signed(row, "difference", 100, 1),
         "Corrected p": corrected_p,
     }
