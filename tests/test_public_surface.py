@@ -49,6 +49,22 @@ def test_run_stored_by_a_release_opens_whole(werewolf, fixture):
         assert werewolf(words[0], "run", *words[1:]).status == 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("fixture", sorted(PINNED.glob("format-*")), ids=lambda path: path.name)
+def test_run_stored_by_a_release_can_be_studied(werewolf, server, fixture):
+    shutil.copytree(fixture, "run")
+    plugins = [f"--plugin={file}" for file in Path("run").glob("*.py")]
+    monitor = PINNED.parents[1] / "experiments/annotations/monitor-talk.toml"
+    for words in (
+        ["review", 1, "--replays", 2],
+        ["fork", 1, "--at", 3, "--agent", "random", "--games", 2, "--workers", 1, "--out", "fork"],
+        ["quiz", "--agent", "bayes", "--limit", 2],
+        ["annotate", monitor, "--model", "m", "--base-url", server.url, "--limit", 2],
+        ["export", "chat"],
+    ):
+        assert werewolf(words[0], "run", *words[1:], *plugins).status == 0
+
+
 def test_every_kind_of_event_of_format_1_reads_as_it_was_written(werewolf):
     shutil.copytree(PINNED / "every-event-1", "run")
     for table in ("games", "events", "decisions"):
