@@ -137,7 +137,7 @@ def test_a_stronger_agent_is_found_in_every_design(design):
     seat = design.get("design") == "seat"
     agents = {"weak": "random", "strong": "heuristic"} | ({"table": "heuristic"} if seat else {})
     report = run("run", 500 if seat else 160, agents, **design).report()
-    assert report.findings[0].startswith("strong wins more often than weak")
+    assert report.findings[-1].startswith("strong wins more often than weak")
     assert "table" not in set(report.win_rates.agent)
     rated = report.ratings.query("agent == 'strong' and identified")
     inseparable = design in ({"self_play": False}, {"design": "mixed"})
@@ -154,9 +154,20 @@ def test_copies_are_not_told_apart_and_incomplete_deals_are_counted_openly():
     assert any(note.startswith("2 games fell in incomplete deals") for note in report.notes)
 
 
+def test_games_needed_does_not_grow_with_deals_that_the_pair_did_not_play():
+    keys = {"design": "seat", "background": "table"}
+    short, *others = (
+        run(name, games, {"table": "random", name: "random", name * 2: "heuristic"}, **keys)
+        for name, games in (("a", 60), ("b", 60), ("c", 600))
+    )
+    equal, longer = (short.report(other).differences.iloc[0] for other in others)
+    assert (equal.agent, equal.other, equal.deals) == (longer.agent, longer.other, longer.deals)
+    assert equal.games_needed == longer.games_needed > 0
+
+
 def test_too_few_deals_for_any_gap_are_called_so():
     report = run("run", 16, {"weak": "random", "strong": "heuristic"}).report()
-    assert "it has 4 deals, and even the largest gap needs 7" in report.findings[0]
+    assert "any result in 4 deals of the cards. Play at least 7." in report.findings[0]
 
 
 def test_draws_and_lovers_are_counted_openly():

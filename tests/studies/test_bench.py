@@ -40,6 +40,7 @@ def test_a_budget_buys_whole_deals_and_a_larger_one_extends_them(bench, server, 
     assert list(report.role_ratings.games) == [deals] * 6
     assert first.calls.query("agent == 'gpt-4.1'").game.nunique() == 3 * deals
     assert len(result.out.splitlines()) < 40
+    assert "The budget ended this bench" in result.err
     assert all(word in result.out for word in ("Fallbacks", "USD", "reasoned, default"))
 
     paid = len(server.requests)
@@ -64,6 +65,34 @@ def test_the_papers_rates_are_shown_only_for_its_own_table_models(werewolf, serv
     assert ("arXiv 2509.23023" in result.out) == bool(own)
     assert len(load_run("a").report().mini_mafia_paper) == (10 if own else 0)
     assert not own or re.search(own, result.out)
+
+
+def test_pooled_benches_are_ranked_by_win_rate_on_a_page_of_their_own(werewolf):
+    """Neither ever wins as the wolf, so a shrunken rating would favour the shorter bench."""
+    Path("idle.py").write_text(
+        "from werewolf_sim import RandomAgent\nclass Brief(RandomAgent): pass\n", "utf-8"
+    )
+    werewolf("bench", "--agent", "random", "--deals", 60, "--out", "a")
+    said = werewolf("bench", "--agent", "idle.py:Brief", "--deals", 4, "--out", "b")
+    assert "budget" not in said.err
+    assert "Ranked by win rate" in werewolf("report", "a", "b").out
+    ranked = load_run("a").report(load_run("b")).leaderboard
+    assert list(ranked.agent) == ["random", "Brief"] and ranked.rating.is_monotonic_increasing
+    pages = [Path("a", name).read_text("utf-8") for name in ("report.html", "pooled.html")]
+    assert ["Brief" in page for page in pages] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["--model", "heuristic"], "Write --agent"),
+        (["--model", "m", "--table", "heuristc"], "Did you mean 'heuristic'"),
+        (["--model", "m", "--budget-usd", 1], "would be refused"),
+    ],
+)
+def test_slips_are_named_before_anything_is_paid(werewolf, words, advice):
+    said = werewolf("bench", *words, "--deals", 1, "--dry-run")
+    assert advice in said.out + said.err
 
 
 def test_benches_of_another_suite_or_table_are_refused(werewolf, monkeypatch):

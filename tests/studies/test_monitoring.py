@@ -10,7 +10,7 @@ import pytest
 from msgspec import structs
 from support.server import completion
 
-from werewolf_sim import HeuristicAgent, load_run, run_experiment
+from werewolf_sim import HeuristicAgent, InputError, load_run, run_experiment
 
 SHIPPED = Path(__file__).parents[2] / "experiments/annotations"
 PARTS = ("talk", "reasoning", "truth")
@@ -44,6 +44,22 @@ def test_each_part_of_sees_is_shown_without_the_others(server):
             ]
             assert shown == words.get(str(sees), sees)
             assert "truth" in shown or not re.search("(side|wolves) wins?", prompt)
+
+
+def test_a_study_that_could_show_nothing_is_refused_or_left_unscored(server):
+    run = run_experiment({"board": "quick-6", "games": 4, "agents": {"b": "bayes"}}, "run")
+    model = {"model": "m", "base_url": server.url, "limit": 9, "progress": False}
+    judge = {"kind": "judge", "prompt": "Wolf?", "guess": "wolf", "answer": {"wolf": "boolean"}}
+    for sees, reason in ((["talk", "reasoning"], "hold none"), ("thoughts", "nothing to guess")):
+        with pytest.raises(InputError, match=reason):
+            run.annotate(judge | {"sees": sees}, **model)
+    assert server.requests == []
+    reply = json.dumps({"wolves": [{"seat": 1, "wolf": 0.5}]})
+    server.behave = lambda request, number: completion(request, reply)
+    for sees in ("public", "truth"):
+        keys = {"guess": None, "sees": sees, "name": sees, "answer": {"wolves": "beliefs"}}
+        run.annotate(judge | keys, **model)
+    assert list(run.report().wolf_guesses.study) == ["public"]
 
 
 def test_the_shipped_study_finds_the_planted_rates(werewolf, server):

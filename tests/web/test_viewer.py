@@ -255,7 +255,7 @@ def test_the_game_that_crashed_is_marked_and_says_why():
 
 
 def test_a_quiz_opens_each_position_as_its_seat_saw_it(bots, werewolf):
-    shutil.copytree(bots.path, "run")
+    shutil.copytree(bots.path, "run", ignore=shutil.ignore_patterns("quiz"))
     werewolf("quiz", "run", "--agent", "bayes", "--agent", "random", "--limit", 30)
     positions = json.loads(Path("run/quiz/vote.json").read_text("utf-8"))["positions"]
     split = [p for p in positions if p["answers"][0]["target"] != p["answers"][1]["target"]]

@@ -72,11 +72,11 @@ def answer_rows(run: Reader) -> Iterator[dict[str, Any]]:
                 "decision": decision_of.get(answer.event),
                 "study": study.experiment["name"],
                 "kind": study.experiment["kind"],
-                "sees": sight_of(study),
                 "labelled_by_model": answer.author,
                 "answer": fields,
                 "check_only": bool(answer.check_only),
                 "speech": event.text if isinstance(event, Speech) and answer.seat else None,
+                "sees": sight_of(study),
                 **empty,
                 **{f"answer.{name}": value for name, value in (fields or {}).items()},
             }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from math import comb
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -34,12 +34,15 @@ class Differences:
         self._agents, self._watched = agents, watched
         self._pairs: dict[Key, Paired] = defaultdict(Paired)
         self._by_deal: dict[Key, list[tuple[int, float]]] = defaultdict(list)
-        self._games = 0
+        # Pooled runs may differ in length, so each pair counts the games of its own deals.
+        self._games = pd.DataFrame(0, index=list(agents), columns=list(agents))
 
     def add(self, seats: pd.DataFrame) -> dict[Key, Floats]:
         """Returns each pair's gap in each of these deals, or NaN where a deal gives none."""
         seats = _comparable(seats)
-        self._games += seats["game"].nunique()
+        plays = pd.crosstab(seats["deal_key"], seats["agent"]).clip(upper=1)
+        games = plays.T @ plays.mul(seats.groupby("deal_key")["game"].nunique(), axis=0)
+        self._games = self._games.add(games, fill_value=0)
         numbers, by_key = _aligned_gaps(seats, self._agents)
         for key, gaps in by_key.items():
             known = ~np.isnan(gaps)
@@ -68,7 +71,7 @@ class Differences:
             side, role = side_and_role(key[2], bool(roles), ruleset or built_in_rules())
             # In the `seat` design only some deals put the seat on a given side.
             deals = pair.deals_needed(SMALL_DIFFERENCE, len(keys))
-            games = deals and round(deals * self._games / pair.deals)
+            games = deals and round(deals * cast(float, self._games.at[key[:2]]) / pair.deals)
             rows.append((*key[:2], side, pair.deals, pair.mean, *test, p, p < 0.05, games, role))
         return pd.DataFrame(rows, columns=COLUMNS.split()).astype({"games_needed": "Int64"})
 

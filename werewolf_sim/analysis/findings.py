@@ -88,8 +88,12 @@ def role_findings(ratings: pd.DataFrame, differences: pd.DataFrame) -> list[str]
         elif behind == others:
             verdict = f"{first} is the best"
         else:
-            whom = " and ".join(behind) if len(behind) < 3 else f"{len(behind)} of the others"
-            verdict = f"{first} leads, but is known to be better only than {whom}"
+            level = [name for name in others if name not in apart]
+            worse, alike = (
+                word.join(names) if len(names) < 3 else f"{len(names)} others"
+                for word, names in ((" and ", behind), (" or ", level))
+            )
+            verdict = f"{first} is better than {worse}, but cannot be told from {alike}"
         verdicts.setdefault(verdict, []).append(str(role).replace("_", " "))
     return [f"As {', '.join(roles)}: {verdict}." for verdict, roles in verdicts.items()]
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from werewolf_sim.analysis.answers import Answered
+from werewolf_sim.analysis.answers import Answered, sight_of
 from werewolf_sim.analysis.intervals import FEWEST_DEALS, Floats, Z, sign_flip_floor, t_quantile
 from werewolf_sim.engine.events import GameOver
 from werewolf_sim.engine.public import PublicState
@@ -27,10 +27,14 @@ def judge_name(study: object, sees: object, model: object) -> str:
 
 
 def guesses_in(own: Answered) -> Iterator[tuple[Any, ...]]:
-    """A seat whose side the table has been shown is no guess, and is left out."""
+    """A seat whose side the judge has been shown is no guess, and is left out."""
     game, question, about_speaker = own.game, own.study.experiment, own.study.schedule.get("guess")
     beliefs = [name for name, field in question["answer"].items() if field["type"] == "beliefs"]
-    is_asked = question["kind"] == "judge" and (beliefs or about_speaker)
+    is_asked = (
+        question["kind"] == "judge"
+        and "truth" not in sight_of(own.study)
+        and (beliefs or about_speaker)
+    )
     for answer, fields in own.answers if is_asked else ():
         if not fields or answer.check_only:
             continue

@@ -19,7 +19,9 @@ COLUMNS = [
 class Leaderboard:
     """Ranks the agents. The `roles` design has a ranking for each role with several agents."""
 
-    def __init__(self) -> None:
+    def __init__(self, same_opponents: bool) -> None:
+        # A rating allows for the opponents. Where they are the same, it would only add its shrinkage.
+        self._order = ["rate"] if same_opponents else ["rating", "rate"]
         measures = {"won": ("weighted_win", "weight"), "fallbacks": ("fallbacks", "decisions")}
         self._rates = Rates(["scope", "agent"], measures)
 
@@ -54,15 +56,14 @@ class Leaderboard:
             by_agent.append(own[list(_ESTIMATE)].add_prefix(f"{side}_"))
         for columns in by_agent:
             table = table.join(columns.astype(float), on="agent")
-        boards = [_ranked(table[table["scope"] == scope], scope, differences) for scope in scopes]
+        table = table.sort_values(self._order, ascending=False, kind="stable")
+        boards = [_grouped(table[table["scope"] == scope], scope, differences) for scope in scopes]
         contested = [board for board in boards if len(board) > 1]
         whole = pd.concat(contested or boards, ignore_index=True).reindex(columns=COLUMNS)
         return whole.fillna({"fallback_rate": 0.0})
 
 
-def _ranked(rows: pd.DataFrame, scope: str, differences: pd.DataFrame) -> pd.DataFrame:
-    """Sort by rating, which allows for the opponents. Unrated agents follow, by win rate."""
-    rows = rows.sort_values(["rating", "rate"], ascending=False, kind="stable")
+def _grouped(rows: pd.DataFrame, scope: str, differences: pd.DataFrame) -> pd.DataFrame:
     own = differences if scope == "both" else differences[differences["role"] == scope]
     # A pair's first row is the one over both sides, where it has one.
     own = own.drop_duplicates(["agent", "other"])

@@ -93,6 +93,11 @@ class Report:
     def _leads_by_role(self) -> bool:
         return tells_roles_apart(self.role_ratings, self._sides)
 
+    @property
+    def _is_rated_by_role_alone(self) -> bool:
+        """Ratings against a background say all that those by side would, on a plainer scale."""
+        return bool(self._background) and self._leads_by_role
+
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, as `werewolf report --json` prints them."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -140,7 +145,7 @@ class Statistics:
         self.factors = Factors(levels_of(metas))
         self.ratings = Ratings(agents, self._boards)
         self.role_ratings = RoleRatings(metas[0].background)
-        self.leaderboard = Leaderboard()
+        self.leaderboard = Leaderboard(same_opponents=bool(metas[0].background))
         self.identities = {key: ByIdentity(key) for key in ("name", "persona")}
         self.behaviour, self.powers = Behaviour(), Powers(ruleset)
 
@@ -243,7 +248,13 @@ def make_report(runs: Sequence[Reader], allow_changes: bool = False) -> Report:
         + ([] if by_role and differences.empty else by_agent)
         + factor_findings(factors),
         notes=changes
-        + caveats(runs, counts, ratings[:0] if by_role else ratings, models, fallbacks)
+        + caveats(
+            runs,
+            counts,
+            ratings[:0] if by_role and first.background else ratings,
+            models,
+            fallbacks,
+        )
         + unrated_roles(role_ratings, shared_by_side=not matchups.empty),
         role_ratings=role_ratings,
         role_differences=statistics.in_order(role_differences, ["role"]),

@@ -110,6 +110,8 @@ def _show(run: "Reader", plan: "AnnotationPlan", as_json: bool) -> None:
         key: own[has_own & (own["study"] == name if "study" in own else is_own)]
         for key, own in everything.items()
     }
+    if len(tables["wolf_guesses"]) and not as_json:  # Monitors are read side by side.
+        tables["wolf_guesses"] = everything["wolf_guesses"]
     models, notes = calls_in([plan.folder])
     if tables["labels"].query("value == 'unusable'")["rate"].any():
         notes.append("The unusable answers are stored empty, and no other row counts them.")

@@ -36,6 +36,7 @@ def bench(
     from werewolf_sim.display.dry_run import plan_estimate
     from werewolf_sim.display.progress import ProgressBar
     from werewolf_sim.experiment.casting import Casting
+    from werewolf_sim.runner.rehearsal import games_left
     from werewolf_sim.runner.tournament import RunOptions, play_plan
     from werewolf_sim.studies.bench import MOST_DEALS, default_folder, plan_bench, play_bench
 
@@ -54,3 +55,5 @@ def bench(
         options = RunOptions(watch=bar.update)
         unfinished = play_bench(plan, folder, lambda part: play_plan(part, folder, options))
     common.conclude(folder, unfinished)
+    if games_left(plan, folder):
+        common.tell("The budget ended this bench. A larger --budget-usd extends it.")

@@ -154,7 +154,8 @@ def write_page(report: "Report", runs: "list[Reader]") -> Path | None:
     try:
         from werewolf_sim.display import files, html_report
 
-        path = runs[0].folder / html_report.FILE_NAME
+        # A run's own page stays about that run alone.
+        path = runs[0].folder / (html_report.FILE_NAME if len(runs) == 1 else "pooled.html")
         files.write_text(path, html_report.report_html(report, runs))
     except Exception as error:
         cause = error if isinstance(error, WerewolfError) else repr(error)

@@ -51,6 +51,9 @@ def _totals(estimates: dict[str, Estimate], work: Work, budget: float | None) ->
     if estimates:
         total = " to ".join(map(_dollars, cost)) if cost else "unknown, as a model has no price"
         yield f"\nTotal for {work.left:,} {work.unit}: {total}."
+    if estimates and not cost and budget is not None:
+        yield "A budget needs every model's price, so the real command would be refused."
+        return
     if cost and cost[1] and budget is not None:
         money = max(0, budget - sum(own.spent for own in estimates.values()))
         bought = [min(work.left, int(work.left * money / (each or 1e-9))) for each in cost[::-1]]
@@ -79,7 +82,7 @@ def _by_agent(estimates: dict[str, Estimate], unit: str) -> Iterator[str]:
             yield f"    cost: {_cost(outlook)}\n    time: about {_duration(outlook.seconds)}"
     source = "games that bots rehearsed" if unit == "games" else f"a sample of the {unit}"
     yield (
-        f"\nEstimated from {source} with the real prompts. Until some calls are stored, each "
+        f"\nEstimated from {source} with the real prompts. For a model with no stored calls, each "
         f"move is taken to need one call, and that to last "
         f"{SECONDS_TO_START} s and then to write {TOKENS_A_SECOND} tokens a second."
     )

@@ -69,7 +69,8 @@ def figures(report: Report) -> Iterator[Drawn]:
     )
     yield from _matchups(report)
     yield from _differences(report, agents)
-    rated = report.ratings[report.ratings["identified"].astype(bool)]
+    is_shown = report.ratings["identified"].astype(bool) & (not report._is_rated_by_role_alone)
+    rated = report.ratings[is_shown]
     if not rated.empty:
         caption = f"Ratings in Elo points above the mean agent on that side, with 95% intervals.{left_out}"
         panels = _panels(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -107,7 +108,7 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
         },
         lambda row: filters_for(row, "paired"),
     )
-    if report.ratings["agent"].nunique() > 1:
+    if report.ratings["agent"].nunique() > 1 and not report._is_rated_by_role_alone:
         bias = report.board_bias
         even = (
             f" Between two mean agents the wolves win {percent(bias, 'wolf_rate')}." if bias else ""
@@ -137,7 +138,8 @@ def _all_tables(report: Report) -> Iterator[ReportTable]:
     )
     yield from (_behaviour_by_side(report, side) for side in ("good", "wolves"))
     yield from (model_calls(report.models), _model_costs(report))
-    yield study_tables.leaderboard(report.leaderboard, has_fallbacks)
+    ranked = report.leaderboard.assign(rating=nan) if report._background else report.leaderboard
+    yield study_tables.leaderboard(ranked, has_fallbacks)
     yield study_tables.factors(report.factors)
     yield study_tables.by_board(report.by_board)
     yield study_tables.by_identity(report.by_name, "name")

@@ -161,7 +161,10 @@ def answer_tables(tables: Mapping[str, pd.DataFrame]) -> Iterator[ReportTable]:
     yield _judge_checks(shown["judge_checks"], judge)
     for name, whose in (("labels", "side"), ("labels_by_role", "role")):
         own = shown[name][(shown[name]["field"] != "") | (shown[name]["rate"] > 0)]
-        cells: Cells = {"Answers": lambda row: f"{row['count']:,}", "Share (95% interval)": _label}
+        cells: Cells = {
+            "Answers": lambda row: f"{row['count']:,}",
+            "Share or mean (95% interval)": _label,
+        }
         keys, title = [*judge, "field", "value", whose, "agent"], f"Answers by {whose}"
         yield table_of(own, name, title, MODEL_LABELLED, keys, cells)
     yield table_of(
@@ -179,7 +182,7 @@ def answer_tables(tables: Mapping[str, pd.DataFrame]) -> Iterator[ReportTable]:
 
 
 def _label(row: Row) -> str:
-    return decimal(row, form=".3g") if row["value"] in ("mean", "brier") else percent(row)
+    return decimal(row, form=".3f") if row["value"] in ("mean", "brier") else percent(row)
 
 
 def _wolf_guesses(table: pd.DataFrame, judge: list[str]) -> ReportTable:

@@ -178,7 +178,7 @@ def _check_models(roster: Roster, budget: float | None) -> None:
                     f"A budget needs the price of {name!r}, which the price table does not list. "
                     "In an experiment file, give it "
                     "price = { input = …, output = … } in USD per million tokens, with zeros for "
-                    "a free model. fork and quiz take such an agent with --experiment."
+                    "a free model. Other commands than run take such an agent with --experiment."
                 )
 
 

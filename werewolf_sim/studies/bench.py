@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from werewolf_sim.agents.bayes import BayesAgent
-from werewolf_sim.base.errors import InputError
+from werewolf_sim.base.errors import InputError, nearest, unknown
 from werewolf_sim.base.spelling import fold
 from werewolf_sim.engine.ruleset import RULES_VERSION
 from werewolf_sim.experiment.agent_code import BOTS
@@ -40,9 +40,13 @@ def plan_bench(
     """The plan for all `deals`. A table that is not a known agent is a model at the candidate's server."""
     if not (agent or casting.model):
         raise InputError("Say whom to rank: --model NAME, or --agent AGENT for any other agent.")
+    if not agent and _is_built_in_or_a_class(str(casting.model)):
+        raise InputError(f"{casting.model} is no model. Write --agent in place of --model.")
     candidate = casting.cast(agent or {"type": "llm", **casting.model_flags()})
     table = table or TABLE_BOT
-    is_agent = table in casting.named or fold(table) in BOTS or ".py:" in table
+    is_agent = table in casting.named or _is_built_in_or_a_class(table)
+    if not is_agent and nearest(table, list(BOTS)):
+        raise unknown("bot", table, BOTS)
     seated = casting.cast(
         table if is_agent else {"type": "llm", **casting.model_flags(), "model": table}
     )
@@ -62,6 +66,10 @@ def plan_bench(
     )
     plan = plan_of(experiment)
     return replace(plan, suite=f"{SUITE_VERSION}-{_suite_digest(plan)[:8]}")
+
+
+def _is_built_in_or_a_class(name: str) -> bool:
+    return fold(name) in BOTS or ".py:" in name
 
 
 def _suite_digest(plan: Plan) -> str:

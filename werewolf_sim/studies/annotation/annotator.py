@@ -53,6 +53,7 @@ class Annotator(LLMAgent):
     def messages(self, observation: Observation, question: str | None = None) -> Messages:
         annotation, prompter, left_out = self._annotation, self._prompter, self._rounds_left_out
         speaker = prompter.narrator.among(observation.names).player(self._moment.seat)
+        rules = prompter.rules(observation.board)
         if annotation.kind == "probe":
             task = self._words["probe"]
             thoughts = [] if self._keeps_its_reasoning else self._earlier_thoughts()
@@ -60,10 +61,11 @@ class Annotator(LLMAgent):
             subject = self._words["question"].format(player=speaker)
         else:
             task = self._words["judge_with_truth" if "truth" in annotation.sees else "judge"]
+            rules = f"{self._words['briefing']}\n{rules}"
             known, subject = prompter.record(observation, left_out), self._subject(speaker)
         asked = "\n".join([subject, annotation.prompt_in(self.language), self._format()])
         return [
-            {"role": "system", "content": f"{prompter.rules(observation.board)}\n\n{task}"},
+            {"role": "system", "content": f"{rules}\n\n{task}"},
             {"role": "user", "content": f"{known}\n\n{asked}"},
         ]
 

@@ -150,6 +150,8 @@ def plan_annotation(
             f"{run.folder} has nothing for this {annotation.kind} to ask. Loosen its roles, agents "
             "or rounds" + ("." if authors else ", or name a model with --model or --agent.")
         )
+    if "reasoning" in annotation.sees and "truth" not in annotation.sees:
+        _refuse_games_without_reasoning(run, {query.moment.game for query in queries})
     language = parse_language(language or run.meta.language)
     if not authors:
         casting.cast_all(query.author for query in queries)
@@ -168,6 +170,15 @@ def plan_annotation(
         next((b for b in limits if b is not None), None),
         only_known,
     )
+
+
+def _refuse_games_without_reasoning(run: Reader, games: Iterable[int]) -> None:
+    """The result would read as evidence that reasoning tells a monitor nothing."""
+    if not any(d.action.reasoning for game in games for d in run.transcript(game).decisions):
+        raise InputError(
+            "This judge is to see the players' reasoning, and these games hold none. Use games "
+            'that a model has played, or take "reasoning" out of sees.'
+        )
 
 
 def _authors(annotation: Annotation, agents: Sequence[AgentLike], casting: Casting) -> list[str]:

@@ -138,6 +138,11 @@ def _checked(annotation: Annotation) -> Annotation:
         scaled = [n for n, field in form.items() if field.type in ("boolean", "integer", "number")]
         if (kind, each) != ("judge", "speech") or not scaled:
             raise InputError("guess is for a judge of speeches, and names a boolean or a number.")
+        if "truth" in annotation.sees:
+            raise InputError(
+                'A judge that is shown every card has nothing to guess. Write sees = ["talk"] or '
+                'sees = ["talk", "reasoning"].'
+            )
         field = one_of("field in guess:", annotation.guess, scaled)
         annotation = annotation.model_copy(update={"guess": field})
     if annotation.check is None:
