@@ -158,7 +158,7 @@ def test_games_needed_does_not_grow_with_deals_that_the_pair_did_not_play():
     keys = {"design": "seat", "background": "table"}
     short, *others = (
         run(name, games, {"table": "random", name: "random", name * 2: "heuristic"}, **keys)
-        for name, games in (("a", 60), ("b", 60), ("c", 600))
+        for name, games in (("a", 160), ("b", 160), ("c", 400))
     )
     equal, longer = (short.report(other).differences.iloc[0] for other in others)
     assert (equal.agent, equal.other, equal.deals) == (longer.agent, longer.other, longer.deals)

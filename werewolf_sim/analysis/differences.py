@@ -40,6 +40,8 @@ class Differences:
     def add(self, seats: pd.DataFrame) -> dict[Key, Floats]:
         """Returns each pair's gap in each of these deals, or NaN where a deal gives none."""
         seats = _comparable(seats)
+        if seats.empty:
+            return {}
         plays = pd.crosstab(seats["deal_key"], seats["agent"]).clip(upper=1)
         games = plays.T @ plays.mul(seats.groupby("deal_key")["game"].nunique(), axis=0)
         self._games = self._games.add(games, fill_value=0)
