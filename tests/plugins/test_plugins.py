@@ -311,3 +311,29 @@ def test_a_role_that_looks_back_has_its_uses_and_hits_counted():
         )
         == row.uses
     )
+
+
+def test_a_hook_can_read_each_seats_card_and_the_true_deaths():
+    Path("clerk.py").write_text(
+        """
+from werewolf_sim.plugins import Event, Role
+
+class Noted(Event, tag="noted"):
+    text: str
+
+class Clerk(Role):
+    name, events = "clerk", (Noted,)
+    words = {"en": {"name": "clerk", "rule": "He takes notes.", "events": {"noted": "{text}"}}}
+
+    def at_dawn(self, table):
+        for dead in table.deaths():
+            facts = table.role_of(dead.seat), table.group_of(dead.seat), table.side_of(dead.seat)
+            table.tell(Noted(table.round, (self.seat,), " ".join([*facts, dead.cause])))
+""",
+        "utf-8",
+    )
+    deal = ["werewolf", "clerk", "seer", "villager", "villager"]
+    game = Game(deal, deal=deal, plugins=["clerk.py"])
+    game.act(1, Action("kill", target=3))
+    game.act(3, Action("pass"))
+    assert [event.text for event in game.events if event.kind == "noted"] == ["seer god good kill"]
