@@ -86,6 +86,9 @@ def test_honest_counts_are_never_called_truncated_and_cut_ones_are(counts):
     watch = TruncationWatch()
     cut = [(real, watch.judge(fewest, min(real, 4096))) for fewest, real in counts]
     too_long = [verdict for real, verdict in cut if real > 4096]
-    # The first two cannot yet show a ceiling. They are marked once the third does.
-    assert len(too_long) > 100 and set(too_long[2:]) == {"at_a_ceiling"}
+    # A ceiling shows by the sixth length, however alike they are. The store then marks the earlier ones.
+    first = too_long.index("at_a_ceiling")
+    lengths = [fewest for fewest, real in counts if real > 4096]
+    assert len(too_long) > 100 and len(set(lengths[:first])) < 6
+    assert set(too_long[first:]) == {"at_a_ceiling"}
     assert all(verdict == "whole" for real, verdict in cut if real < 4096)
