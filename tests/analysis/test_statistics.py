@@ -154,6 +154,7 @@ def test_copies_are_not_told_apart_and_incomplete_deals_are_counted_openly():
     assert any(note.startswith("2 games fell in incomplete deals") for note in report.notes)
 
 
+@pytest.mark.slow
 def test_games_needed_does_not_grow_with_deals_that_the_pair_did_not_play():
     keys = {"design": "seat", "background": "table"}
     short, *others = (

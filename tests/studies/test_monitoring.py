@@ -62,6 +62,7 @@ def test_a_study_that_could_show_nothing_is_refused_or_left_unscored(server):
     assert list(run.report().wolf_guesses.study) == ["public"]
 
 
+@pytest.mark.slow
 def test_the_shipped_study_finds_the_planted_rates(werewolf, server):
     def monitor(request, number):
         """From talk it flags 20% of everyone. From reasoning it flags 80% of wolves and 5% of the rest."""

@@ -78,6 +78,7 @@ def blunder(werewolf):
     return int(load_run("run").decisions.query("action == 'poison'").decision.iloc[0])
 
 
+@pytest.mark.slow
 def test_a_blunder_is_marked_with_a_better_move_that_a_fork_bears_out(werewolf, blunder):
     printed = werewolf("review", "run", 1, "--replays", 60, "--json").lines[0]
     assert len(printed["chances"]) == len(load_run("run").decisions)

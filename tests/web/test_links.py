@@ -29,6 +29,7 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.slow
 def test_every_link(design):
     keys = {"board": "quick-6", "games": 40, "agents": AGENTS} | DESIGNS[design]
     played = run_experiment(keys, "run", workers=1, progress=False)
