@@ -23,11 +23,17 @@ SIGHTS = {
 }
 
 
+def judge_sees(study: Meta) -> tuple[str, ...] | None:
+    """The parts of a game that a judge was shown. It is None for a probe."""
+    if study.experiment["kind"] == "probe":
+        return None
+    sees = study.experiment["sees"]
+    return SIGHTS[sees] if isinstance(sees, str) else tuple(sees)
+
+
 def sight_of(study: Meta) -> str:
     """What its model was shown, such as "talk + reasoning"."""
-    sees = study.experiment["sees"]
-    parts = SIGHTS[sees] if isinstance(sees, str) else sees
-    return "its seat's view" if study.experiment["kind"] == "probe" else " + ".join(parts)
+    return " + ".join(judge_sees(study) or ["its seat's view"])
 
 
 class Answered(NamedTuple):

@@ -9,10 +9,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from werewolf_sim.analysis.answers import Answered, sight_of
-from werewolf_sim.analysis.intervals import FEWEST_DEALS, Floats, Z, sign_flip_floor, t_quantile
+from werewolf_sim.analysis.answers import Answered, judge_sees
+from werewolf_sim.analysis.intervals import (
+    FEWEST_DEALS,
+    Floats,
+    Z,
+    sign_flip_floor,
+    t_p_value,
+    t_quantile,
+)
 from werewolf_sim.engine.events import GameOver
 from werewolf_sim.engine.public import PublicState
 
@@ -30,11 +36,8 @@ def guesses_in(own: Answered) -> Iterator[tuple[Any, ...]]:
     """A seat whose side the judge has been shown is no guess, and is left out."""
     game, question, about_speaker = own.game, own.study.experiment, own.study.schedule.get("guess")
     beliefs = [name for name, field in question["answer"].items() if field["type"] == "beliefs"]
-    is_asked = (
-        question["kind"] == "judge"
-        and "truth" not in sight_of(own.study)
-        and (beliefs or about_speaker)
-    )
+    shown_to_judge = judge_sees(own.study)
+    is_asked = shown_to_judge and "truth" not in shown_to_judge and (beliefs or about_speaker)
     for answer, fields in own.answers if is_asked else ():
         if not fields or answer.check_only:
             continue
@@ -109,5 +112,5 @@ def _estimate(samples: Floats, deals: int, lowest: int) -> tuple[float, float, f
     if deals < FEWEST_DEALS or error < 1e-9:  # The spread between deals cannot be trusted.
         reach = max(reach, Z**2 / (deals + Z**2))
     if error >= 1e-9:
-        p = max(p, float(2 * special.stdtr(deals - 1, -abs(value) / error)))
+        p = max(p, t_p_value(value / error, deals - 1))
     return value, max(lowest, value - reach), min(1, value + reach), p

@@ -25,6 +25,11 @@ def t_quantile(degrees: ArrayLike) -> Floats:
     return np.asarray(special.stdtrit(np.maximum(degrees, 1), 0.975))
 
 
+def t_p_value(t: float, degrees: int) -> float:
+    """The two-sided p-value of a t statistic."""
+    return float(2 * special.stdtr(max(1, degrees), -abs(t)))
+
+
 def wilson(rate: Floats, size: Floats) -> tuple[Floats, Floats]:
     centre = (rate + Z**2 / (2 * size)) / (1 + Z**2 / size)
     reach = Z * np.sqrt(rate * (1 - rate) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
@@ -136,7 +141,7 @@ class Paired:
         if self.variance < 1e-12:
             return lowest
         t = abs(self.mean) / sqrt(self.variance / self.deals)
-        return max(lowest, float(2 * special.stdtr(self.deals - 1, -t)))
+        return max(lowest, t_p_value(t, self.deals - 1))
 
     def deals_needed(self, difference: float, comparisons: int = 1) -> int | None:
         """The deals for 80% power at the 5% level, divided among `comparisons` (Bonferroni).

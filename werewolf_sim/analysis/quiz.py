@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from werewolf_sim.analysis.intervals import (
     FEWEST_DEALS,
@@ -14,6 +13,7 @@ from werewolf_sim.analysis.intervals import (
     Z,
     holm,
     sign_flip_floor,
+    t_p_value,
     t_quantile,
 )
 from werewolf_sim.analysis.sequences import anytime_test
@@ -153,7 +153,7 @@ def _clustered(
     if unequal < FEWEST_DEALS or error < 1e-9:
         reach = max(reach, (1 + abs(mean)) * Z**2 / (clusters + Z**2))
     if error >= 1e-9:
-        p = max(p, float(2 * special.stdtr(clusters - 1, -abs(mean) / error)))
+        p = max(p, t_p_value(mean / error, clusters - 1))
     if unequal < FEWEST_DEALS and lowest < 0:  # So few deals cannot show any difference.
         reach = max(reach, abs(mean))
     return mean, max(lowest, mean - reach), min(1, mean + reach), p

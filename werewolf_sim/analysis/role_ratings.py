@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from werewolf_sim.analysis.intervals import Floats, holm, t_quantile
+from werewolf_sim.analysis.intervals import Floats, holm, t_p_value, t_quantile
 from werewolf_sim.analysis.ratings import ELO, Identified
 from werewolf_sim.analysis.sample import Played
 
@@ -166,8 +166,8 @@ class _Fit(Identified):
         return [value, value - reach, value + reach]
 
     def p_value(self, contrast: Floats, is_thick: bool) -> float:
-        t = abs(contrast @ self._weights) / self._error(contrast, is_thick)
-        return float(2 * special.stdtr(max(1, self._deals - 1), -t))
+        t = float(contrast @ self._weights) / self._error(contrast, is_thick)
+        return t_p_value(t, self._deals - 1)
 
     def _error(self, contrast: Floats, is_thick: bool) -> float:
         """The standard error by deal, which gains from pairing. On thin data the model's is its floor."""

@@ -64,9 +64,8 @@ def usage(runs: Sequence[Reader]) -> pd.DataFrame:
 
 def by_purpose(runs: Sequence[Reader]) -> pd.DataFrame:
     """Each agent's calls, tokens and known cost for each purpose. A copy of a run counts once."""
-    calls = pd.DataFrame(
-        list({call for run in runs for call in run.calls()}), columns=CallRow._fields
-    )
+    distinct = dict.fromkeys(call for run in runs for call in run.calls())
+    calls = pd.DataFrame(list(distinct), columns=CallRow._fields)
     grouped = calls.fillna({"purpose": "other"}).groupby(["agent", "purpose"])
     sums = grouped[["prompt_tokens", "completion_tokens", "cost"]].sum(min_count=1)
     return sums.assign(calls=grouped.size()).reset_index()

@@ -19,18 +19,8 @@ _CELL_FILTERS = {
 }
 _AS_NAMED = (
     *("agent", "other", "opponent", "original", "run"),
-    *(
-        "name",
-        "persona",
-        "effect",
-        "study",
-        "model",
-        "among",
-        "one",
-        "purpose",
-        "question",
-        "answer",
-    ),
+    *("name", "persona", "effect", "study", "model"),
+    *("among", "one", "purpose", "question", "answer"),
 )
 
 

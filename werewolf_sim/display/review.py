@@ -1,6 +1,7 @@
 """A game's review in words: its marked moves, and the commands that test them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -34,13 +35,7 @@ def summary(
     game, words = run.transcript(number), labels(language)
     held = [seat.agent for seat in run.game(number).seat_list()]
     stand_ins = {s: name for s, name in enumerate(review.players, 1) if name != held[s - 1]}
-    seating = [word for s, name in stand_ins.items() for word in ("--seat", f"{s}={name}")]
-    if "--agent" in named:
-        seating = []
-    elif "--seat" in named:
-        seating = _without_named_seats(stand_ins, named)
-    elif stand_ins and len(set(review.players)) == 1:
-        seating = ["--agent", review.players[0]]
+    seating = _seating(review.players, stand_ins, named)
 
     def fork(at: int, *force: str) -> str:
         out = f"{folder}-game-{number}-at-{at}{'-forced' * bool(force)}"
@@ -117,8 +112,15 @@ def lines(reviewed: dict[str, Any], game: Transcript, language: str) -> Iterator
         yield f"    {(other or move)['fork']}"
 
 
-def _without_named_seats(stand_ins: dict[int, str], named: Sequence[object]) -> list[str]:
-    given = {str(word).partition("=")[0].strip() for word in named}
+def _seating(
+    players: Sequence[str], stand_ins: dict[int, str], named: Sequence[object]
+) -> list[str]:
+    """The options that give `fork` the stand-ins whom the user's own options do not name."""
+    if "--agent" in named:
+        return []
+    given = {str(v).partition("=")[0].strip() for flag, v in pairwise(named) if flag == "--seat"}
+    if stand_ins and not given and len(set(players)) == 1:
+        return ["--agent", players[0]]
     rest = (f"{seat}={name}" for seat, name in stand_ins.items() if str(seat) not in given)
     return [word for seat in rest for word in ("--seat", seat)]
 

@@ -69,16 +69,18 @@ def _vote_to_exile(table: Table) -> Script[None]:
 
 def has_enough(ballot: Ballot, exile_needs: str, living: int) -> bool:
     """Whether a ballot's leaders have the votes that an exile takes."""
+    if exile_needs == "plurality":
+        return True
     most = max((ballot.totals.get(seat, 0) for seat in ballot.leaders), default=0)
     if exile_needs == "more_than_nobody":
         passes = tuple((seat, 0) for seat, target in ballot.votes if target is None)
         return most > plain_counts(passes, ballot.sheriff).get(0, 0)
-    return exile_needs == "plurality" or 2 * most > living
+    return 2 * most > living
 
 
 def _voted_out(table: Table, ballot: Ballot) -> int | None:
     needs, leaders = table.settings.exile_needs, ballot.leaders
-    if needs != "plurality" and not has_enough(ballot, needs, len(table.alive)):
+    if not has_enough(ballot, needs, len(table.alive)):
         return None
     if not leaders and table.settings.vote_tie == "always_draw":
         leaders = ballot.candidates

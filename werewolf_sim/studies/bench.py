@@ -17,6 +17,7 @@ from werewolf_sim.experiment.plan import Plan, plan_of
 from werewolf_sim.experiment.spec import MAX_NAME, AgentSpec, Experiment
 from werewolf_sim.language.prompter import Prompter, PromptStyle
 from werewolf_sim.plugins.boards import make_board
+from werewolf_sim.runner.estimate import stored_calls
 from werewolf_sim.runner.rehearsal import Rehearsal
 from werewolf_sim.store.database import FILE_NAME
 from werewolf_sim.store.reader import Reader
@@ -130,9 +131,8 @@ def _deals_begun(folder: Path) -> int:
 def _affordable(plan: Plan, folder: Path, deals: int) -> int:
     """The further deals that the budget will finish, with room for the last to be as dear as any so far."""
     costs = [0.0] * deals
-    with Reader(folder) as run:
-        for call in run.calls():
-            costs[min(deals - 1, (call.game - 1) // plan.schedule.per_deal)] += call.charge
+    for call in stored_calls([folder]):
+        costs[min(deals - 1, (call.game - 1) // plan.schedule.per_deal)] += call.charge
     if plan.budget is None or not any(costs):
         return plan.games
     spare = plan.budget - sum(costs) - 1.25 * max(costs)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from math import comb
 
 from werewolf_sim.agents.bots.posterior import ENUMERATED_SETS, Posterior, fitted_weights
-from werewolf_sim.analysis.answers import answers_in, sight_of
+from werewolf_sim.analysis.answers import answers_in, judge_sees
 from werewolf_sim.base.languages import LANGUAGES
 from werewolf_sim.display.review import review_command, summary
 from werewolf_sim.display.story import Step, statements_of, steps, words_of
@@ -139,7 +139,7 @@ def _answers_by_event(run: Reader, number: int) -> dict[int | None, list[Json]]:
     found: dict[int | None, list[Json]] = {}
     for own in answers_in(run, number):
         study = {key: own.study.experiment[key] for key in ("name", "kind")}
-        study["sees"] = study["kind"] == "judge" and sight_of(own.study).split(" + ")
+        study["sees"] = judge_sees(own.study) or False
         form = own.study.experiment["answer"]
         for answer, fields in own.answers:
             typed = fields and [[name, form[name]["type"], fields[name]] for name in form]

@@ -97,9 +97,10 @@ def _quiz(run: Reader, query: Query) -> Json:
     """One position with its answers, or else a list of positions without the answers' words."""
     files = stored_quizzes(run.folder)
     sheet = read_sheet(files[one_of("quiz", query.get("name", ""), files)])
-    positions = [each.shown(number) for number, each in enumerate(sheet.positions)]
     if "position" in query:
-        return positions[_number(query, "position", highest=len(positions) - 1)]
+        number = _number(query, "position", highest=len(sheet.positions) - 1)
+        return sheet.positions[number].shown(number)
+    positions = [each.shown(number) for number, each in enumerate(sheet.positions)]
     only = query.get("only") and one_of("filter", query["only"], ("disagree", "missed"))
     chosen = [each for each in positions if not only or each[only]]
     for answer in (answer for each in chosen for answer in each["answers"]):

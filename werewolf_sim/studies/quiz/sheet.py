@@ -13,9 +13,8 @@ from werewolf_sim.engine.actions import Action
 from werewolf_sim.store.database import QUIZ_FOLDER
 from werewolf_sim.store.reader import Reader
 
-_APART = (
-    0.1  # Speeches always differ in their words, so they disagree if their scores differ by this.
-)
+# Speeches always differ in their words, so they disagree if their scores differ by this.
+_APART = 0.1
 
 
 class SheetAnswer(Struct):

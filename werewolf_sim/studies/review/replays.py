@@ -41,7 +41,6 @@ from werewolf_sim.studies.fork import (
 from werewolf_sim.studies.review.findings import Chance, Mark, Review, review_file, stored_review
 from werewolf_sim.studies.review.search import most_replays, search
 
-REPLAYS = 150
 _METHOD = 1  # Raise it when the search changes, so that stored reviews are measured again.
 
 
